@@ -1,0 +1,120 @@
+# make            the plugin, the runtime and the command
+# make deps       install the Debian packages that are missing
+# make demo       instrument a small program, and show what instr does
+# make check      the tests; TESTS=gates.exp runs one file
+# make lint       formatting, static analysis and -Werror
+# make bench      overhead against the plain build and gcov
+
+VERSION := 0.1.0
+
+# The compiler that will load the plugin.
+GCC ?= gcc
+GXX ?= $(shell echo '$(GCC)' | sed 's/\(.*\)gcc/\1g++/')
+CFLAGS ?= -O2 -g
+CXXFLAGS ?= -O2 -g
+OBJCOPY ?= objcopy
+BUILD ?= build
+
+GCC_MAJOR := $(firstword $(subst ., ,$(shell $(GCC) -dumpversion 2>/dev/null)))
+PLUGIN_HEADERS := $(shell $(GCC) -print-file-name=plugin 2>/dev/null)/include
+
+BUILD_PACKAGES := gcc g++ binutils gcc-$(or $(GCC_MAJOR),12)-plugin-dev libjansson-dev
+TEST_PACKAGES := dejagnu jq gdb valgrind lld duktape-dev nlohmann-json3-dev libstb-dev \
+  clang-format clang-tidy shellcheck
+
+WARNINGS := -Wall -Wextra $(WERROR)
+C_OPTIONS := -std=c11 -D_GNU_SOURCE -Iruntime -Iruntime/include -DINSTR_VERSION='"$(VERSION)"'
+CXX_OPTIONS := -std=c++17 -fno-rtti -Iruntime -isystem $(PLUGIN_HEADERS) \
+  -DINSTR_VERSION='"$(VERSION)"'
+RUNTIME_HEADERS := $(sort $(wildcard runtime/*/*.h))
+LAYOUT_OPTION := -DRUNTIME_LAYOUT=$(firstword $(shell cat $(RUNTIME_HEADERS) | cksum))
+# The hooks save no AVX state, and may run before the PLT or libc can be used.
+RUNTIME_OPTIONS := -fPIC -fvisibility=hidden -fno-plt -fno-lto -mno-avx -fcf-protection \
+  -fno-stack-protector -U_FORTIFY_SOURCE -Wno-prio-ctor-dtor $(LAYOUT_OPTION)
+
+COMMON_SOURCES := $(wildcard runtime/common/*.c)
+SHARED_SOURCES := $(COMMON_SOURCES) $(wildcard runtime/profile/*.c runtime/report/*.c)
+RUNTIME_SOURCES := $(SHARED_SOURCES) $(wildcard runtime/core/*.c runtime/core/*.S)
+TOOL_SOURCES := $(wildcard tools/*.c)
+PLUGIN_SOURCES := $(wildcard plugin/*.cc)
+
+objects = $(patsubst %,$(BUILD)/$(1)/%.o,$(2))
+RUNTIME_OBJECTS := $(call objects,runtime,$(RUNTIME_SOURCES))
+TOOL_OBJECTS := $(call objects,host,$(TOOL_SOURCES) $(SHARED_SOURCES))
+PLUGIN_OBJECTS := $(call objects,host,$(PLUGIN_SOURCES) $(COMMON_SOURCES))
+OBJECTS := $(sort $(RUNTIME_OBJECTS) $(TOOL_OBJECTS) $(PLUGIN_OBJECTS))
+
+.PHONY: all objects deps demo check lint bench clean FORCE
+.DELETE_ON_ERROR:
+
+all: instr.so libinstr.a libinstr.so instr
+objects: $(OBJECTS)
+
+# Stops with the package to install, and changes when the compiler or flags do.
+$(BUILD)/toolchain: FORCE | $(filter deps,$(MAKECMDGOALS))
+	@test -f '$(PLUGIN_HEADERS)/gcc-plugin.h' || { echo >&2 \
+	  "$(GCC) has no plugin headers. Install gcc-$(GCC_MAJOR)-plugin-dev (Fedora:" \
+	  "gcc-plugin-devel), or run 'make deps'."; exit 1; }
+	@$(GCC) $(CPPFLAGS) -include jansson.h -fsyntax-only -xc /dev/null 2>/dev/null || { echo >&2 \
+	  "jansson.h is missing. Install libjansson-dev, or run 'make deps'."; exit 1; }
+	@mkdir -p $(@D)
+	@{ $(GCC) -v 2>&1; echo $(CPPFLAGS) $(CFLAGS) $(CXXFLAGS); } >$@.new
+	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+
+$(OBJECTS): $(BUILD)/toolchain Makefile
+
+$(BUILD)/runtime/%.o: %
+	@mkdir -p $(@D)
+	$(GCC) $(C_OPTIONS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(RUNTIME_OPTIONS) -MMD -MP -c $< -o $@
+
+$(BUILD)/runtime/runtime/core/rendezvous.c.o: $(RUNTIME_HEADERS)
+# Or GCC would turn memcpy's loop into a call to memcpy.
+$(BUILD)/runtime/runtime/core/string.c.o: RUNTIME_OPTIONS += -ffreestanding \
+  -fno-tree-loop-distribute-patterns
+
+$(BUILD)/host/%.c.o: %.c
+	@mkdir -p $(@D)
+	$(GCC) $(C_OPTIONS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
+
+$(BUILD)/host/%.cc.o: %.cc
+	@mkdir -p $(@D)
+	$(GXX) $(CXX_OPTIONS) $(WARNINGS) $(CPPFLAGS) $(CXXFLAGS) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
+
+# One object whose inner names are local, so none can clash with the program's.
+$(BUILD)/instr-runtime.o: $(RUNTIME_OBJECTS)
+	$(GCC) -r -nostdlib $^ -o $@
+	$(OBJCOPY) --localize-hidden $@
+
+libinstr.a: $(BUILD)/instr-runtime.o
+	rm -f $@
+	$(AR) rcs $@ $<
+
+libinstr.so: $(BUILD)/instr-runtime.o
+	$(GCC) -shared $(LDFLAGS) -Wl,-soname,$@,-z,defs,-z,now $< -o $@
+
+# With weak references the plugin loads into any GCC, and can say that it is the
+# wrong one. Otherwise the loader would only name some missing symbol.
+instr.so: $(PLUGIN_OBJECTS)
+	$(GXX) -r -nostdlib $^ -o $(BUILD)/instr-plugin.o
+	$(OBJCOPY) --weaken $(BUILD)/instr-plugin.o
+	$(GXX) -shared $(LDFLAGS) -Wl,--no-as-needed $(BUILD)/instr-plugin.o -o $@
+
+instr: $(TOOL_OBJECTS)
+	$(GCC) $(LDFLAGS) $^ -ljansson -lstdc++ -o $@
+
+deps:
+	@sh tools/install-packages.sh $(BUILD_PACKAGES) $(TEST_PACKAGES)
+
+demo: all
+	@GCC='$(GCC)' sh docs/examples/demo.sh $(BUILD)/demo
+
+check: all
+	@GCC='$(GCC)' GXX='$(GXX)' sh testsuite/run.sh $(BUILD)/tests $(TESTS)
+
+bench: all
+	@GCC='$(GCC)' GXX='$(GXX)' bash testsuite/bench/run.sh $(BUILD)/bench $(BENCHMARKS)
+
+clean:
+	rm -rf $(BUILD) instr.so libinstr.a libinstr.so instr
+
+-include $(OBJECTS:.o=.d)

@@ -1,0 +1,57 @@
+#include "builder.h"
+
+static tree string_constant(const char *text) { return build_string(strlen(text) + 1, text); }
+
+gasm *build_asm(const std::string &text, const char *constraint, tree operand,
+                bool clobbers_memory) {
+  vec<tree, va_gc> *inputs = nullptr;
+  vec<tree, va_gc> *outputs = nullptr;
+  vec<tree, va_gc> *clobbers = nullptr;
+  vec_safe_push(constraint[0] == '=' ? outputs : inputs,
+                build_tree_list(build_tree_list(NULL_TREE, string_constant(constraint)), operand));
+  if (clobbers_memory)
+    vec_safe_push(clobbers, build_tree_list(NULL_TREE, string_constant("memory")));
+  gasm *statement = gimple_build_asm_vec(text.c_str(), inputs, outputs, clobbers, nullptr);
+  gimple_asm_set_volatile(statement, true);
+  gimple_asm_set_inline(statement, true);
+  return statement;
+}
+
+void builder::add(gimple *statement) {
+  if (!gimple_has_location(statement))
+    gimple_set_location(statement, location);
+  gimple_seq_add_stmt_without_update(&statements, statement);
+}
+
+tree builder::variable(tree type) {
+  tree variable = create_tmp_var_raw(TYPE_MAIN_VARIANT(type), "instr");
+  DECL_CONTEXT(variable) = current_function_decl;
+  DECL_SEEN_IN_BIND_EXPR_P(variable) = true;
+  DECL_CHAIN(variable) = variables;
+  return variables = variable;
+}
+
+tree builder::label() const { return create_artificial_label(location); }
+
+void builder::jump_if_zero(tree value, tree target) {
+  tree next = label();
+  add(gimple_build_cond(NE_EXPR, value, build_zero_cst(TREE_TYPE(value)), next, target));
+  add(gimple_build_label(next));
+}
+
+gbind *builder::finish() const { return gimple_build_bind(variables, statements, NULL_TREE); }
+
+// ThreadSanitizer wraps the body in its exit hook, which an early return needs too.
+static gimple_seq *entry_sequence() {
+  gbind *body = as_a<gbind *>(gimple_seq_first_stmt(gimple_body(current_function_decl)));
+  gimple *first = gimple_seq_first_stmt(gimple_bind_body(body));
+  gimple *cleanup = first && is_a<gtry *>(first) ? gimple_try_cleanup(first) : nullptr;
+  if (cleanup && gimple_call_internal_p(cleanup, IFN_TSAN_FUNC_EXIT))
+    return gimple_try_eval_ptr(first);
+  return gimple_bind_body_ptr(body);
+}
+
+void add_at_entry(gimple *statement) {
+  gimple_stmt_iterator start = gsi_start(*entry_sequence());
+  gsi_insert_before_without_update(&start, statement, GSI_SAME_STMT);
+}

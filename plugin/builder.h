@@ -1,0 +1,33 @@
+// Builds statements for a function that has not been lowered yet.
+#ifndef INSTR_PLUGIN_BUILDER_H
+#define INSTR_PLUGIN_BUILDER_H
+
+#include "gcc.h"
+
+// A volatile asm of one operand, which the inliner takes for one instruction.
+// A constraint that starts with `=` makes the operand an output.
+gasm *build_asm(const std::string &text, const char *constraint, tree operand,
+                bool clobbers_memory = false);
+
+class builder {
+public:
+  explicit builder(location_t location) : location(location) {}
+
+  void add(gimple *statement);
+  tree variable(tree type);
+  tree label() const;
+  // Falls through to the statements that follow when `value` is nonzero.
+  void jump_if_zero(tree value, tree target);
+  // A block that owns the variables, which keeps them private in an OpenMP region.
+  gbind *finish() const;
+
+private:
+  location_t location;
+  gimple_seq statements = nullptr;
+  tree variables = NULL_TREE;
+};
+
+// Puts `statement` before all that the current function does.
+void add_at_entry(gimple *statement);
+
+#endif

@@ -1,0 +1,121 @@
+// Gates, in a function or around a call to one.
+//
+//     T f() { BODY }      T f() { if (armed(g) && skip(g)) return g.value; BODY }
+//     x = f();            if (armed(g) && skip(g)) x = g.value; else x = f();
+//
+// They go in before lowering, while a return is still a plain statement, and
+// before inlining, so that every copy shares the gate. The runtime is reached
+// from an asm that keeps all registers, so a leaf function stays a leaf and a
+// dormant gate is a compare and a branch.
+#include "transforms.h"
+
+#include "assembly.h"
+#include "builder.h"
+#include "explain.h"
+#include "results.h"
+#include "unit.h"
+
+static tree add_asm(builder &code, const record_reference &gate, const asm_with_output &assembly,
+                    tree type, bool clobbers_memory = false) {
+  tree output = code.variable(type);
+  code.add(build_asm(gate.definition + assembly.text, assembly.constraint, output, clobbers_memory));
+  return output;
+}
+
+// Jumps to `execute`, or falls through if the call is to be skipped.
+static void add_test(builder &code, const record_reference &gate, tree execute) {
+  // The path that skips a call leaves its out-parameters unset. That is the
+  // user's experiment, and must not break a -Werror build.
+  warn_maybe_uninitialized = 0;
+  code.jump_if_zero(add_asm(code, gate, gate_is_armed(gate.label), boolean_type_node), execute);
+  code.add(gimple_build_predict(PRED_COLD_FUNCTION, NOT_TAKEN));
+  code.jump_if_zero(add_asm(code, gate, gate_should_skip(gate.label), integer_type_node), execute);
+}
+
+// Stores the skipped call's value in `result`, if there is one. The runtime may
+// have set errno, which is why the load claims to change memory.
+static void add_result(builder &code, const record_reference &gate, tree result) {
+  tree type = result ? TREE_TYPE(result) : void_type_node;
+  result_kind kind = result_kind_of(type);
+  bool real = kind == result_kind::real;
+  size_t field = real ? offsetof(abi_gate, real) : offsetof(abi_gate, integer);
+  tree value = add_asm(code, gate, gate_field(gate.label, field),
+                       real ? double_type_node : long_long_integer_type_node, true);
+  if (TREE_CODE(type) == BOOLEAN_TYPE)
+    code.add(gimple_build_assign(result, NE_EXPR, value, build_zero_cst(TREE_TYPE(value))));
+  else if (kind != result_kind::other)
+    code.add(gimple_build_assign(result, NOP_EXPR, value));
+  else if (result)
+    code.add(gimple_build_assign(result, build_zero_cst(type)));
+}
+
+static tree variable_to_return(builder &code) {
+  tree result = DECL_RESULT(current_function_decl);
+  tree type = TREE_TYPE(result);
+  if (VOID_TYPE_P(type))
+    return NULL_TREE;
+  return aggregate_value_p(result, current_function_decl) ? result : code.variable(type);
+}
+
+void add_entry_gate() {
+  record_reference gate = add_gate_record(current_function_decl, UNKNOWN_LOCATION);
+  builder code(DECL_SOURCE_LOCATION(current_function_decl));
+  tree execute = code.label();
+  add_test(code, gate, execute);
+  tree result = variable_to_return(code);
+  add_result(code, gate, result);
+  code.add(gimple_build_return(result));
+  code.add(gimple_build_label(execute));
+  add_at_entry(code.finish());
+}
+
+// Returns a block that holds `call` behind a gate.
+static gimple *gate_call(gcall *call, location_t location) {
+  record_reference gate = add_gate_record(gimple_call_fndecl(call), location);
+  builder code(location);
+  tree execute = code.label();
+  tree done = code.label();
+  // The target may be an SSA name already, which cannot be set twice.
+  tree target = gimple_call_lhs(call);
+  bool through_variable = target && is_gimple_reg_type(TREE_TYPE(target));
+  if (through_variable)
+    gimple_call_set_lhs(call, code.variable(TREE_TYPE(target)));
+  add_test(code, gate, execute);
+  add_result(code, gate, unshare_expr(gimple_call_lhs(call)));
+  code.add(gimple_build_goto(done));
+  code.add(gimple_build_label(execute));
+  code.add(call);
+  code.add(gimple_build_label(done));
+  if (through_variable)
+    code.add(gimple_build_assign(target, gimple_call_lhs(call)));
+  return code.finish();
+}
+
+static tree gate_if_chosen(gimple_stmt_iterator *at, bool *handled, walk_stmt_info *walk) {
+  gcall *call = dyn_cast<gcall *>(gsi_stmt(*at));
+  tree callee = call ? gimple_call_fndecl(call) : NULL_TREE;
+  if (!callee)
+    return NULL_TREE;
+  gate_choice gate = plan_calls_to(callee);
+  if (gate.asked < *static_cast<match *>(walk->info))
+    return NULL_TREE;
+  location_t location = LOCATION_LOCUS(gimple_location(call));
+  if (location == UNKNOWN_LOCATION)
+    location = DECL_SOURCE_LOCATION(current_function_decl);
+  report_call_plan(callee, location, gate);
+  if (gate.wanted()) {
+    gsi_set_stmt(at, gate_call(as_a<gcall *>(gimple_copy(call)), location));
+    *handled = true;
+  }
+  return NULL_TREE;
+}
+
+void add_call_gates() {
+  match weakest = weakest_call_match(current_function_decl);
+  if (weakest == match::none)
+    return;
+  walk_stmt_info walk = {};
+  walk.info = &weakest;
+  gbind *body = as_a<gbind *>(gimple_seq_first_stmt(gimple_body(current_function_decl)));
+  walk_gimple_seq_mod(gimple_bind_body_ptr(body), gate_if_chosen, nullptr, &walk);
+}

@@ -1,0 +1,55 @@
+// Every GCC header and every test of GCC's version. Include this first.
+// Nothing may come from a front end, because lto1 loads the plugin too.
+#ifndef INSTR_PLUGIN_GCC_H
+#define INSTR_PLUGIN_GCC_H
+
+// GCC's headers poison names that the standard ones use, so these come first.
+#include <filesystem>
+#include <map>
+#include <regex.h>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "gcc-plugin.h"
+
+#include "tree.h"
+#include "tree-pass.h"
+#include "context.h"
+#include "function.h"
+#include "basic-block.h"
+#include "cfgloop.h"
+#include "gimple.h"
+#include "gimple-iterator.h"
+#include "gimple-predict.h"
+#include "gimple-walk.h"
+#include "gimplify.h"
+#include "ssa.h"
+#include "tree-cfg.h"
+#include "cgraph.h"
+#include "attribs.h"
+#include "calls.h"
+#include "diagnostic-core.h"
+#include "file-prefix-map.h"
+#include "fold-const.h"
+#include "langhooks.h"
+#include "opts.h"
+#include "toplev.h"
+
+#ifndef TARGET_LP64
+#error "instr supports only x86-64"
+#endif
+
+// The C++ front end's own macros for these need its symbols.
+inline bool is_constexpr(tree function) { return lang_GNU_CXX() && DECL_LANG_FLAG_8(function); }
+inline bool is_inline_namespace(tree name_space) { return TREE_LANG_FLAG_0(name_space); }
+
+inline const char *name_of(tree decl) {
+  return DECL_NAME(decl) ? IDENTIFIER_POINTER(DECL_NAME(decl)) : "";
+}
+
+inline bool has_attribute(tree decl, const char *name) {
+  return lookup_attribute(name, DECL_ATTRIBUTES(decl)) != NULL_TREE;
+}
+
+#endif

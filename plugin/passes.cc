@@ -1,0 +1,109 @@
+#include "gcc.h"
+
+#include "passes.h"
+
+#include "assembly.h"
+#include "explain.h"
+#include "names.h"
+#include "resolvers.h"
+#include "transforms.h"
+#include "unit.h"
+
+class function_pass : public gimple_opt_pass {
+public:
+  function_pass(const char *name, void (*transform)())
+      : gimple_opt_pass({GIMPLE_PASS, name, OPTGROUP_NONE, TV_PLUGIN_RUN, 0, 0, 0, 0, 0}, g),
+        transform(transform) {}
+
+  unsigned execute(function *) override {
+    transform();
+    return 0;
+  }
+
+private:
+  void (*transform)();
+};
+
+static void register_pass_before(const char *plugin_name, const char *next, opt_pass *pass) {
+  register_pass_info position = {pass, next, 1, PASS_POS_INSERT_BEFORE};
+  register_callback(plugin_name, PLUGIN_PASS_MANAGER_SETUP, nullptr, &position);
+}
+
+// GCC never lowers a function that is unused, or whose every call it evaluated.
+// They get their rows here, so that a report lists the same ones at any -O.
+// Unused functions of headers are left out: every object would repeat them.
+static void list_functions_that_may_vanish() {
+  std::vector<tree> functions;
+  cgraph_node *node;
+  FOR_EACH_DEFINED_FUNCTION(node) {
+    tree function = node->decl;
+    if (!node->alias && !node->thunk && !DECL_ARTIFICIAL(function) &&
+        (is_in_main_file(DECL_SOURCE_LOCATION(function)) ||
+         (is_constexpr(function) && TREE_USED(function))))
+      functions.push_back(function);
+  }
+  // The symbol table lists the newest first.
+  for (auto function = functions.rbegin(); function != functions.rend(); ++function) {
+    function_plan plan = plan_function(*function);
+    report_plan(*function, plan);
+    if (!plan.why_not_counted)
+      add_function_record(*function, !plan.why_inexact);
+  }
+}
+
+// Runs before `omplower`: nothing is inlined or outlined yet, and the body is
+// still one block. What is added at the entry last runs first.
+static void instrument_function() {
+  static bool surveyed = false;
+  if (!surveyed) {
+    surveyed = true;
+    find_resolvers();
+    list_functions_that_may_vanish();
+  }
+  function_plan plan = plan_function(current_function_decl);
+  report_plan(current_function_decl, plan);
+  add_call_gates();
+  if (plan.gate.wanted())
+    add_entry_gate();
+  if (!plan.why_not_counted)
+    add_count(!plan.why_inexact);
+}
+
+static void on_attributes(void *, void *) { register_attributes(); }
+
+static void on_start_of_file(void *, void *) {
+  if (const char *reason = why_target_is_unsupported())
+    fatal_error(UNKNOWN_LOCATION, "instr cannot instrument this target: %s", reason);
+}
+
+static void on_declaration(void *declaration, void *) {
+  tree function = static_cast<tree>(declaration);
+  if (function && TREE_CODE(function) == FUNCTION_DECL) {
+    note_declaration(function);
+    hide_builtin_if_gated(function);
+  }
+}
+
+static void on_all_functions_lowered(void *, void *) {
+  restore_hidden_builtins();
+  emit_unit();
+}
+
+void register_source_passes(const char *plugin_name) {
+  register_callback(plugin_name, PLUGIN_ATTRIBUTES, on_attributes, nullptr);
+  register_callback(plugin_name, PLUGIN_START_UNIT, on_start_of_file, nullptr);
+  if (!options.gate.empty() || !options.gate_calls.empty())
+    register_callback(plugin_name, PLUGIN_FINISH_DECL, on_declaration, nullptr);
+  register_pass_before(plugin_name, "omplower", new function_pass("instr", instrument_function));
+  register_callback(plugin_name, PLUGIN_ALL_IPA_PASSES_START, on_all_functions_lowered, nullptr);
+}
+
+// `optimized` is the last GIMPLE pass, so inlining and unrolling are over.
+static void optimise_counts() {
+  if (optimize)
+    share_slot_loads();
+}
+
+void register_late_passes(const char *plugin_name) {
+  register_pass_before(plugin_name, "optimized", new function_pass("instr_late", optimise_counts));
+}

@@ -1,0 +1,52 @@
+#include "results.h"
+
+result_kind result_kind_of(tree type) {
+  if (INTEGRAL_TYPE_P(type) || TREE_CODE(type) == POINTER_TYPE)
+    return result_kind::integer;
+  bool binary_float = SCALAR_FLOAT_TYPE_P(type) && !DECIMAL_FLOAT_TYPE_P(type);
+  return binary_float ? result_kind::real : result_kind::other;
+}
+
+tree result_type_of(tree function) { return TREE_TYPE(TREE_TYPE(function)); }
+
+// Why all-zero bytes are not a value of this type, or nullptr.
+static const char *why_zero_is_invalid(tree type) {
+  if (TREE_CODE(type) == REFERENCE_TYPE)
+    return "its result is or holds a reference, which cannot be null";
+  if (TREE_CODE(type) == OFFSET_TYPE)
+    return "its result is or holds a pointer to member, whose null is not zero";
+  if (TREE_CODE(type) == ARRAY_TYPE)
+    return why_zero_is_invalid(TREE_TYPE(type));
+  if (RECORD_OR_UNION_TYPE_P(type))
+    for (tree field = TYPE_FIELDS(type); field; field = DECL_CHAIN(field))
+      if (TREE_CODE(field) == FIELD_DECL)
+        if (const char *reason = why_zero_is_invalid(TREE_TYPE(field)))
+          return reason;
+  return nullptr;
+}
+
+static bool is_throwing_new(tree function) {
+  return DECL_IS_OPERATOR_NEW_P(function) && !TREE_NOTHROW(function);
+}
+
+const char *why_not_skippable(tree function) {
+  tree type = result_type_of(function);
+  int flags = flags_from_decl_or_type(function);
+  if (DECL_CXX_CONSTRUCTOR_P(function) || DECL_CXX_DESTRUCTOR_P(function))
+    return DECL_CXX_CONSTRUCTOR_P(function) ? "it is a constructor" : "it is a destructor";
+  if (flags & ECF_NORETURN)
+    return "it is declared noreturn";
+  if (flags & ECF_RETURNS_TWICE)
+    return "it returns twice";
+  if (DECL_STRUCT_FUNCTION(function) && DECL_STRUCT_FUNCTION(function)->coroutine_component)
+    return "it is a coroutine";
+  if (lookup_attribute("returns_nonnull", TYPE_ATTRIBUTES(TREE_TYPE(function))))
+    return "it is declared returns_nonnull";
+  if (is_throwing_new(function))
+    return "it is an operator new that must throw, not return null";
+  if (TREE_ADDRESSABLE(type))
+    return "it returns a non-trivial class, which must be constructed";
+  if (!VOID_TYPE_P(type) && int_size_in_bytes(type) < 0)
+    return "its result has no fixed size";
+  return why_zero_is_invalid(type);
+}

@@ -1,0 +1,35 @@
+// Decides what each function gets. Every "no" carries its reason.
+#ifndef INSTR_PLUGIN_SELECT_H
+#define INSTR_PLUGIN_SELECT_H
+
+#include "options.h"
+
+struct gate_choice {
+  match asked = match::none;
+  const char *why_not = nullptr;
+  bool wanted() const { return asked != match::none && !why_not; }
+};
+
+struct function_plan {
+  const char *why_not_counted = nullptr;
+  const char *why_inexact = nullptr;
+  gate_choice gate;
+};
+
+function_plan plan_function(tree function);
+
+// The weakest match that may gate a call made by `caller`, or match::none if no
+// call there may be gated.
+match weakest_call_match(tree caller);
+gate_choice plan_calls_to(tree callee);
+
+// Whether the options could ask to gate calls to a function of this name.
+bool may_gate_calls_to(const char *name);
+// A libc function that GCC knows, under its libc name.
+bool is_library_builtin(tree function);
+// A later declaration in the user's file hides where the first one was.
+void note_declaration(tree function);
+
+void register_attributes();
+
+#endif

@@ -1,0 +1,22 @@
+// The C code that the plugin shares with the runtime. Include it after gcc.h.
+#ifndef INSTR_PLUGIN_SHARED_H
+#define INSTR_PLUGIN_SHARED_H
+
+extern "C" {
+#include "abi/abi.h"
+#include "abi/record.h"
+#include "common/counter_spec.h"
+#include "common/hash.h"
+#include "common/return_spec.h"
+#include "common/sink.h"
+}
+
+inline span span_of_string(const std::string &text) {
+  return {text.data(), text.data() + text.size()};
+}
+
+inline bool starts_with(const std::string &text, const std::string &prefix) {
+  return text.compare(0, prefix.size(), prefix) == 0;
+}
+
+#endif

@@ -1,0 +1,19 @@
+// The changes that the plugin makes to the current function, one file each.
+#ifndef INSTR_PLUGIN_TRANSFORMS_H
+#define INSTR_PLUGIN_TRANSFORMS_H
+
+#include "gcc.h"
+
+// count.cc
+void add_count(bool exact);
+void share_slot_loads();
+
+// gate.cc
+void add_entry_gate();
+void add_call_gates();
+
+// builtins.cc
+void hide_builtin_if_gated(tree function);
+void restore_hidden_builtins();
+
+#endif

@@ -1,0 +1,85 @@
+// Templates give each instruction as {AT&T|Intel}, for -masm=intel.
+#include "assembly.h"
+
+#include "unit.h"
+
+#define MODULE_ATTACH MODULE_SYMBOL "_attach"
+#define MODULE_GATE MODULE_SYMBOL "_gate"
+
+// A leaf function keeps data below the stack pointer, which a call would spoil.
+// -128 fits in a byte, and 128 does not.
+#define RED_ZONE ABI_QUOTE(ABI_RED_ZONE)
+#define CALL_OVER_RED_ZONE(target)                                                                 \
+  "add {$-" RED_ZONE ", %%rsp|rsp, -" RED_ZONE "}\n\t"                                             \
+  "call " target "\n\t"                                                                            \
+  "sub {$-" RED_ZONE ", %%rsp|rsp, -" RED_ZONE "}\n\t"
+
+const char *why_target_is_unsupported() {
+  return TARGET_64BIT && TARGET_LP64 ? nullptr : "it supports x86-64 only, not -m32 or -mx32";
+}
+
+// Passes the module and its TLS offset. A jump through the GOT is bound at load
+// time, whereas lazy binding would change registers.
+static std::string trampoline(const std::string &name, const char *first, const char *target) {
+  return ".globl " + name + "\n.hidden " + name + "\n.type " + name + ", @function\n" + name +
+         ":\n" + first +
+         "lea " MODULE_SYMBOL "(%rip), %rdi\n"
+         "mov " MODULE_TLS_WORD "@gottpoff(%rip), %rsi\n"
+         "jmp *" +
+         target + "@GOTPCREL(%rip)\n.size " + name + ", . - " + name + "\n";
+}
+
+std::string module_code() {
+  const char *save_arguments = "push %rdi\npush %rsi\n";
+  return ".pushsection .text." MODULE_SYMBOL ",\"axG\",@progbits," MODULE_GROUP "\n.att_syntax\n" +
+         trampoline(MODULE_OPEN, "endbr64\n", ABI_QUOTE(ABI_OPEN)) +
+         trampoline(MODULE_CLOSE, "endbr64\n", ABI_QUOTE(ABI_CLOSE)) +
+         trampoline(MODULE_ATTACH, save_arguments, ABI_QUOTE(ABI_ATTACH)) +
+         trampoline(MODULE_GATE, save_arguments, ABI_QUOTE(ABI_GATE)) +
+         (ix86_asm_dialect == ASM_INTEL ? ".intel_syntax noprefix\n" : "") + ".popsection\n";
+}
+
+// The slow path goes after the section's other code, but stays in the section,
+// so that it is kept or dropped with its function.
+const char *load_slots_template() {
+  // clang-format off
+  return ".Linstr_load%=:\n\t"
+         "mov {" MODULE_TLS_WORD "@gottpoff(%%rip), %0|%0, " MODULE_TLS_WORD "@gottpoff[rip]}\n\t"
+         "mov {%%fs:(%0), %0|%0, fs:[%0]}\n\t"
+         "add {" UNIT_LABEL "(%%rip), %0|%0, " UNIT_LABEL "[rip]}\n\t"
+         "js .Linstr_attach%=\n\t"
+         ".subsection 1\n"
+         ".Linstr_attach%=:\n\t"
+         CALL_OVER_RED_ZONE(MODULE_ATTACH)
+         "jmp .Linstr_load%=\n\t"
+         ".previous\n\t";
+  // clang-format on
+}
+
+std::string increment_template(const std::string &slot) {
+  return "{incq " + slot + "(%0)|inc QWORD PTR [%0 + " + slot + "]}";
+}
+
+asm_with_output gate_is_armed(const std::string &gate) {
+  static_assert(ABI_GATE_DORMANT == 0, "the comparison is with zero");
+  return {"{cmpq $0, " + gate + "(%%rip)|cmp QWORD PTR " + gate + "[rip], 0}", "=@ccne"};
+}
+
+// The breakpoint is here, not in the runtime, so a debugger stops in the user's frame.
+asm_with_output gate_should_skip(const std::string &gate) {
+  // clang-format off
+  return {"lea {" + gate + "(%%rip), %%rax|rax, " + gate + "[rip]}\n\t"
+          CALL_OVER_RED_ZONE(MODULE_GATE)
+          "test {$" ABI_QUOTE(ABI_VERDICT_BREAK) ", %%al|al, " ABI_QUOTE(ABI_VERDICT_BREAK) "}\n\t"
+          "jz .Linstr_go%=\n\t"
+          "int3\n"
+          ".Linstr_go%=:\n\t"
+          "and {$" ABI_QUOTE(ABI_VERDICT_SKIP) ", %%eax|eax, " ABI_QUOTE(ABI_VERDICT_SKIP) "}",
+          "=a"};
+  // clang-format on
+}
+
+asm_with_output gate_field(const std::string &gate, size_t offset) {
+  std::string field = gate + "+" + std::to_string(offset);
+  return {"mov {" + field + "(%%rip), %0|%0, " + field + "[rip]}", "=r"};
+}

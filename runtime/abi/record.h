@@ -1,0 +1,34 @@
+/* A record is RECORD_FIELD_COUNT strings, each ended by a zero byte. The
+   runtime copies records to the run folder as they are, so a change here is a
+   change to the file format too (docs/format.md). */
+#ifndef INSTR_ABI_RECORD_H
+#define INSTR_ABI_RECORD_H
+
+enum record_field {
+  RECORD_TAG, /* a kind, then any flags */
+  RECORD_FILE,
+  RECORD_LINE,   /* decimal */
+  RECORD_NAME,   /* the short name, or the text of a setting */
+  RECORD_SYMBOL, /* empty when equal to the name */
+  RECORD_ALIAS,  /* gates: the name without inline namespaces, if it has any */
+  RECORD_CALLER, /* call gates: the function that holds the call */
+  RECORD_FIELD_COUNT
+};
+
+enum record_kind {
+  RECORD_FUNCTION = 'F',
+  RECORD_GATE = 'G',
+  RECORD_COUNTER = 'C',
+  RECORD_RETURN = 'R'
+};
+
+enum record_flag {
+  RECORD_INEXACT = 'x',         /* the compiler may have removed calls */
+  RECORD_ONE_DEFINITION = 'o',  /* every copy of this symbol is one function */
+  RECORD_AT_CALL = 'c',         /* a gate around a call, not in the callee */
+  RECORD_PUBLIC = 'p',          /* other files can call this symbol */
+  RECORD_RETURNS_INTEGER = 'i', /* or a pointer */
+  RECORD_RETURNS_REAL = 'r'
+};
+
+#endif

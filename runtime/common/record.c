@@ -1,0 +1,38 @@
+#include "common/record.h"
+
+#include "common/span.h"
+
+#include <limits.h>
+#include <string.h>
+
+bool record_next(const char **next, const char *end, struct record *record) {
+  const char *at = *next;
+  if (at == end || !*at)
+    return false;
+  for (int i = 0; i < RECORD_FIELD_COUNT; i++) {
+    record->fields[i] = at;
+    while (at != end && *at)
+      at++;
+    if (at++ == end)
+      return false;
+  }
+  if (!*record->fields[RECORD_SYMBOL])
+    record->fields[RECORD_SYMBOL] = record->fields[RECORD_NAME];
+  *next = at;
+  return true;
+}
+
+enum record_kind record_kind(const struct record *record) {
+  return (enum record_kind)record->fields[RECORD_TAG][0];
+}
+
+bool record_has(const struct record *record, enum record_flag flag) {
+  return strchr(record->fields[RECORD_TAG] + 1, (int)flag) != NULL;
+}
+
+unsigned record_line(const struct record *record) {
+  int64_t line;
+  struct parse_error ignored;
+  bool valid = span_to_natural(span_of(record->fields[RECORD_LINE]), &line, &ignored);
+  return valid && line <= UINT_MAX ? (unsigned)line : 0;
+}

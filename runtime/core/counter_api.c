@@ -1,0 +1,120 @@
+/* <instr/counters.h> */
+#include "common/hash.h"
+#include "core/message.h"
+#include "core/print.h"
+#include "core/process.h"
+#include "core/system.h"
+#include "report/columns.h"
+
+#include <instr/counters.h>
+#include <string.h>
+
+static struct source_gate *find_source_gate(struct source_gate *source, const char *name) {
+  while (source && strcmp(source->gate.record.fields[RECORD_NAME], name) != 0)
+    source = source->next;
+  return source;
+}
+
+static struct source_gate *new_source_gate(const char *name) {
+  struct source_gate *source = process_allocate(sizeof *source);
+  const char **fields = source->gate.record.fields;
+  const char *empty = process_allocate(1);
+  for (int i = 0; i < RECORD_FIELD_COUNT; i++)
+    fields[i] = empty;
+  fields[RECORD_TAG] = ARENA_JOIN(&process->arena, (char[]){RECORD_GATE, '\0'});
+  fields[RECORD_NAME] = fields[RECORD_SYMBOL] = ARENA_JOIN(&process->arena, name);
+  source->abi.state = ABI_GATE_UNBOUND;
+  source->gate.abi = &source->abi;
+  process->gates.source_gate_count++;
+  process->gates.stale = true;
+  return source;
+}
+
+static struct source_gate *bound_source_gate(const char *name) {
+  _Atomic(struct source_gate *) *bucket =
+      &process->gates.source_gates[hash_string(0, name) % SOURCE_GATE_BUCKETS];
+  struct source_gate *source = find_source_gate(*bucket, name);
+  if (source && __atomic_load_n(&source->abi.state, __ATOMIC_ACQUIRE) != ABI_GATE_UNBOUND)
+    return source;
+  runtime_enter();
+  source = find_source_gate(*bucket, name);
+  if (!source) {
+    source = new_source_gate(name);
+    source->next = *bucket;
+    *bucket = source;
+  }
+  runtime_leave();
+  return source;
+}
+
+EXPORTED int __instr_should_execute(const char *name, const char *function, const char *file,
+                                    int line) {
+  runtime_start();
+  if (!process->rules.counters)
+    return true;
+  struct place place = {function, file, (unsigned)line};
+  unsigned verdict = gate_hit(&bound_source_gate(name)->abi, &place);
+  if (verdict & ABI_VERDICT_BREAK)
+    breakpoint();
+  return !(verdict & ABI_VERDICT_SKIP);
+}
+
+EXPORTED void instr_counter_add(const char *name, int64_t skip, int64_t count) {
+  char buffer[64];
+  struct sink numbers = sink_into(buffer, sizeof buffer);
+  sink_text(&numbers, ":");
+  sink_signed(&numbers, skip);
+  sink_text(&numbers, ":");
+  sink_signed(&numbers, count);
+  runtime_enter();
+  ignore_program_calls();
+  struct arena scratch = {0};
+  struct parse_error error;
+  if (!counters_add(span_of(ARENA_JOIN(&scratch, name, sink_string(&numbers))), ORIGIN_PROGRAM,
+                    &error))
+    WARN("instr_counter_add ignores '", name, "': ", error.message);
+  arena_free(&scratch);
+  notice_program_calls();
+  runtime_leave();
+}
+
+struct listed_counter {
+  const struct counter_spec *spec;
+  int64_t hits;
+};
+
+static void fill_counters(struct columns *columns, const void *context) {
+  static const char *const headings[] = {"counter", "hits", "skip", "count", "ranges"};
+  for (size_t i = 0; i < sizeof headings / sizeof *headings; i++)
+    cell_text(columns, headings[i]);
+  for (const struct listed_counter *row = context; row->spec; row++) {
+    cell_text(columns, row->spec->name.text);
+    cell_signed(columns, row->hits);
+    if (row->spec->range_text) {
+      cell_text(columns, "-");
+      cell_text(columns, "-");
+    } else {
+      cell_signed(columns, row->spec->skip);
+      cell_signed(columns, row->spec->count);
+    }
+    cell_text(columns, row->spec->range_text ? row->spec->range_text : "-");
+  }
+}
+
+EXPORTED void instr_counters_print(FILE *file) {
+  struct printer printer;
+  struct sink *sink = printer_open(&printer, file);
+  runtime_enter();
+  size_t count = 0;
+  for (struct counter *counter = process->rules.counters; counter; counter = counter->next)
+    count++;
+  struct listed_counter *rows = arena_allocate(&printer.scratch, (count + 1) * sizeof *rows);
+  count = 0;
+  for (struct counter *counter = process->rules.counters; rows && counter; counter = counter->next)
+    if (counter->term)
+      rows[count++] = (struct listed_counter){&counter->term->spec, counter->next_hit};
+  runtime_leave();
+  if (rows)
+    write_columns(sink, "<>>><", fill_counters, rows);
+  printer_close(&printer);
+}

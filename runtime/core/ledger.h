@@ -1,0 +1,19 @@
+/* Named values that all threads share, kept in the live data file. */
+#ifndef INSTR_CORE_LEDGER_H
+#define INSTR_CORE_LEDGER_H
+
+#include "profile/format.h"
+
+struct ledger {
+  struct chunk *newest;
+  size_t used; /* bytes of its payload */
+};
+
+/* Adds an entry whose values are zero. It never moves. Needs the lock. */
+struct entry *ledger_add(enum entry_kind kind, size_t value_count, const char *const *strings,
+                         size_t string_count);
+
+/* Gives a forked child the same entries at the same addresses, zeroed. */
+void ledger_start_child(void);
+
+#endif

@@ -1,0 +1,61 @@
+#include "core/system.h"
+
+#include "common/arena.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <time.h>
+
+uint64_t signals_block(void) {
+  uint64_t all = UINT64_MAX;
+  uint64_t old = 0;
+  SYSTEM(rt_sigprocmask, SIG_SETMASK, &all, &old, sizeof all);
+  return old;
+}
+
+void signals_restore(uint64_t mask) { SYSTEM(rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask); }
+
+static void discard_pending(int signal) {
+  uint64_t set = UINT64_C(1) << (signal - 1);
+  SYSTEM(rt_sigtimedwait, &set, 0, &(struct timespec){0}, sizeof set);
+}
+
+int write_all(long file, const void *bytes, size_t size, int64_t offset) {
+  for (size_t done = 0; done < size;) {
+    const char *rest = (const char *)bytes + done;
+    long written = offset < 0 ? SYSTEM(write, file, rest, size - done)
+                              : SYSTEM(pwrite64, file, rest, size - done, offset + done);
+    if (written == -EPIPE || written == -EFBIG)
+      discard_pending(written == -EPIPE ? SIGPIPE : SIGXFSZ);
+    if (written <= 0 && written != -EINTR)
+      return written ? (int)-written : EIO;
+    done += written > 0 ? (size_t)written : 0;
+  }
+  return 0;
+}
+
+int drain_to_file(void *file, const char *bytes, size_t size) {
+  return write_all(*(long *)file, bytes, size, -1);
+}
+
+int move_pages_over(void *address, size_t size, void *from) {
+  long moved = SYSTEM(mremap, from, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, address);
+  if (moved >= 0)
+    return 0;
+  pages_free(from, size);
+  return (int)-moved;
+}
+
+/* In two steps, because a MAP_FIXED that fails may leave a hole. */
+int map_file_over(void *address, size_t size, long file, uint64_t offset) {
+  long mapped = SYSTEM(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, offset);
+  return mapped < 0 ? (int)-mapped : move_pages_over(address, size, (void *)mapped);
+}
+
+void *pages_allocate(size_t size) {
+  long pages = SYSTEM(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+  return pages < 0 ? NULL : (void *)pages;
+}
+
+void pages_free(void *pages, size_t size) { SYSTEM(munmap, pages, size); }

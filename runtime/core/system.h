@@ -1,0 +1,35 @@
+/* The kernel, reached without libc: a program may define its own `open` or
+   `write`, and a hook may run before libc is ready or inside a signal handler.
+   Nothing here touches errno or is a cancellation point. */
+#ifndef INSTR_CORE_SYSTEM_H
+#define INSTR_CORE_SYSTEM_H
+
+#include "core/x86_64.h"
+
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/syscall.h>
+
+/* SYSTEM(close, fd) returns the result, or a negated errno value. */
+#define SYSTEM(...) SYSTEM_(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define SYSTEM_(name, a, b, c, d, e, f, ...)                                                       \
+  system_call(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+
+/* Returns the old mask, for signals_restore. */
+uint64_t signals_block(void);
+void signals_restore(uint64_t mask);
+
+/* These return 0 or an errno value. */
+
+/* Writes at `offset`, or at the file's position if that is negative. Call it
+   with signals blocked: it takes back a SIGPIPE or SIGXFSZ that it causes. */
+int write_all(long file, const void *bytes, size_t size, int64_t offset);
+/* Puts part of a file, shared, in place of the pages at `address`. */
+int map_file_over(void *address, size_t size, long file, uint64_t offset);
+/* Moves the pages at `from` in place of those at `address`. */
+int move_pages_over(void *address, size_t size, void *from);
+
+/* A sink's drain, whose target points to a descriptor held in a long. */
+int drain_to_file(void *file, const char *bytes, size_t size);
+
+#endif

@@ -1,0 +1,29 @@
+/* What the runtime's C code needs from the processor. */
+#ifndef INSTR_CORE_X86_64_H
+#define INSTR_CORE_X86_64_H
+
+/* Returns the result, or a negated errno value. errno itself is untouched. */
+static inline long system_call(long number, long a, long b, long c, long d, long e, long f) {
+  register long fourth __asm__("r10") = d;
+  register long fifth __asm__("r8") = e;
+  register long sixth __asm__("r9") = f;
+  __asm__ volatile("syscall"
+                   : "+a"(number)
+                   : "D"(a), "S"(b), "d"(c), "r"(fourth), "r"(fifth), "r"(sixth)
+                   : "rcx", "r11", "memory");
+  return number;
+}
+
+static inline char *thread_pointer(void) {
+  char *pointer;
+  __asm__("mov %%fs:0, %0" : "=r"(pointer));
+  return pointer;
+}
+
+static inline void breakpoint(void) { __asm__ volatile("int3"); }
+
+/* The stubs save only the registers that the runtime's own code uses. A hook
+   that may reach libc goes through here, which saves the rest. */
+void call_keeping_vectors(void (*function)(void *), void *argument);
+
+#endif

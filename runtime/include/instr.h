@@ -1,0 +1,8 @@
+/* instr's source API. None of it needs the plugin: link with libinstr.a or
+   libinstr.so. With -DINSTR_DISABLE it compiles to nothing and needs neither. */
+#ifndef INSTR_H
+#define INSTR_H
+
+#include <instr/counters.h>
+
+#endif

@@ -1,0 +1,48 @@
+/* Debug counters in source. A counter has a name, numbers its hits from 0, and
+   lets only some of them execute:
+
+       if (INSTR_SHOULD_EXECUTE("hoist-load"))
+         hoist(load);
+
+   Every hit executes until a counter takes that name, through INSTR_COUNTER or
+   instr_counter_add. All of this is thread-safe and keeps errno. */
+#ifndef INSTR_COUNTERS_H
+#define INSTR_COUNTERS_H
+
+#include <stdint.h>
+#include <stdio.h>
+
+#ifndef INSTR_DISABLE
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Numbers one hit of the gate `name`, and is nonzero if it should execute. The
+   name need not be a literal, and is copied. */
+#define INSTR_SHOULD_EXECUTE(name)                                                                 \
+  __instr_should_execute(name, __extension__ __FUNCTION__, __FILE__, __LINE__)
+int __instr_should_execute(const char *name, const char *function, const char *file, int line);
+
+/* Skips `skip` hits, executes `count`, then skips the rest. A negative count
+   has no limit, and a negative skip turns the counter off. `name` may be a
+   pattern, and covers the plugin's gates too. Adding a name again replaces the
+   two numbers, and the numbering goes on. INSTR_COUNTER takes precedence. A bad
+   pattern gets a line on stderr, and is ignored. */
+void instr_counter_add(const char *name, int64_t skip, int64_t count);
+
+/* Lists the counters by name, each with its hits and what it executes. */
+void instr_counters_print(FILE *file);
+
+#ifdef __cplusplus
+}
+#endif
+
+#else
+
+#define INSTR_SHOULD_EXECUTE(name) ((void)sizeof(name), 1)
+#define instr_counter_add(name, skip, count) ((void)sizeof(name), (void)sizeof((skip) + (count)))
+#define instr_counters_print(file) ((void)sizeof(file))
+
+#endif
+#endif

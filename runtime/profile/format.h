@@ -1,0 +1,92 @@
+/* The live data file of one process. docs/format.md is the full description.
+
+   A header is followed by chunks, each at a multiple of PROFILE_ALIGNMENT.
+   Threads add chunks without a lock and may be killed while they do, so a
+   reader passes over whatever is not a valid chunk, then checks that it found
+   as many as the header says were completed. */
+#ifndef INSTR_PROFILE_FORMAT_H
+#define INSTR_PROFILE_FORMAT_H
+
+#include "common/hash.h"
+
+#include <stdatomic.h>
+
+#define PROFILE_MAGIC "instr\r\n\032"
+#define PROFILE_SUFFIX ".instr"
+
+enum { PROFILE_VERSION = 1, PROFILE_ALIGNMENT = 4096, PROFILE_NAME_SIZE = 256 };
+
+enum profile_flag {
+  PROFILE_FINISHED = 1,
+  PROFILE_INCOMPLETE = 2 /* the process counted more than it could store here */
+};
+
+struct profile_header {
+  char magic[8];
+  uint32_t version;
+  uint32_t pid;
+  uint64_t started; /* microseconds since 1970 */
+  char program[PROFILE_NAME_SIZE];
+  char host[PROFILE_NAME_SIZE];
+  uint64_t checksum; /* of all the above */
+  _Atomic uint64_t flags;
+  _Atomic uint64_t completed_chunks;
+  _Atomic uint64_t reserved_size; /* where the next chunk will go */
+};
+
+enum chunk_kind {
+  CHUNK_MODULE = 1, /* the records of one executable or library */
+  CHUNK_COUNTS = 2, /* one thread's slots for a module */
+  CHUNK_LEDGER = 3  /* entries that all threads share */
+};
+
+struct chunk {
+  uint32_t kind;
+  uint32_t module; /* the module's number within the process */
+  uint64_t payload_size;
+  uint64_t checksum; /* of the above, and of a module's payload */
+  /* The writer's own bookkeeping, which readers ignore. */
+  struct chunk *older;
+  _Atomic int64_t owner;
+  uint64_t unused[3];
+  _Atomic uint64_t payload[];
+};
+
+enum entry_kind { ENTRY_COUNTER = 1, ENTRY_WATCHED_HIT = 2 };
+
+/* One entry of a ledger. Its strings follow its values, each ended by a zero
+   byte, and zeros pad it to a multiple of 8 bytes. */
+struct entry {
+  _Atomic uint32_t size; /* stored last; zero ends the ledger */
+  uint16_t kind;
+  uint16_t value_count;
+  uint64_t checksum; /* of the strings and their padding */
+  _Atomic uint64_t values[];
+};
+
+enum { COUNTER_EXECUTED, COUNTER_SKIPPED, COUNTER_FIRST_HIT, COUNTER_VALUE_COUNT };
+enum { COUNTER_NAME, COUNTER_SPEC, COUNTER_STRING_COUNT };
+
+/* WATCHED_HIT_PLUS_ONE is zero in the copy that a forked child inherits. */
+enum { WATCHED_HIT_PLUS_ONE, WATCHED_LINE, WATCHED_VALUE_COUNT };
+enum { WATCHED_FUNCTION, WATCHED_CALLER, WATCHED_FILE, WATCHED_STRING_COUNT };
+
+static inline uint64_t header_checksum(const struct profile_header *header) {
+  return hash_bytes(0, header, offsetof(struct profile_header, checksum));
+}
+
+static inline uint64_t chunk_checksum(const struct chunk *chunk) {
+  uint64_t sum = hash_bytes(0, chunk, offsetof(struct chunk, checksum));
+  return chunk->kind == CHUNK_MODULE ? hash_bytes(sum, chunk + 1, chunk->payload_size) : sum;
+}
+
+static inline size_t entry_strings_offset(const struct entry *entry) {
+  return sizeof *entry + entry->value_count * sizeof(uint64_t);
+}
+
+static inline uint64_t entry_checksum(const struct entry *entry, size_t size) {
+  size_t offset = entry_strings_offset(entry);
+  return hash_bytes(entry->kind, (const char *)entry + offset, size - offset);
+}
+
+#endif

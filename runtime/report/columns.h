@@ -1,0 +1,31 @@
+/* Aligned columns of text. Rows are produced twice, to measure and then to
+   write, so a table of any length needs no memory. */
+#ifndef INSTR_REPORT_COLUMNS_H
+#define INSTR_REPORT_COLUMNS_H
+
+#include "common/sink.h"
+
+enum { MOST_COLUMNS = 8 };
+
+struct columns {
+  struct sink *sink; /* NULL while measuring */
+  const char *alignment;
+  size_t widths[MOST_COLUMNS];
+  size_t column;
+  size_t owed_spaces;
+};
+
+/* `alignment` has a `<` or a `>` for each column. `fill` adds every cell, row
+   by row, starting with the headings. */
+void write_columns(struct sink *sink, const char *alignment,
+                   void (*fill)(struct columns *, const void *context), const void *context);
+
+/* One cell, made of up to two pieces of users' text. */
+void cell_pair(struct columns *columns, const char *text, const char *suffix);
+void cell_text(struct columns *columns, const char *text);
+void cell_count(struct columns *columns, uint64_t count);
+/* Without commas, for scripts. */
+void cell_signed(struct columns *columns, int64_t number);
+void cell_share(struct columns *columns, uint64_t part, uint64_t whole);
+
+#endif

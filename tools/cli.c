@@ -1,0 +1,122 @@
+#include "cli.h"
+
+#include "common/arena.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void *checked(void *memory) {
+  if (!memory) {
+    fputs("instr: out of memory\n", stderr);
+    exit(STATUS_TROUBLE);
+  }
+  return memory;
+}
+
+void *allocate(size_t count, size_t size) { return checked(calloc(count ? count : 1, size)); }
+
+void *resize(void *array, size_t count, size_t size) {
+  return checked(reallocarray(array, count ? count : 1, size));
+}
+
+void *pages_allocate(size_t size) { return allocate(1, size); }
+
+void pages_free(void *pages, size_t size) {
+  (void)size;
+  free(pages);
+}
+
+__attribute__((format(printf, 1, 0))) static char *format_list(const char *format, va_list values) {
+  char *text;
+  return checked(vasprintf(&text, format, values) < 0 ? NULL : text);
+}
+
+char *format_text(const char *format, ...) {
+  va_list values;
+  va_start(values, format);
+  char *text = format_list(format, values);
+  va_end(values);
+  return text;
+}
+
+static int drain_to_stream(void *file, const char *bytes, size_t size) {
+  return fwrite(bytes, 1, size, file) == size ? 0 : errno;
+}
+
+struct sink *output_to_stream(struct output *output, FILE *file, const char *name) {
+  output->file = file;
+  output->name = name;
+  output->sink = (struct sink){.buffer = output->buffer,
+                               .capacity = sizeof output->buffer,
+                               .drain = drain_to_stream,
+                               .target = file};
+  return &output->sink;
+}
+
+static void print_complaint(char *text) {
+  struct output output;
+  struct sink *sink = output_to_stream(&output, stderr, "stderr");
+  sink_text(sink, "instr: ");
+  sink_printable(sink, text);
+  sink_text(sink, "\n");
+  sink_flush(sink);
+  free(text);
+}
+
+void complain(const char *format, ...) {
+  va_list values;
+  va_start(values, format);
+  print_complaint(format_list(format, values));
+  va_end(values);
+}
+
+void die(const char *format, ...) {
+  va_list values;
+  va_start(values, format);
+  print_complaint(format_list(format, values));
+  va_end(values);
+  exit(STATUS_TROUBLE);
+}
+
+int next_option(int argc, char **argv, const char *letters, const struct option *options,
+                const struct subcommand *subcommand) {
+  opterr = 0;
+  int option = getopt_long(argc, argv, letters, options, NULL);
+  if (option == 'h') {
+    fputs(subcommand->help, stdout);
+    exit(STATUS_DONE);
+  }
+  if (option == ':')
+    die("%s needs a value; see 'instr %s --help'", argv[optind - 1], subcommand->name);
+  if (option == '?' && optopt && strncmp(argv[optind - 1], "--", 2) != 0)
+    die("unknown option -%c; see 'instr %s --help'", optopt, subcommand->name);
+  if (option == '?')
+    die("unknown option %s; see 'instr %s --help'", argv[optind - 1], subcommand->name);
+  return option;
+}
+
+struct sink *output_open(struct output *output, const char *path) {
+  if (!path || strcmp(path, "-") == 0)
+    return output_to_stream(output, stdout, "the output");
+  FILE *file = fopen(path, "we");
+  if (!file)
+    die("cannot write %s: %s", path, strerror(errno));
+  return output_to_stream(output, file, path);
+}
+
+void output_close(struct output *output) {
+  int error = sink_flush(&output->sink);
+  if ((output->file == stdout ? fflush(stdout) : fclose(output->file)) != 0 && !error)
+    error = errno;
+  if (error)
+    die("cannot write %s: %s", output->name, strerror(error));
+}
+
+bool is_json_format(const char *name) {
+  bool json = span_is_word(span_of(name), "json");
+  if (!json && !span_is_word(span_of(name), "text"))
+    die("unknown format '%s'; choose text or json", name);
+  return json;
+}

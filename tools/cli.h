@@ -1,0 +1,52 @@
+/* What every subcommand shares: exit statuses, messages, memory and output. */
+#ifndef INSTR_TOOLS_CLI_H
+#define INSTR_TOOLS_CLI_H
+
+#include "common/sink.h"
+
+#include <getopt.h>
+#include <stdio.h>
+
+enum status { STATUS_DONE = 0, STATUS_FOUND = 1, STATUS_TROUBLE = 2 };
+
+struct subcommand {
+  const char *name;
+  const char *summary;
+  const char *help;
+  enum status (*run)(int argc, char **argv);
+};
+
+/* Prints an `instr:` line on stderr. The text may hold anything. */
+__attribute__((format(printf, 1, 2))) void complain(const char *format, ...);
+/* The same, then exits with STATUS_TROUBLE. */
+__attribute__((format(printf, 1, 2))) _Noreturn void die(const char *format, ...);
+
+/* getopt_long, except that it answers --help and exits on a bad option. */
+int next_option(int argc, char **argv, const char *letters, const struct option *options,
+                const struct subcommand *subcommand);
+#define HELP_OPTION                                                                                \
+  { "help", no_argument, NULL, 'h' }
+
+/* Reads the value of --format. Exits unless it is text or json. */
+bool is_json_format(const char *name);
+
+/* These exit when memory runs out. The caller frees the result. */
+void *allocate(size_t count, size_t size);
+void *resize(void *array, size_t count, size_t size);
+__attribute__((format(printf, 1, 2))) char *format_text(const char *format, ...);
+
+/* A report's destination. */
+struct output {
+  struct sink sink;
+  FILE *file;
+  const char *name;
+  char buffer[8192];
+};
+
+/* NULL or "-" is stdout. Both calls exit if the output cannot be written. */
+struct sink *output_open(struct output *output, const char *path);
+void output_close(struct output *output);
+/* For a stream that is already open. Use sink_flush when done. */
+struct sink *output_to_stream(struct output *output, FILE *file, const char *name);
+
+#endif
