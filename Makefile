@@ -12,6 +12,7 @@ GCC ?= gcc
 GXX ?= $(shell echo '$(GCC)' | sed 's/\(.*\)gcc/\1g++/')
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= -O2 -g
+NM ?= nm
 OBJCOPY ?= objcopy
 BUILD ?= build
 
@@ -28,8 +29,9 @@ CXX_OPTIONS := -std=c++17 -fno-rtti -Iruntime -isystem $(PLUGIN_HEADERS) \
   -DINSTR_VERSION='"$(VERSION)"'
 RUNTIME_HEADERS := $(sort $(wildcard runtime/*/*.h))
 LAYOUT_OPTION := -DRUNTIME_LAYOUT=$(firstword $(shell cat $(RUNTIME_HEADERS) | cksum))
-# The hooks save no AVX state, and may run before the PLT or libc can be used.
-RUNTIME_OPTIONS := -fPIC -fvisibility=hidden -fno-plt -fno-lto -mno-avx -fcf-protection \
+# The runtime is small rather than fast, since counting never enters it. Its hooks
+# save no AVX state, and may run before the PLT or libc can be used.
+RUNTIME_OPTIONS := -Os -fPIC -fvisibility=hidden -fno-plt -fno-lto -mno-avx -fcf-protection \
   -fno-stack-protector -U_FORTIFY_SOURCE -Wno-prio-ctor-dtor $(LAYOUT_OPTION)
 
 COMMON_SOURCES := $(wildcard runtime/common/*.c)
@@ -80,17 +82,19 @@ $(BUILD)/host/%.cc.o: %.cc
 	@mkdir -p $(@D)
 	$(GXX) $(CXX_OPTIONS) $(WARNINGS) $(CPPFLAGS) $(CXXFLAGS) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
 
-# One object whose inner names are local, so none can clash with the program's.
-$(BUILD)/instr-runtime.o: $(RUNTIME_OBJECTS)
-	$(GCC) -r -nostdlib $^ -o $@
-	$(OBJCOPY) --localize-hidden $@
+# The runtime's inner names get a prefix, so that none can clash with the program's.
+# The objects stay apart, so that a program links only the parts that it uses.
+$(BUILD)/inner-names: $(RUNTIME_OBJECTS)
+	$(NM) -gP --defined-only $^ | awk 'NF > 1 && $$1 !~ /^(_*instr|stat_ev)/ \
+	  { print $$1, "__instr_inner_" $$1 }' >$@
 
-libinstr.a: $(BUILD)/instr-runtime.o
+libinstr.a: $(RUNTIME_OBJECTS) $(BUILD)/inner-names
 	rm -f $@
-	$(AR) rcs $@ $<
+	$(AR) rcs $@ $(RUNTIME_OBJECTS)
+	$(OBJCOPY) --redefine-syms=$(BUILD)/inner-names $@
 
-libinstr.so: $(BUILD)/instr-runtime.o
-	$(GCC) -shared $(LDFLAGS) -Wl,-soname,$@,-z,defs,-z,now $< -o $@
+libinstr.so: $(RUNTIME_OBJECTS)
+	$(GCC) -shared $(LDFLAGS) -Wl,-soname,$@,-z,defs,-z,now $^ -o $@
 
 # With weak references the plugin loads into any GCC, and can say that it is the
 # wrong one. Otherwise the loader would only name some missing symbol.

@@ -18,12 +18,17 @@ const char *why_target_is_unsupported();
 // The module's constructor, destructor and trampolines into the runtime.
 std::string module_code();
 
-// The rest are asm templates with one operand.
+// The rest are asm templates.
 
-// Sets the operand to the address of this thread's slots for the unit.
-const char *load_slots_template();
-// Adds one to a slot, in a single instruction, so that no signal can come between.
-std::string increment_template(const std::string &slot);
+// Sets %0 to where this thread counts the slot at `address`. %1 is scratch.
+std::string load_slots_template(const std::string &address);
+// A shorter form of a template with that load, which is right only in a function
+// that makes calls. Empty if there is none.
+std::string shortened_for_non_leaf(std::string text);
+// Adds one at %0 + `offset`, in a single instruction, so no signal can come between.
+std::string increment_template(int offset);
+// Increments from -short_reach up to short_reach have a shorter encoding.
+const int short_reach = 128;
 
 struct asm_with_output {
   std::string text;

@@ -2,13 +2,16 @@
 
 static tree string_constant(const char *text) { return build_string(strlen(text) + 1, text); }
 
-gasm *build_asm(const std::string &text, const char *constraint, tree operand,
+gasm *build_asm(const std::string &text, std::initializer_list<asm_operand> operands,
                 bool clobbers_memory) {
   vec<tree, va_gc> *inputs = nullptr;
   vec<tree, va_gc> *outputs = nullptr;
   vec<tree, va_gc> *clobbers = nullptr;
-  vec_safe_push(constraint[0] == '=' ? outputs : inputs,
-                build_tree_list(build_tree_list(NULL_TREE, string_constant(constraint)), operand));
+  for (const asm_operand &operand : operands) {
+    tree constraint = build_tree_list(NULL_TREE, string_constant(operand.constraint));
+    vec_safe_push(operand.constraint[0] == '=' ? outputs : inputs,
+                  build_tree_list(constraint, operand.value));
+  }
   if (clobbers_memory)
     vec_safe_push(clobbers, build_tree_list(NULL_TREE, string_constant("memory")));
   gasm *statement = gimple_build_asm_vec(text.c_str(), inputs, outputs, clobbers, nullptr);

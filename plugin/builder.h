@@ -4,9 +4,14 @@
 
 #include "gcc.h"
 
-// A volatile asm of one operand, which the inliner takes for one instruction.
-// A constraint that starts with `=` makes the operand an output.
-gasm *build_asm(const std::string &text, const char *constraint, tree operand,
+// A constraint that starts with `=` makes an output.
+struct asm_operand {
+  const char *constraint;
+  tree value;
+};
+
+// A volatile asm, which the inliner takes for one instruction.
+gasm *build_asm(const std::string &text, std::initializer_list<asm_operand> operands,
                 bool clobbers_memory = false);
 
 class builder {

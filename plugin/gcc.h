@@ -4,6 +4,7 @@
 #define INSTR_PLUGIN_GCC_H
 
 // GCC's headers poison names that the standard ones use, so these come first.
+#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <regex.h>
@@ -14,6 +15,9 @@
 #include "gcc-plugin.h"
 
 #include "tree.h"
+#include "rtl.h"
+#include "memmodel.h"
+#include "emit-rtl.h"
 #include "tree-pass.h"
 #include "context.h"
 #include "function.h"
@@ -34,6 +38,7 @@
 #include "fold-const.h"
 #include "langhooks.h"
 #include "opts.h"
+#include "output.h"
 #include "toplev.h"
 
 #ifndef TARGET_LP64

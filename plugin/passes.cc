@@ -9,11 +9,10 @@
 #include "transforms.h"
 #include "unit.h"
 
-class function_pass : public gimple_opt_pass {
+template <typename base> class function_pass : public base {
 public:
-  function_pass(const char *name, void (*transform)())
-      : gimple_opt_pass({GIMPLE_PASS, name, OPTGROUP_NONE, TV_PLUGIN_RUN, 0, 0, 0, 0, 0}, g),
-        transform(transform) {}
+  function_pass(opt_pass_type type, const char *name, void (*transform)())
+      : base({type, name, OPTGROUP_NONE, TV_PLUGIN_RUN, 0, 0, 0, 0, 0}, g), transform(transform) {}
 
   unsigned execute(function *) override {
     transform();
@@ -23,6 +22,14 @@ public:
 private:
   void (*transform)();
 };
+
+static opt_pass *gimple_pass(const char *name, void (*transform)()) {
+  return new function_pass<gimple_opt_pass>(GIMPLE_PASS, name, transform);
+}
+
+static opt_pass *rtl_pass(const char *name, void (*transform)()) {
+  return new function_pass<rtl_opt_pass>(RTL_PASS, name, transform);
+}
 
 static void register_pass_before(const char *plugin_name, const char *next, opt_pass *pass) {
   register_pass_info position = {pass, next, 1, PASS_POS_INSERT_BEFORE};
@@ -94,16 +101,17 @@ void register_source_passes(const char *plugin_name) {
   register_callback(plugin_name, PLUGIN_START_UNIT, on_start_of_file, nullptr);
   if (!options.gate.empty() || !options.gate_calls.empty())
     register_callback(plugin_name, PLUGIN_FINISH_DECL, on_declaration, nullptr);
-  register_pass_before(plugin_name, "omplower", new function_pass("instr", instrument_function));
+  register_pass_before(plugin_name, "omplower", gimple_pass("instr", instrument_function));
   register_callback(plugin_name, PLUGIN_ALL_IPA_PASSES_START, on_all_functions_lowered, nullptr);
 }
 
 // `optimized` is the last GIMPLE pass, so inlining and unrolling are over.
 static void optimise_counts() {
   if (optimize)
-    share_slot_loads();
+    share_counts();
 }
 
 void register_late_passes(const char *plugin_name) {
-  register_pass_before(plugin_name, "optimized", new function_pass("instr_late", optimise_counts));
+  register_pass_before(plugin_name, "optimized", gimple_pass("instr_late", optimise_counts));
+  register_pass_before(plugin_name, "shorten", rtl_pass("instr_final", shorten_slot_loads));
 }

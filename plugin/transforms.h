@@ -6,7 +6,16 @@
 
 // count.cc
 void add_count(bool exact);
-void share_slot_loads();
+struct count_statement {
+  std::string slot;       // its label
+  std::string definition; // of that label, under LTO
+};
+// False if the statement is not a count.
+bool read_count(gimple *statement, count_statement &count);
+
+// tune.cc
+void share_counts();
+void shorten_slot_loads();
 
 // gate.cc
 void add_entry_gate();

@@ -1,6 +1,5 @@
-// The assembler numbers the slots, since under LTO only it knows which functions
-// end up in which file. For the same reason an LTO object repeats a record's
-// definition at each use, where .ifndef keeps the first.
+// Under LTO, a count may be inlined into any output file. So an LTO object repeats
+// a record's definition at each use, and .ifndef keeps the first in each file.
 #include "unit.h"
 
 #include "assembly.h"
@@ -8,57 +7,44 @@
 #include "options.h"
 #include "results.h"
 
-#define RECORD_SECTION ".pushsection .rodata.instr,\"a\"\n"
-#define GATE_SECTION ".pushsection .data.instr,\"aw\"\n"
-#define NEXT_SLOT ".Linstr_next_slot"
+#define RECORD_SECTION ".pushsection instr_records,\"a\"\n"
+#define SLOT_SECTION ".pushsection instr_slots,\"a\"\n.balign 8\n"
+#define GATE_SECTION ".pushsection instr_gates,\"aw\"\n.balign 8\n"
+#define RECORD_SUFFIX "_record"
 
-static_assert(offsetof(abi_unit, bias) == 0 && offsetof(abi_unit, records) == 8 &&
-                  offsetof(abi_unit, gates) == 12 && sizeof(abi_unit) == 16,
-              "unit_start lays out an abi_unit");
-static_assert(offsetof(abi_module, first_unit) == 0 && offsetof(abi_module, end_of_units) == 4 &&
-                  sizeof(abi_module) == 16,
+static_assert(offsetof(abi_module, records) == 8 && offsetof(abi_module, slots) == 16 &&
+                  offsetof(abi_module, gates) == 24,
               "module_data lays out an abi_module");
-static_assert(offsetof(abi_gate, state) == 0, "add_gate_record lays out an abi_gate");
+static_assert(offsetof(abi_slot, record) == 0 && sizeof(abi_slot) == ABI_SLOT_SIZE,
+              "slot_entry lays out an abi_slot");
+static_assert(offsetof(abi_gate, record) == 24 && sizeof(abi_gate) == 32,
+              "add_gate_record lays out an abi_gate");
 
+// The last line keeps each section alive under --gc-sections, so its bounds exist.
 // clang-format off
-static const char unit_start[] =
-    ".ifndef " UNIT_LABEL "\n"
-    ".pushsection instr_units,\"aw\"\n"
-    ".balign 8\n"
-    UNIT_LABEL ": .quad " ABI_QUOTE(ABI_BIAS) "\n"
-    ".long .Linstr_records - ., .Linstr_gates - .\n"
-    ".popsection\n"
-    RECORD_SECTION
-    ".Linstr_records:\n"
-    ".subsection 1\n"
-    ".byte 0\n"
-    ".popsection\n"
-    GATE_SECTION
-    ".balign 8\n"
-    ".Linstr_gates:\n"
-    ".popsection\n"
-    ".set " NEXT_SLOT ", 0\n"
-    ".endif\n";
-
-// The last word keeps one unit alive under --gc-sections, so the bounds exist.
+#define BOUNDS(section)                                                                            \
+  ".hidden __start_" section ", __stop_" section "\n"                                              \
+  ".long __start_" section " - ., __stop_" section " - .\n"
 static const char module_data[] =
-    ".pushsection .data." MODULE_SYMBOL ",\"awG\",@progbits," MODULE_GROUP "\n"
-    ".balign 8\n"
-    ".hidden __start_instr_units, __stop_instr_units\n"
-    MODULE_SYMBOL ": .long __start_instr_units - ., __stop_instr_units - .\n"
-    ".quad 0\n"
-    ".long " UNIT_LABEL " - .\n"
-    ".section .tbss." MODULE_SYMBOL ",\"awTG\",@nobits," MODULE_GROUP "\n"
+    RECORD_SECTION ".Linstr_records:\n.popsection\n"
+    SLOT_SECTION ".Linstr_slots:\n.popsection\n"
+    GATE_SECTION ".Linstr_gates:\n.popsection\n"
+    ".pushsection .tdata." MODULE_SYMBOL ",\"awTG\",@progbits," MODULE_GROUP "\n"
     ".balign 8\n"
     ".globl " MODULE_TLS_WORD "\n"
     ".hidden " MODULE_TLS_WORD "\n"
-    MODULE_TLS_WORD ": .zero 8\n"
+    MODULE_TLS_WORD ": .quad " ABI_QUOTE(ABI_NO_BLOCK) "\n"
     ".section .init_array.00002,\"awG\",@init_array," MODULE_GROUP "\n"
     ".balign 8\n"
     ".quad " MODULE_OPEN "\n"
     ".section .fini_array.00002,\"awG\",@fini_array," MODULE_GROUP "\n"
     ".balign 8\n"
     ".quad " MODULE_CLOSE "\n"
+    ".section .data." MODULE_SYMBOL ",\"awG\",@progbits," MODULE_GROUP "\n"
+    ".balign 8\n"
+    MODULE_SYMBOL ": .quad 0\n"
+    BOUNDS("instr_records") BOUNDS("instr_slots") BOUNDS("instr_gates")
+    ".long .Linstr_records - ., .Linstr_slots - ., .Linstr_gates - .\n"
     ".popsection\n";
 // clang-format on
 
@@ -96,23 +82,28 @@ struct record_text {
       fields[RECORD_TAG] += char(flag);
   }
 
-  std::string directives() const {
-    std::string text = RECORD_SECTION;
+  std::string strings() const {
+    std::string text;
     for (const std::string &field : fields)
-      text += (&field == fields ? ".asciz " : ",") + quoted(field);
-    return text + "\n.popsection\n";
+      text += (text.empty() ? ".asciz " : ",") + quoted(field);
+    return text + "\n";
   }
+
+  // The same in every file, so that LTO can tell equal records.
+  std::string label() const { return ".Linstr_" + std::to_string(hash_string(0, strings().c_str())); }
 };
 
-static std::string label_for(const char *prefix, const std::string &record) {
-  return prefix + std::to_string(hash_string(0, record.c_str()));
+static record_reference define(const record_text &record, const std::string &label,
+                               const std::string &user) {
+  std::string text = ".ifndef " + label + RECORD_SUFFIX "\n" RECORD_SECTION + label +
+                     RECORD_SUFFIX ": " + record.strings() + ".popsection\n" + user + ".endif\n";
+  if (defined_labels.insert(label).second)
+    definitions += text;
+  return {label, flag_generate_lto ? text : ""};
 }
 
-static record_reference define(const std::string &label, const std::string &directives) {
-  std::string guarded = ".ifndef " + label + "\n" + directives + ".endif\n";
-  if (defined_labels.insert(label).second)
-    definitions += guarded;
-  return {label, flag_generate_lto ? unit_start + guarded : ""};
+static std::string slot_entry(const std::string &function, const std::string &next = "") {
+  return ".long " + function + RECORD_SUFFIX " - ., " + (next.empty() ? "0" : next + " - .") + "\n";
 }
 
 // At -Os a constructor's body is private to the group of its public variants.
@@ -125,10 +116,27 @@ record_reference add_function_record(tree function, bool exact) {
   record_text record(RECORD_FUNCTION, function, DECL_SOURCE_LOCATION(function));
   record.flag_if(!exact, RECORD_INEXACT);
   record.flag_if(has_one_definition(function), RECORD_ONE_DEFINITION);
-  std::string directives = record.directives();
-  std::string label = label_for(SLOT_LABEL_PREFIX, directives);
-  return define(label, directives + ".set " + label + ", " NEXT_SLOT "\n" +
-                           ".set " NEXT_SLOT ", " NEXT_SLOT " + " ABI_QUOTE(ABI_SLOT_SIZE) "\n");
+  std::string label = record.label();
+  return define(record, label, SLOT_SECTION + label + ": " + slot_entry(label) + ".popsection\n");
+}
+
+std::string emit_slots(const std::vector<slot_group> &groups, const std::string &definitions) {
+  static unsigned labels_used = 0;
+  auto new_label = [] { return ".Linstr_shared" + std::to_string(labels_used++); };
+  std::string first = new_label();
+  std::string slots = SLOT_SECTION + first + ":\n";
+  std::string chains = ".section .rodata.instr,\"a\"\n.balign 4\n";
+  for (const slot_group &group : groups) {
+    std::string next;
+    for (size_t i = 1; i < group.size(); i++) {
+      std::string link = new_label();
+      chains += link + ": " + slot_entry(group[i], next);
+      next = link;
+    }
+    slots += slot_entry(group[0], next);
+  }
+  fputs((definitions + slots + chains + ".popsection\n").c_str(), asm_out_file);
+  return first;
 }
 
 record_reference add_gate_record(tree function, location_t call) {
@@ -142,20 +150,16 @@ record_reference add_gate_record(tree function, location_t call) {
   record.flag_if(!at_call && TREE_PUBLIC(function), RECORD_PUBLIC);
   record.flag_if(result == result_kind::integer, RECORD_RETURNS_INTEGER);
   record.flag_if(result == result_kind::real, RECORD_RETURNS_REAL);
-  std::string directives = record.directives();
-  std::string label = label_for(".Linstr_gate_", directives);
-  std::string rest_of_gate = std::to_string(sizeof(abi_gate) - sizeof(abi_gate::state));
-  return define(label, directives + GATE_SECTION + label +
-                           ": .quad " ABI_QUOTE(ABI_GATE_UNBOUND) "\n.zero " + rest_of_gate +
-                           "\n.popsection\n");
+  std::string label = record.label();
+  return define(record, label,
+                GATE_SECTION + label + ": .quad " ABI_QUOTE(ABI_GATE_UNBOUND) ", 0, 0\n.long " +
+                    label + RECORD_SUFFIX " - ., 0\n.popsection\n");
 }
 
 static void add_setting_record(record_kind kind, const char *text) {
   record_text record(kind);
   record.fields[RECORD_NAME] = text;
-  std::string directives = record.directives();
-  std::string label = label_for(".Linstr_setting_", directives);
-  define(label, directives + ".set " + label + ", 0\n");
+  define(record, record.label(), "");
 }
 
 void emit_unit() {
@@ -163,7 +167,7 @@ void emit_unit() {
     add_setting_record(RECORD_COUNTER, counter.text);
   for (const return_option &option : options.returns)
     add_setting_record(RECORD_RETURN, option.spec.text);
-  std::string text = unit_start + definitions + ".ifndef " MODULE_SYMBOL "\n" + module_data +
+  std::string text = definitions + ".ifndef " MODULE_SYMBOL "\n" + module_data +
                      module_code() + ".endif\n";
   symtab->finalize_toplevel_asm(build_string(text.size() + 1, text.c_str()));
 }

@@ -1,8 +1,6 @@
 // Templates give each instruction as {AT&T|Intel}, for -masm=intel.
 #include "assembly.h"
 
-#include "unit.h"
-
 #define MODULE_ATTACH MODULE_SYMBOL "_attach"
 #define MODULE_GATE MODULE_SYMBOL "_gate"
 
@@ -39,25 +37,28 @@ std::string module_code() {
          (ix86_asm_dialect == ASM_INTEL ? ".intel_syntax noprefix\n" : "") + ".popsection\n";
 }
 
-// The slow path goes after the section's other code, but stays in the section,
-// so that it is kept or dropped with its function.
-const char *load_slots_template() {
+std::string load_slots_template(const std::string &address) {
   // clang-format off
   return ".Linstr_load%=:\n\t"
-         "mov {" MODULE_TLS_WORD "@gottpoff(%%rip), %0|%0, " MODULE_TLS_WORD "@gottpoff[rip]}\n\t"
-         "mov {%%fs:(%0), %0|%0, fs:[%0]}\n\t"
-         "add {" UNIT_LABEL "(%%rip), %0|%0, " UNIT_LABEL "[rip]}\n\t"
-         "js .Linstr_attach%=\n\t"
-         ".subsection 1\n"
-         ".Linstr_attach%=:\n\t"
+         "mov {" MODULE_TLS_WORD "@gottpoff(%%rip), %1|%1, " MODULE_TLS_WORD "@gottpoff[rip]}\n\t"
+         "lea {" + address + "(%%rip), %0|%0, " + address + "[rip]}\n\t"
+         "add {%%fs:(%1), %0|%0, fs:[%1]}\n\t"
+         "jns .Linstr_loaded%=\n\t"
          CALL_OVER_RED_ZONE(MODULE_ATTACH)
-         "jmp .Linstr_load%=\n\t"
-         ".previous\n\t";
+         "jmp .Linstr_load%=\n"
+         ".Linstr_loaded%=:\n\t";
   // clang-format on
 }
 
-std::string increment_template(const std::string &slot) {
-  return "{incq " + slot + "(%0)|inc QWORD PTR [%0 + " + slot + "]}";
+std::string shortened_for_non_leaf(std::string text) {
+  const std::string careful_call = CALL_OVER_RED_ZONE(MODULE_ATTACH);
+  size_t at = text.find(careful_call);
+  return at == text.npos ? "" : text.replace(at, careful_call.size(), "call " MODULE_ATTACH "\n\t");
+}
+
+std::string increment_template(int offset) {
+  std::string number = std::to_string(offset);
+  return "{incq " + number + "(%0)|inc QWORD PTR [%0 + " + number + "]}";
 }
 
 asm_with_output gate_is_armed(const std::string &gate) {

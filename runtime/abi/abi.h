@@ -1,16 +1,15 @@
 /* The contract between generated code and the runtime, for C, C++ and assembly.
 
-   A *module* is an executable or a shared library. A *unit* is one assembly
-   file within it. Each unit lists its functions, gates and settings as records
-   (abi/record.h). The Nth function record owns the unit's Nth count slot, and
-   the Nth gate record owns its Nth struct abi_gate.
+   A *module* is an executable or a shared library. The linker gathers three
+   sections in each: records (abi/record.h), slots and gates.
 
-   Each module has one word of initial-exec TLS, and a count is
+   A slot says which functions it counts. The count itself is in a thread's own
+   block, at the same offset as the slot has in its section. The module has one
+   word of initial-exec TLS for the distance between the two, so a count is
 
-       ++*(uint64_t *)(tls_word + unit->bias + 8 * slot)
+       ++*(uint64_t *)((char *)&slot + tls_word)
 
-   The word is zero until the thread has a block of slots. Then both it and the
-   bias carry ABI_BIAS, which cancels, so a negative sum means "no block yet". */
+   The word starts as ABI_NO_BLOCK, so a negative sum means "no block yet". */
 #ifndef INSTR_ABI_ABI_H
 #define INSTR_ABI_ABI_H
 
@@ -26,7 +25,7 @@
 #define ABI_ATTACH ABI_SYMBOL(attach)
 #define ABI_GATE ABI_SYMBOL(gate)
 
-#define ABI_BIAS 0x8000000000000000
+#define ABI_NO_BLOCK 0x8000000000000000
 #define ABI_SLOT_SIZE 8
 #define ABI_RED_ZONE 128
 
@@ -40,22 +39,31 @@
 /* Fields have the same width on every target, so the plugin may use offsetof.
    Each int32_t is a distance from the field itself, and needs no relocation. */
 
-struct abi_module {
-  int32_t first_unit;
-  int32_t end_of_units;
-  uint64_t state; /* the runtime's; zero at first */
+struct abi_section {
+  int32_t start;
+  int32_t stop;
 };
 
-struct abi_unit {
-  uint64_t bias;
-  int32_t records; /* ended by a zero byte */
-  int32_t gates;
+struct abi_module {
+  uint64_t state; /* the runtime's; zero at first */
+  struct abi_section records;
+  struct abi_section slots;
+  struct abi_section gates;
+};
+
+/* Calls that always come together share a slot. The further functions follow in
+   a chain of these, outside the section. */
+struct abi_slot {
+  int32_t record;
+  int32_t next; /* or zero */
 };
 
 struct abi_gate {
   uint64_t state;  /* ABI_GATE_DORMANT, ABI_GATE_UNBOUND or the runtime's own */
   int64_t integer; /* what a skipped call returns, by its type */
   double real;
+  int32_t record;
+  int32_t unused;
 };
 
 #define ABI_GATE_DORMANT 0

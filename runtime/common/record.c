@@ -1,25 +1,14 @@
 #include "common/record.h"
 
-#include "common/span.h"
-
 #include <limits.h>
 #include <string.h>
 
-bool record_next(const char **next, const char *end, struct record *record) {
-  const char *at = *next;
-  if (at == end || !*at)
+bool record_next(struct span *rest, struct record *record) {
+  if (!span_take_strings(rest, record->fields, RECORD_FIELD_COUNT))
     return false;
-  for (int i = 0; i < RECORD_FIELD_COUNT; i++) {
-    record->fields[i] = at;
-    while (at != end && *at)
-      at++;
-    if (at++ == end)
-      return false;
-  }
   if (!*record->fields[RECORD_SYMBOL])
     record->fields[RECORD_SYMBOL] = record->fields[RECORD_NAME];
-  *next = at;
-  return true;
+  return *record->fields[RECORD_TAG];
 }
 
 enum record_kind record_kind(const struct record *record) {

@@ -59,6 +59,19 @@ bool span_cut_last_field(struct span *text, struct span *field) {
   return false;
 }
 
+bool span_take_strings(struct span *bytes, const char **strings, size_t count) {
+  const char *next = bytes->begin;
+  for (size_t i = 0; i < count; i++, next++) {
+    strings[i] = next;
+    while (next < bytes->end && *next)
+      next++;
+    if (next == bytes->end)
+      return false;
+  }
+  bytes->begin = next;
+  return true;
+}
+
 bool span_to_integer(struct span text, int64_t *number, struct parse_error *error) {
   text = span_trim(text);
   const char *next = text.begin;

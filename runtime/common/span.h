@@ -33,6 +33,9 @@ bool span_next_item(struct span *list, struct span *item);
 /* Cuts `:FIELD` from the end of `text`. Returns false if there is no colon. */
 bool span_cut_last_field(struct span *text, struct span *field);
 
+/* Takes `count` strings, each ended by a zero byte, from the start of `bytes`. */
+bool span_take_strings(struct span *bytes, const char **strings, size_t count);
+
 /* Reads a whole span as a decimal number. */
 bool span_to_integer(struct span text, int64_t *number, struct parse_error *error);
 /* The same for a number that cannot be negative. */

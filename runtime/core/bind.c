@@ -168,10 +168,9 @@ static void bind_source_gates(struct binder *binder) {
 
 /* The plugin has checked these, with the same parsers. */
 static void read_compiled_settings(struct module *module) {
-  const char *next = (const char *)(module->records + 1);
-  const char *end = next + module->records->payload_size;
+  struct span rest = module_records(module->description);
   struct parse_error error;
-  for (struct record record; record_next(&next, end, &record);) {
+  for (struct record record; record_next(&rest, &record);) {
     if (record_kind(&record) == RECORD_COUNTER)
       counters_add(span_of(record.fields[RECORD_NAME]), ORIGIN_COMPILED, &error);
     else if (record_kind(&record) == RECORD_RETURN)

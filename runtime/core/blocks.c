@@ -88,7 +88,7 @@ void blocks_release_all(struct block_pool *pool) {
   pool->next_to_try = pool->newest;
 }
 
-void blocks_start_child(struct block_pool *pool, const void *own_slots) {
+void blocks_start_child(struct block_pool *pool, uintptr_t own_slots) {
   struct chunk *block = pool->newest;
   pool->newest = pool->next_to_try = NULL;
   pool->claims_until_sweep = 0;
@@ -96,7 +96,7 @@ void blocks_start_child(struct block_pool *pool, const void *own_slots) {
     older = block->older;
     /* The others stay mapped too: a fiber from another thread may hold one. */
     chunk_replace(block, required(create_block(pool, SYSTEM(gettid))));
-    if ((const void *)block->payload == own_slots) {
+    if ((uintptr_t)block->payload == own_slots) {
       chunk_publish(block);
       pool->newest = block;
     }

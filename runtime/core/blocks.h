@@ -27,6 +27,6 @@ void blocks_release_all(struct block_pool *pool);
 
 /* In a forked child: forgets the parent's counts. The block whose slots are at
    `own_slots` keeps its address, which may be held in a register. */
-void blocks_start_child(struct block_pool *pool, const void *own_slots);
+void blocks_start_child(struct block_pool *pool, uintptr_t own_slots);
 
 #endif

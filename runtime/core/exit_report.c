@@ -27,7 +27,7 @@ static void list_chunks(struct chunk_list *list) {
   list->count = 0;
   list_chain(list, process->ledger.newest);
   for (struct module *module = process->modules.first; module; module = module->next) {
-    list_chain(list, module->records);
+    list_chain(list, module->description);
     list_chain(list, module->blocks.newest);
   }
 }

@@ -12,103 +12,95 @@ static uint64_t *tls_word(intptr_t tls_offset) {
   return (uint64_t *)(thread_pointer() + tls_offset);
 }
 
-static uint64_t tls_word_for(const struct chunk *block) {
-  return (uintptr_t)block->payload + ABI_BIAS;
+static uint64_t tls_word_for(const struct module *module, const struct chunk *block) {
+  return (uintptr_t)block->payload - (uintptr_t)module->slots;
 }
 
 static struct module *module_of(struct abi_module *abi) {
   return (struct module *)(uintptr_t)__atomic_load_n(&abi->state, __ATOMIC_ACQUIRE);
 }
 
-struct unit_contents {
-  size_t size;
-  size_t slots;
-  size_t gates;
-  bool has_settings;
-};
-
-static struct unit_contents measure_unit(const struct abi_unit *unit) {
-  struct unit_contents contents = {0};
-  const char *first = follow(&unit->records);
-  const char *next = first;
-  for (struct record record; record_next(&next, NULL, &record);) {
-    enum record_kind kind = record_kind(&record);
-    contents.slots += kind == RECORD_FUNCTION;
-    contents.gates += kind == RECORD_GATE;
-    contents.has_settings |= kind == RECORD_COUNTER || kind == RECORD_RETURN;
-  }
-  contents.size = (size_t)(next - first);
-  return contents;
+static struct span section_of(const struct abi_section *section) {
+  return (struct span){follow(&section->start), follow(&section->stop)};
 }
 
-static struct module *find_closed_twin(const struct chunk *records) {
+/* Lists each function of each slot, if `uses` is not NULL. Returns how many. */
+static size_t list_slot_uses(const struct abi_module *abi, struct slot_use *uses) {
+  const char *records = follow(&abi->records.start);
+  const struct abi_slot *first = follow(&abi->slots.start);
+  size_t count = 0;
+  for (const struct abi_slot *slot = first; slot != follow(&abi->slots.stop); slot++)
+    for (const struct abi_slot *use = slot; use; use = use->next ? follow(&use->next) : NULL) {
+      if (uses)
+        uses[count] = (struct slot_use){(uint32_t)(slot - first),
+                                        (uint32_t)((char *)follow(&use->record) - records)};
+      count++;
+    }
+  return count;
+}
+
+static struct chunk *describe(const struct abi_module *abi) {
+  struct span records = section_of(&abi->records);
+  size_t use_count = list_slot_uses(abi, NULL);
+  size_t size = sizeof(struct module_payload) + use_count * sizeof(struct slot_use);
+  struct chunk *chunk = required(chunk_create(CHUNK_MODULE, 0, size + span_length(records)));
+  struct module_payload *payload = (void *)(chunk + 1);
+  payload->use_count = list_slot_uses(abi, payload->uses);
+  memcpy((char *)payload + size, records.begin, span_length(records));
+  return chunk;
+}
+
+static struct module *find_closed_twin(const struct chunk *description) {
   for (struct module *module = process->modules.first; module; module = module->next)
-    if (!module->loaded && module->records->payload_size == records->payload_size &&
-        memcmp(module->records + 1, records + 1, records->payload_size) == 0)
+    if (!module->loaded && module->description->payload_size == description->payload_size &&
+        memcmp(module->description + 1, description + 1, description->payload_size) == 0)
       return module;
   return NULL;
 }
 
-static void list_gates(struct module *module) {
-  const char *next = (const char *)(module->records + 1);
-  const char *end = next + module->records->payload_size;
-  module->gates = process_allocate(module->gate_count * sizeof *module->gates);
-  struct record record;
-  for (size_t i = 0; i < module->gate_count && record_next(&next, end, &record);)
-    if (record_kind(&record) == RECORD_GATE)
-      module->gates[i++].record = record;
-}
-
-static struct module *add_module(struct chunk *records, const struct unit_contents *contents) {
+static struct module *add_module(const struct abi_module *abi, struct chunk *description) {
   struct module *module = process_allocate(sizeof *module);
-  module->records = records;
-  records->module = ++process->modules.count;
-  chunk_publish(records);
-  blocks_init(&module->blocks, records->module, contents->slots);
-  module->has_unread_settings = contents->has_settings;
-  module->gate_count = contents->gates;
-  list_gates(module);
+  module->description = description;
+  description->module = ++process->modules.count;
+  chunk_publish(description);
+  blocks_init(&module->blocks, description->module,
+              span_length(section_of(&abi->slots)) / ABI_SLOT_SIZE);
+  module->has_unread_settings = true;
+  module->gate_count = span_length(section_of(&abi->gates)) / sizeof(struct abi_gate);
+  module->gates = process_allocate(module->gate_count * sizeof *module->gates);
   module->next = process->modules.first;
   process->modules.first = module;
   return module;
 }
 
-/* Lays the units' slots end to end, and finds the module's state. */
-static struct module *adopt(struct abi_module *abi) {
-  struct abi_unit *units = follow(&abi->first_unit);
-  size_t unit_count = (size_t)((struct abi_unit *)follow(&abi->end_of_units) - units);
-  struct arena scratch = {0};
-  struct unit_contents *contents = required(arena_allocate(&scratch, unit_count * sizeof *contents));
-  struct unit_contents total = {0};
-  for (size_t i = 0; i < unit_count; i++) {
-    contents[i] = measure_unit(&units[i]);
-    units[i].bias = ABI_BIAS + total.slots * ABI_SLOT_SIZE;
-    total.size += contents[i].size;
-    total.slots += contents[i].slots;
-    total.gates += contents[i].gates;
-    total.has_settings |= contents[i].has_settings;
+/* A gate's record is read from the copy, which dlclose leaves in place. */
+static void list_gates(struct module *module, const struct abi_module *abi) {
+  struct abi_gate *gates = follow(&abi->gates.start);
+  for (size_t i = 0; i < module->gate_count; i++) {
+    struct span rest = module_records(module->description);
+    rest.begin += (char *)follow(&gates[i].record) - (char *)follow(&abi->records.start);
+    record_next(&rest, &module->gates[i].record);
+    module->gates[i].abi = &gates[i];
   }
-  struct chunk *records = required(chunk_create(CHUNK_MODULE, 0, total.size));
-  for (size_t i = 0, offset = 0; i < unit_count; offset += contents[i++].size)
-    memcpy((char *)(records + 1) + offset, follow(&units[i].records), contents[i].size);
+}
 
-  struct module *module = find_closed_twin(records);
+static struct module *adopt(const struct abi_module *abi) {
+  struct chunk *description = describe(abi);
+  struct module *module = find_closed_twin(description);
   if (module) {
-    chunk_destroy(records);
+    chunk_destroy(description);
     blocks_release_all(&module->blocks);
   } else {
-    module = add_module(records, &total);
+    module = add_module(abi, description);
   }
-  for (size_t i = 0, listed = 0; i < unit_count; i++)
-    for (size_t j = 0; j < contents[i].gates; j++)
-      module->gates[listed++].abi = (struct abi_gate *)follow(&units[i].gates) + j;
-  arena_free(&scratch);
+  module->slots = follow(&abi->slots.start);
+  list_gates(module, abi);
   return module;
 }
 
 static void start_ignoring(struct module *module) {
   module->saved_tls_word = *tls_word(module->tls_offset);
-  *tls_word(module->tls_offset) = tls_word_for(module->blocks.discarded);
+  *tls_word(module->tls_offset) = tls_word_for(module, module->blocks.discarded);
 }
 
 static void module_register(struct abi_module *abi, intptr_t tls_offset) {
@@ -159,9 +151,10 @@ void thread_attach(struct abi_module *abi, intptr_t tls_offset) {
   uint64_t signals = signals_block();
   if (!module_of(abi))
     module_register_from_hook(abi, tls_offset);
+  struct module *module = module_of(abi);
   /* A signal handler may have got here first. */
-  if (!*tls_word(tls_offset))
-    *tls_word(tls_offset) = tls_word_for(blocks_claim(&module_of(abi)->blocks));
+  if (*tls_word(tls_offset) == ABI_NO_BLOCK)
+    *tls_word(tls_offset) = tls_word_for(module, blocks_claim(&module->blocks));
   signals_restore(signals);
 }
 
@@ -190,8 +183,8 @@ bool program_calls_are_ignored(void) {
 
 void modules_start_child(void) {
   for (struct module *module = process->modules.first; module; module = module->next) {
-    chunk_publish(module->records);
-    uint64_t word = module->loaded ? *tls_word(module->tls_offset) : 0;
-    blocks_start_child(&module->blocks, word ? (void *)(uintptr_t)(word - ABI_BIAS) : NULL);
+    chunk_publish(module->description);
+    uint64_t word = module->loaded ? *tls_word(module->tls_offset) : ABI_NO_BLOCK;
+    blocks_start_child(&module->blocks, (uintptr_t)module->slots + word);
   }
 }

@@ -9,8 +9,9 @@
 /* Outlives dlclose, and is used again if the same library comes back. */
 struct module {
   struct module *next;
-  struct chunk *records;
+  struct chunk *description;
   bool loaded;
+  const struct abi_slot *slots;
   intptr_t tls_offset; /* from the thread pointer to the module's TLS word */
   uint64_t saved_tls_word;
   struct block_pool blocks;

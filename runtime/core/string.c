@@ -1,7 +1,7 @@
 /* The runtime's private copies of the string functions that it uses. The
    program may define its own, which would count or skip the runtime's calls,
    and libc's change vector registers that the stubs do not save. The build
-   makes these local, so the program never sees them. */
+   renames these, so the program never sees them. */
 #include <stddef.h>
 
 void *memcpy(void *restrict to, const void *restrict from, size_t size) {

@@ -8,13 +8,18 @@
 
 /* A module's trampoline jumps here with the module in %rdi and the offset of
    its TLS word in %rsi. A gate is in %rax. From the top, the stack holds the
-   old %rsi, the old %rdi, the return address and the caller's red zone. */
-.macro  stub name, hook, returns_verdict
+   old %rsi, the old %rdi, the return address and the caller's red zone. A
+   count steps over the red zone only in a leaf, so its caller cannot be unwound. */
+.macro  stub name, hook, is_gate
         .globl  \name
         .type   \name, @function
 \name:  .cfi_startproc
         .cfi_def_cfa_offset ABI_RED_ZONE + 24
+        .if     \is_gate
         .cfi_offset %rip, -(ABI_RED_ZONE + 8)
+        .else
+        .cfi_undefined %rip
+        .endif
         .cfi_offset %rdi, -(ABI_RED_ZONE + 16)
         .cfi_offset %rsi, -(ABI_RED_ZONE + 24)
         _CET_ENDBR
@@ -33,7 +38,7 @@
         .endr
         mov     %rax, %rdx
         call    \hook
-        .if     \returns_verdict
+        .if     \is_gate
         mov     %rax, -8(%rbp)
         .endif
         .irp    n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15

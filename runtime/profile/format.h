@@ -8,6 +8,7 @@
 #define INSTR_PROFILE_FORMAT_H
 
 #include "common/hash.h"
+#include "common/span.h"
 
 #include <stdatomic.h>
 
@@ -35,7 +36,7 @@ struct profile_header {
 };
 
 enum chunk_kind {
-  CHUNK_MODULE = 1, /* the records of one executable or library */
+  CHUNK_MODULE = 1, /* the functions of one executable or library */
   CHUNK_COUNTS = 2, /* one thread's slots for a module */
   CHUNK_LEDGER = 3  /* entries that all threads share */
 };
@@ -50,6 +51,15 @@ struct chunk {
   _Atomic int64_t owner;
   uint64_t unused[3];
   _Atomic uint64_t payload[];
+};
+
+/* The payload of a module: this, then the uses, then the records. */
+struct module_payload {
+  uint64_t use_count;
+  struct slot_use {
+    uint32_t slot;
+    uint32_t record; /* an offset into the records */
+  } uses[];
 };
 
 enum entry_kind { ENTRY_COUNTER = 1, ENTRY_WATCHED_HIT = 2 };
@@ -78,6 +88,12 @@ static inline uint64_t header_checksum(const struct profile_header *header) {
 static inline uint64_t chunk_checksum(const struct chunk *chunk) {
   uint64_t sum = hash_bytes(0, chunk, offsetof(struct chunk, checksum));
   return chunk->kind == CHUNK_MODULE ? hash_bytes(sum, chunk + 1, chunk->payload_size) : sum;
+}
+
+static inline struct span module_records(const struct chunk *module) {
+  const struct module_payload *payload = (const void *)(module + 1);
+  return (struct span){(const char *)(payload->uses + payload->use_count),
+                       (const char *)payload + module->payload_size};
 }
 
 static inline size_t entry_strings_offset(const struct entry *entry) {

@@ -8,6 +8,7 @@
 const char profile_is_truncated[] = "the file is truncated";
 
 static const char impossible_count[] = "the file is corrupt: it holds an impossible count";
+static const char names_do_not_match[] = "the file is corrupt: counts do not match the names";
 static const char bad_entry[] = "the file is corrupt: a counter entry is damaged";
 
 /* Each reader below runs twice: with a NULL snapshot to check, then to add. */
@@ -16,55 +17,74 @@ static uint64_t load(const _Atomic uint64_t *value) {
   return atomic_load_explicit(value, memory_order_relaxed);
 }
 
-/* `chunks` holds a module, then its blocks of counts. */
-static const char *read_module(struct snapshot *snapshot, void **chunks, size_t count) {
+/* No two records start within this many bytes, so it turns offsets into indexes. */
+enum { SMALLEST_RECORD = RECORD_FIELD_COUNT };
+
+static const char *add_up_calls(uint64_t *calls, void **chunks, size_t count) {
   const struct chunk *module = chunks[0];
-  if (module->kind != CHUNK_MODULE)
-    return "the file is corrupt: counts have no function names";
-  const char *next = (const char *)(module + 1);
-  const char *end = next + module->payload_size;
-  struct record record;
-  for (size_t slot = 0; record_next(&next, end, &record);) {
-    if (record_kind(&record) != RECORD_FUNCTION)
-      continue;
-    uint64_t calls = 0;
-    for (size_t i = 1; i < count; i++) {
-      const struct chunk *block = chunks[i];
-      if (block->kind != CHUNK_COUNTS || slot >= block->payload_size / ABI_SLOT_SIZE)
-        return "the file is corrupt: counts do not match the function names";
-      calls = add_counts(calls, load(&block->payload[slot]));
+  const struct module_payload *payload = (const void *)(module + 1);
+  size_t records_size = span_length(module_records(module));
+  for (size_t i = 1; i < count; i++) {
+    const struct chunk *block = chunks[i];
+    for (const struct slot_use *use = payload->uses; use < payload->uses + payload->use_count; use++) {
+      if (block->kind != CHUNK_COUNTS || use->slot >= block->payload_size / ABI_SLOT_SIZE ||
+          use->record >= records_size)
+        return names_do_not_match;
+      uint64_t *sum = &calls[use->record / SMALLEST_RECORD];
+      *sum = add_counts(*sum, load(&block->payload[use->slot]));
+      if (*sum == INT64_MAX)
+        return impossible_count;
     }
-    if (calls == INT64_MAX)
-      return impossible_count;
-    slot++;
-    if (snapshot)
+  }
+  return NULL;
+}
+
+static const char *read_functions(struct snapshot *snapshot, struct span records,
+                                  const uint64_t *calls) {
+  struct record record;
+  for (struct span rest = records; span_length(rest);) {
+    size_t index = (size_t)(rest.begin - records.begin) / SMALLEST_RECORD;
+    if (!record_next(&rest, &record))
+      return "the file is corrupt: a function name is damaged";
+    if (snapshot && record_kind(&record) == RECORD_FUNCTION)
       snapshot_add_function(snapshot,
                             &(struct function_row){
                                 .name = record.fields[RECORD_NAME],
                                 .symbol = record.fields[RECORD_SYMBOL],
                                 .file = record.fields[RECORD_FILE],
                                 .line = record_line(&record),
-                                .calls = calls,
+                                .calls = calls[index],
                                 .exact = !record_has(&record, RECORD_INEXACT),
                                 .one_definition = record_has(&record, RECORD_ONE_DEFINITION),
                             });
   }
-  return next == end ? NULL : "the file is corrupt: a function name is damaged";
+  return NULL;
+}
+
+/* `chunks` holds a module, then its blocks of counts. */
+static const char *read_module(struct snapshot *snapshot, void **chunks, size_t count) {
+  const struct chunk *module = chunks[0];
+  const struct module_payload *payload = (const void *)(module + 1);
+  if (module->kind != CHUNK_MODULE || module->payload_size < sizeof *payload ||
+      payload->use_count > (module->payload_size - sizeof *payload) / sizeof *payload->uses)
+    return names_do_not_match;
+  struct span records = module_records(module);
+  size_t size = (span_length(records) / SMALLEST_RECORD + 1) * sizeof(uint64_t);
+  uint64_t *calls = pages_allocate(size);
+  if (!calls)
+    return "out of memory";
+  const char *problem = add_up_calls(calls, chunks, count);
+  problem = problem ? problem : read_functions(snapshot, records, calls);
+  pages_free(calls, size);
+  return problem;
 }
 
 /* Checks an entry's shape, and finds its strings. */
 static bool open_entry(const struct entry *entry, size_t value_count, const char **strings,
                        size_t string_count) {
-  const char *next = (const char *)entry + entry_strings_offset(entry);
-  const char *end = (const char *)entry + entry->size;
-  for (size_t i = 0; i < string_count; i++) {
-    strings[i] = next;
-    while (next < end && *next)
-      next++;
-    if (next++ == end)
-      return false;
-  }
-  return entry->value_count == value_count;
+  const char *bytes = (const char *)entry;
+  struct span rest = {bytes + entry_strings_offset(entry), bytes + entry->size};
+  return entry->value_count == value_count && span_take_strings(&rest, strings, string_count);
 }
 
 static const char *read_counter(struct snapshot *snapshot, const struct entry *entry) {
