@@ -17,8 +17,17 @@ static void *checked(void *memory) {
 
 void *allocate(size_t count, size_t size) { return checked(calloc(count ? count : 1, size)); }
 
-void *resize(void *array, size_t count, size_t size) {
-  return checked(reallocarray(array, count ? count : 1, size));
+void *make_room(void *array, size_t count, size_t size) {
+  bool full = (count & (count - 1)) == 0;
+  return full ? checked(reallocarray(array, count ? 2 * count : 1, size)) : array;
+}
+
+FILE *text_open(struct text *text) {
+  return text->stream = checked(open_memstream(&text->string, &text->size));
+}
+
+char *text_close(struct text *text) {
+  return checked(fclose(text->stream) == 0 ? text->string : NULL);
 }
 
 void *pages_allocate(size_t size) { return allocate(1, size); }

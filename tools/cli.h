@@ -16,6 +16,8 @@ struct subcommand {
   enum status (*run)(int argc, char **argv);
 };
 
+extern const struct subcommand report_subcommand, bisect_subcommand, sweep_subcommand;
+
 /* Prints an `instr:` line on stderr. The text may hold anything. */
 __attribute__((format(printf, 1, 2))) void complain(const char *format, ...);
 /* The same, then exits with STATUS_TROUBLE. */
@@ -32,8 +34,20 @@ bool is_json_format(const char *name);
 
 /* These exit when memory runs out. The caller frees the result. */
 void *allocate(size_t count, size_t size);
-void *resize(void *array, size_t count, size_t size);
+/* Makes room for one more in an array that has only ever grown this way. */
+void *make_room(void *array, size_t count, size_t size);
 __attribute__((format(printf, 1, 2))) char *format_text(const char *format, ...);
+
+/* A string that is written as a stream. */
+struct text {
+  FILE *stream;
+  char *string;
+  size_t size;
+};
+
+FILE *text_open(struct text *text);
+/* The caller frees the result. */
+char *text_close(struct text *text);
 
 /* A report's destination. */
 struct output {

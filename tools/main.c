@@ -3,9 +3,8 @@
 
 #include <string.h>
 
-extern const struct subcommand report_subcommand;
 
-static const struct subcommand *const subcommands[] = {&report_subcommand, NULL};
+static const struct subcommand *const subcommands[] = {&report_subcommand, &bisect_subcommand, &sweep_subcommand, NULL};
 
 static void print_usage(FILE *file) {
   fputs("usage: instr COMMAND [ARGUMENT...]\n\n", file);

@@ -24,8 +24,6 @@ static void write_text(struct sink *sink, const struct snapshot *snapshot) {
   free(here);
 }
 
-extern const struct subcommand report_subcommand;
-
 static enum status run(int argc, char **argv) {
   static const struct option options[] = {{"format", required_argument, NULL, 'f'},
                                           {"output", required_argument, NULL, 'o'},

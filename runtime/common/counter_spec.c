@@ -18,7 +18,7 @@ static const char *find_range_list(struct span text) {
   return NULL;
 }
 
-static bool parse_range(struct hit_range *range, struct span text, struct parse_error *error) {
+bool hit_range_parse(struct hit_range *range, struct span text, struct parse_error *error) {
   const char *dash = find(text, '-');
   if (!span_to_natural((struct span){text.begin, dash}, &range->first, error))
     return false;
@@ -44,7 +44,7 @@ static bool parse_range_list(struct counter_spec *spec, struct span list, struct
     return parse_fail(error, list.begin, "out of memory");
   for (size_t i = 0; i < count; i++) {
     struct span item = {list.begin, find(list, ':')};
-    if (!parse_range(&ranges[i], item, error))
+    if (!hit_range_parse(&ranges[i], item, error))
       return false;
     if (i > 0 && ranges[i].first <= ranges[i - 1].last)
       return parse_fail(error, item.begin, "ranges must rise and not overlap");

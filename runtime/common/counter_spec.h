@@ -16,6 +16,9 @@ struct hit_range {
   int64_t last;
 };
 
+/* Reads FIRST-LAST, FIRST- or one number. */
+bool hit_range_parse(struct hit_range *range, struct span text, struct parse_error *error);
+
 /* Plain data, owned by the arena that it was parsed into. */
 struct counter_spec {
   struct pattern name;

@@ -1,0 +1,48 @@
+/* What bisect and sweep share: their options, and how they show a finding. */
+#ifndef INSTR_TOOLS_EXPERIMENT_H
+#define INSTR_TOOLS_EXPERIMENT_H
+
+#include "cli.h"
+#include "trial.h"
+
+struct experiment {
+  struct trial_setup setup;
+  const char *typed_counter;
+  char *counter; /* as INSTR_COUNTER spells it */
+  bool as_json;
+};
+
+/* clang-format off */
+#define EXPERIMENT_OPTIONS                                                                         \
+  {"counter", required_argument, NULL, 'c'}, {"format", required_argument, NULL, 'f'},             \
+  {"program", required_argument, NULL, 'p'}, {"timeout", required_argument, NULL, 't'}, HELP_OPTION
+/* clang-format on */
+
+#define EXPERIMENT_HELP                                                                            \
+  "  --counter=NAME     the gates to steer: a name, a pattern or a list\n"                         \
+  "  --program=NAME     give the counter only to programs with this file name\n"                   \
+  "  --format=FORMAT    text (the default) or json\n"
+
+/* Returns false if the option is not one of EXPERIMENT_OPTIONS. */
+bool experiment_option(struct experiment *experiment, int option);
+/* Takes the command from what follows the options, and checks that all is there. */
+void experiment_finish_options(struct experiment *experiment, char **argv, const char *subcommand);
+
+/* Reads an option's value. Exits unless it is a whole number in the range. */
+int64_t number_option(const char *option, const char *value, int64_t least, int64_t most);
+
+/* Says on stderr why a run had no hits. */
+void explain_no_hits(const struct experiment *experiment, const struct snapshot *run);
+
+/* Where a watched hit took place. Never NULL, but its function may be "?". */
+const struct watched_row *find_site(const struct snapshot *snapshot, int64_t hit);
+/* As "fold at opt.c:12", or "malloc in parse at read.c:40". The caller frees it. */
+char *describe_site(const struct watched_row *site, bool relative_path);
+
+/* Writes a shell command that runs the user's command under `spec`. With
+   `breaks`, an INSTR_BREAK value, it runs in gdb; `wrapped` says that the command
+   only starts the instrumented program. */
+void write_replay(struct sink *sink, const struct experiment *experiment, const char *spec,
+                  const char *breaks, bool wrapped);
+
+#endif

@@ -1,0 +1,62 @@
+/* Runs the user's command again and again, each time under another counter.
+   A trial has its own process group, run folder and output file. They are all
+   cleaned up at exit, and after Ctrl-C. */
+#ifndef INSTR_TOOLS_TRIAL_H
+#define INSTR_TOOLS_TRIAL_H
+
+#include "profile/snapshot.h"
+
+#include <regex.h>
+#include <sys/types.h>
+
+struct trial_setup {
+  char **command;
+  const char *program; /* only processes of this name get the counter; or NULL */
+  double timeout;      /* in seconds; 0 for none */
+};
+
+struct outcome {
+  enum { OUTCOME_EXIT, OUTCOME_SIGNAL, OUTCOME_TIMEOUT } kind;
+  int number;
+};
+
+struct trial {
+  pid_t pid; /* 0 when it is not running */
+  char *folder;
+  double started;
+  double seconds;
+  struct outcome outcome;
+};
+
+/* Call once. `trials` must last until exit. */
+void trials_prepare(const struct trial_setup *setup, struct trial *trials, size_t count);
+
+/* `watch` is an INSTR_WATCH value, or NULL. Exits if the command cannot start. */
+void trial_start(struct trial *trial, const char *spec, const char *watch);
+/* Returns the next trial to end, or NULL if none is running. */
+struct trial *trials_wait(void);
+
+/* These are for a trial that has ended, until trial_discard. */
+void trial_load(const struct trial *trial, struct snapshot *snapshot);
+bool trial_output_matches(const struct trial *trial, const regex_t *regex);
+/* Shows the end of its output on stderr. */
+void trial_show_output(const struct trial *trial);
+void trial_discard(struct trial *trial);
+
+/* `spec` after any counters that the user's own INSTR_COUNTER holds. The caller
+   frees it. */
+char *full_counter_setting(const char *spec);
+
+/* The number of hits that the counter `spec` saw. */
+int64_t hits_seen(const struct snapshot *snapshot, const char *spec);
+
+/* `ok`, `exit N`, `SIGSEGV` or `timeout`. */
+struct outcome_name {
+  char text[32];
+};
+struct outcome_name name_outcome(struct outcome outcome);
+bool outcome_is_ok(struct outcome outcome);
+
+double seconds_now(void);
+
+#endif
