@@ -20,7 +20,7 @@ GCC_MAJOR := $(firstword $(subst ., ,$(shell $(GCC) -dumpversion 2>/dev/null)))
 PLUGIN_HEADERS := $(shell $(GCC) -print-file-name=plugin 2>/dev/null)/include
 
 BUILD_PACKAGES := gcc g++ binutils gcc-$(or $(GCC_MAJOR),12)-plugin-dev libjansson-dev
-TEST_PACKAGES := dejagnu jq gdb valgrind lld duktape-dev nlohmann-json3-dev libstb-dev \
+TEST_PACKAGES := dejagnu jq gdb valgrind lld procps bsdutils gcc-11 duktape-dev nlohmann-json3-dev libstb-dev \
   clang-format clang-tidy shellcheck
 
 WARNINGS := -Wall -Wextra $(WERROR)
@@ -114,6 +114,25 @@ demo: all
 
 check: all
 	@GCC='$(GCC)' GXX='$(GXX)' sh testsuite/run.sh $(BUILD)/tests $(TESTS)
+
+# One target a file, so that make -j shares out clang-tidy's work.
+LINTED := $(wildcard plugin/*.cc runtime/*/*.c tools/*.c docs/examples/*.c \
+  testsuite/*/*.c testsuite/*/*.cc testsuite/*/programs/*.c testsuite/*/programs/*.cc)
+HEADERS := $(wildcard plugin/*.h runtime/*/*.h runtime/include/*/*.h tools/*.h)
+TIDY_OPTIONS = $(if $(filter %.cc,$*),$(CXX_OPTIONS),$(C_OPTIONS) $(LAYOUT_OPTION))
+tidy/testsuite/%: TIDY_OPTIONS = $(if $(filter %.cc,$*),-std=c++20,-D_GNU_SOURCE) -w \
+  -Iruntime -Iruntime/include -Itools
+
+tidy/%: FORCE
+	@clang-tidy --quiet $* -- $(TIDY_OPTIONS) 2>/dev/null
+
+lint: $(addprefix tidy/,$(LINTED))
+	@clang-format --dry-run --Werror $(LINTED) $(HEADERS)
+	shellcheck .ci/run $(wildcard tools/*.sh docs/*/*.sh testsuite/*.sh testsuite/bench/*.sh \
+	  testsuite/bench/*.bench)
+	@$(MAKE) -s BUILD=$(BUILD)/strict WERROR=-Werror objects
+
+$(addprefix tidy/,$(LINTED)): $(BUILD)/toolchain
 
 bench: all
 	@GCC='$(GCC)' GXX='$(GXX)' bash testsuite/bench/run.sh $(BUILD)/bench $(BENCHMARKS)

@@ -18,7 +18,8 @@
 static tree add_asm(builder &code, const record_reference &gate, const asm_with_output &assembly,
                     tree type, bool clobbers_memory = false) {
   tree output = code.variable(type);
-  code.add(build_asm(gate.definition + assembly.text, {{assembly.constraint, output}}, clobbers_memory));
+  code.add(
+      build_asm(gate.definition + assembly.text, {{assembly.constraint, output}}, clobbers_memory));
   return output;
 }
 

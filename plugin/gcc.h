@@ -53,6 +53,12 @@ inline const char *name_of(tree decl) {
   return DECL_NAME(decl) ? IDENTIFIER_POINTER(DECL_NAME(decl)) : "";
 }
 
+// A libc function that GCC knows, under its libc name.
+inline bool is_library_builtin(tree function) {
+  return fndecl_built_in_p(function, BUILT_IN_NORMAL) && name_of(function)[0] != '_' &&
+         !ALLOCA_FUNCTION_CODE_P(DECL_FUNCTION_CODE(function));
+}
+
 inline bool has_attribute(tree decl, const char *name) {
   return lookup_attribute(name, DECL_ATTRIBUTES(decl)) != NULL_TREE;
 }

@@ -5,9 +5,9 @@
 #include "gcc.h"
 
 struct function_names {
-  std::string name;   // qualified, with no parameters or template arguments
-  std::string alias;  // the same without inline namespaces, or empty
-  std::string symbol; // one for all the variants of a constructor or destructor
+  std::string name;                   // qualified, with no parameters or template arguments
+  std::string alias;                  // the same without inline namespaces, or empty
+  std::string symbol;                 // one for all the variants of a constructor or destructor
   std::vector<std::string> spellings; // all that a pattern is tried against
 };
 

@@ -24,7 +24,8 @@ match pattern_list::find(const std::vector<std::string> &names) const {
   return best;
 }
 
-template <pattern_list plugin_options::*list> static bool add_pattern(span text, parse_error *error) {
+template <pattern_list plugin_options::*list>
+static bool add_pattern(span text, parse_error *error) {
   pattern parsed;
   if (!pattern_parse(&parsed, text, &option_memory, error))
     return false;
@@ -142,8 +143,8 @@ static void report_bad_value(const option_key &key, span text, const parse_error
 
 // No shell reads a config file, but people quote there as they do in one.
 static span unquote(span value) {
-  bool quoted = span_length(value) >= 2 && strchr("'\"", value.begin[0]) &&
-                value.end[-1] == value.begin[0];
+  bool quoted =
+      span_length(value) >= 2 && strchr("'\"", value.begin[0]) && value.end[-1] == value.begin[0];
   return quoted ? span{value.begin + 1, value.end - 1} : value;
 }
 
@@ -184,8 +185,8 @@ void read_option(const std::string &text, const option_source &source) {
   if (span_length(value) > 2 && !memchr(value.begin + 1, value.begin[0], span_length(value) - 2))
     value = unquote(value);
   parse_error fault = {"this key takes no value", whole.begin + equals};
-  if (key->set_flag ||
-      !(key->add_item ? read_items(*key, value, &fault) : read_config_option(value, source, &fault)))
+  if (key->set_flag || !(key->add_item ? read_items(*key, value, &fault)
+                                       : read_config_option(value, source, &fault)))
     report_bad_value(*key, whole, fault, source);
 }
 

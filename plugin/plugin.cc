@@ -40,7 +40,8 @@ static bool suits(const plugin_gcc_version &running, const char *plugin_path) {
 EXPORTED int plugin_init(plugin_name_args *plugin, plugin_gcc_version *running) {
   if (!suits(*running, plugin->full_name))
     return 1;
-  static plugin_info about = {INSTR_VERSION, "Trip counts and debug counters; see -fplugin-arg-instr-help"};
+  static plugin_info about = {INSTR_VERSION,
+                              "Trip counts and debug counters; see -fplugin-arg-instr-help"};
   register_callback(plugin->base_name, PLUGIN_INFO, nullptr, &about);
   if (strcmp(lang_hooks.name, "GNU GIMPLE") != 0) {
     read_options(plugin->base_name);

@@ -1,5 +1,6 @@
 #include "select.h"
 
+#include "exactness.h"
 #include "names.h"
 #include "resolvers.h"
 #include "results.h"
@@ -38,11 +39,6 @@ static match weakest_match(tree function) {
   bool hidden =
       place_of_function(function).in_system_header && !matches_file(options.include_file, function);
   return hidden ? match::exact : match::wildcard;
-}
-
-// Such a body is used only where it is inlined. Other calls go to a library.
-static bool is_library_stand_in(tree function) {
-  return DECL_EXTERNAL(function) && place_of_function(function).in_system_header;
 }
 
 static const char *why_excluded_by_name(tree function) {
@@ -90,20 +86,6 @@ static const char *why_not_included(tree function) {
   return nullptr;
 }
 
-static const char *why_inexact(tree function) {
-  if (TREE_READONLY(function) || DECL_PURE_P(function))
-    return "it is declared const or pure, so GCC may merge or drop calls";
-  if (is_constexpr(function))
-    return "it is constexpr, so GCC may evaluate calls while compiling";
-  if (fndecl_built_in_p(function) || DECL_IS_REPLACEABLE_OPERATOR(function))
-    return "GCC has it built in, and may add or drop calls";
-  if (is_library_stand_in(function) ||
-      (DECL_EXTERNAL(function) && has_attribute(function, "gnu_inline") &&
-       !has_attribute(function, "always_inline")))
-    return "calls that are not inlined go to another definition";
-  return nullptr;
-}
-
 static gate_choice choose_gate(tree function) {
   gate_choice gate;
   gate.asked =
@@ -146,12 +128,8 @@ void note_declaration(tree function) {
 }
 
 bool may_gate_calls_to(const char *name) {
-  return options.gate_calls.find({name}) != match::none || options.gate.find({name}) == match::exact;
-}
-
-bool is_library_builtin(tree function) {
-  return fndecl_built_in_p(function, BUILT_IN_NORMAL) && name_of(function)[0] != '_' &&
-         !ALLOCA_FUNCTION_CODE_P(DECL_FUNCTION_CODE(function));
+  return options.gate_calls.find({name}) != match::none ||
+         options.gate.find({name}) == match::exact;
 }
 
 static bool is_defined_here(tree function) {

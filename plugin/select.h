@@ -25,8 +25,6 @@ gate_choice plan_calls_to(tree callee);
 
 // Whether the options could ask to gate calls to a function of this name.
 bool may_gate_calls_to(const char *name);
-// A libc function that GCC knows, under its libc name.
-bool is_library_builtin(tree function);
 // A later declaration in the user's file hides where the first one was.
 void note_declaration(tree function);
 

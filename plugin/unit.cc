@@ -90,7 +90,9 @@ struct record_text {
   }
 
   // The same in every file, so that LTO can tell equal records.
-  std::string label() const { return ".Linstr_" + std::to_string(hash_string(0, strings().c_str())); }
+  std::string label() const {
+    return ".Linstr_" + std::to_string(hash_string(0, strings().c_str()));
+  }
 };
 
 static record_reference define(const record_text &record, const std::string &label,
@@ -167,7 +169,7 @@ void emit_unit() {
     add_setting_record(RECORD_COUNTER, counter.text);
   for (const return_option &option : options.returns)
     add_setting_record(RECORD_RETURN, option.spec.text);
-  std::string text = definitions + ".ifndef " MODULE_SYMBOL "\n" + module_data +
-                     module_code() + ".endif\n";
+  std::string text =
+      definitions + ".ifndef " MODULE_SYMBOL "\n" + module_data + module_code() + ".endif\n";
   symtab->finalize_toplevel_asm(build_string(text.size() + 1, text.c_str()));
 }

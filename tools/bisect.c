@@ -181,7 +181,8 @@ static void write_text(struct sink *sink, const struct bisection *bisection,
 }
 
 /* The answer must fail again, and the passing end must still pass. */
-static void confirm(struct bisection *bisection, struct finding *finding, const char *passing_spec) {
+static void confirm(struct bisection *bisection, struct finding *finding,
+                    const char *passing_spec) {
   const char *name = bisection->experiment.counter;
   struct hit_set answer = search_answer(&finding->search);
   char *watch = hit_set_spec(&answer, name, true);
@@ -291,8 +292,7 @@ const struct subcommand bisect_subcommand = {
     "those fails, it finds a failing set of hits from which none can be removed.\n"
     "Build the program with -fplugin-arg-instr-gate=NAME. Failure is a non-zero exit,\n"
     "a signal or a timeout.\n"
-    "\n" EXPERIMENT_HELP
-    "  --timeout=SECONDS  kill a run's whole process group after this long\n"
+    "\n" EXPERIMENT_HELP "  --timeout=SECONDS  kill a run's whole process group after this long\n"
     "  --exit-status=N    only this exit status is failure\n"
     "  --signal=NAME      only this signal is failure\n"
     "  --match=REGEX      failure is a line of stdout or stderr that matches\n"

@@ -22,7 +22,8 @@ int64_t number_option(const char *option, const char *value, int64_t least, int6
   int64_t number;
   struct parse_error error;
   if (!span_to_integer(span_of(value), &number, &error) || number < least || number > most)
-    die("bad %s '%s'; give a whole number from %" PRId64 " to %" PRId64, option, value, least, most);
+    die("bad %s '%s'; give a whole number from %" PRId64 " to %" PRId64, option, value, least,
+        most);
   return number;
 }
 

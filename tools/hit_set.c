@@ -43,7 +43,8 @@ char *hit_set_spec(const struct hit_set *set, const char *name, bool executes) {
   fprintf(out, "%s%s", name, executed->count ? "" : ":0:0");
   for (size_t i = 0; i < executed->count; i++) {
     struct hit_range range = executed->ranges[i];
-    fprintf(out, "%c%" PRId64 "%s", i ? ':' : '=', range.first, range.last > range.first ? "-" : "");
+    fprintf(out, "%c%" PRId64 "%s", i ? ':' : '=', range.first,
+            range.last > range.first ? "-" : "");
     if (range.last > range.first && range.last != HIT_UNLIMITED)
       fprintf(out, "%" PRId64, range.last);
   }

@@ -226,10 +226,9 @@ static void write_text(struct sink *sink, const struct sweep *sweep) {
   sink_text(sink, "  runs  outcome   site of the failed call\n");
   for (size_t i = 0; i < sweep->groups.count; i++)
     write_text_group(sink, sweep, sweep->groups.rows[i]);
-  char *summary = format_text("Failed %" PRId64 " of %" PRId64 " hits of %s in turn: %" PRId64
-                              " crashed or hung.",
-                              sweep->done, sweep->total, sweep->experiment.typed_counter,
-                              sweep->crashes);
+  char *summary = format_text(
+      "Failed %" PRId64 " of %" PRId64 " hits of %s in turn: %" PRId64 " crashed or hung.",
+      sweep->done, sweep->total, sweep->experiment.typed_counter, sweep->crashes);
   sink_text(sink, "\n");
   sink_printable(sink, summary);
   sink_text(sink, "\n");
@@ -296,8 +295,7 @@ const struct subcommand sweep_subcommand = {
     "outcomes by the site of the failed call. Build the program with\n"
     "-fplugin-arg-instr-gate-calls=NAME or gate=NAME. A skipped call returns zero,\n"
     "unless return= or INSTR_RETURN gives another value.\n"
-    "\n" EXPERIMENT_HELP
-    "  --persistent       fail all later hits too\n"
+    "\n" EXPERIMENT_HELP "  --persistent       fail all later hits too\n"
     "  --range=FIRST-LAST try only these hits\n"
     "  -j, --jobs=N       run N trials at once\n"
     "  --timeout=SECONDS  a longer run has hung (default: 20 clean runs, at least 5)\n"

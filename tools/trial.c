@@ -123,7 +123,8 @@ static int spawn(struct trial *trial) {
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_addopen(&files, STDIN_FILENO, runner.input, O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, output, O_WRONLY | O_CREAT | O_APPEND, 0600);
+  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, output, O_WRONLY | O_CREAT | O_APPEND,
+                                   0600);
   posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
@@ -180,9 +181,10 @@ struct trial *trials_wait(void) {
       bool exited = has_exited(trial);
       if (exited || left <= 0) {
         int status = end_group(trial);
-        trial->outcome = !exited               ? (struct outcome){OUTCOME_TIMEOUT, 0}
-                         : WIFSIGNALED(status) ? (struct outcome){OUTCOME_SIGNAL, WTERMSIG(status)}
-                                               : (struct outcome){OUTCOME_EXIT, WEXITSTATUS(status)};
+        trial->outcome = !exited ? (struct outcome){OUTCOME_TIMEOUT, 0}
+                         : WIFSIGNALED(status)
+                             ? (struct outcome){OUTCOME_SIGNAL, WTERMSIG(status)}
+                             : (struct outcome){OUTCOME_EXIT, WEXITSTATUS(status)};
         return trial;
       }
       any_running = true;

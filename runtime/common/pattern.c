@@ -24,8 +24,8 @@ static char *unescape_commas(struct span text, struct arena *arena) {
 
 /* The length of the operator name at `at`, if it holds glob characters. */
 static size_t operator_length(const char *text, const char *at) {
-  static const char names[][sizeof "operator delete[]"] = {
-      "operator*", "operator->*", "operator[]", "operator new[]", "operator delete[]"};
+  static const char names[][sizeof "operator delete[]"] = {"operator*", "operator->*", "operator[]",
+                                                           "operator new[]", "operator delete[]"};
   if (at == text || at[-1] == ':')
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
       if (starts_with(at, names[i]))

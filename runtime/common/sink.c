@@ -120,8 +120,8 @@ size_t utf8_length(struct span text) {
 static size_t printable_length(struct span text) {
   const unsigned char *bytes = (const unsigned char *)text.begin;
   size_t length = utf8_length(text);
-  bool control = bytes[0] < ' ' || bytes[0] == 0x7f ||
-                 (length == 2 && bytes[0] == 0xc2 && bytes[1] < 0xa0);
+  bool control =
+      bytes[0] < ' ' || bytes[0] == 0x7f || (length == 2 && bytes[0] == 0xc2 && bytes[1] < 0xa0);
   return control ? 0 : length;
 }
 

@@ -13,7 +13,8 @@ static struct entry *reserve(size_t size) {
   struct ledger *ledger = &process->ledger;
   if (!ledger->newest || size > ledger->newest->payload_size - ledger->used) {
     size_t one_page = process->store.page_size - sizeof(struct chunk);
-    struct chunk *chunk = required(chunk_create(CHUNK_LEDGER, 0, size > one_page ? size : one_page));
+    struct chunk *chunk =
+        required(chunk_create(CHUNK_LEDGER, 0, size > one_page ? size : one_page));
     chunk->older = ledger->newest;
     chunk_publish(chunk);
     *ledger = (struct ledger){chunk, 0};

@@ -26,7 +26,8 @@ static const char *add_up_calls(uint64_t *calls, void **chunks, size_t count) {
   size_t records_size = span_length(module_records(module));
   for (size_t i = 1; i < count; i++) {
     const struct chunk *block = chunks[i];
-    for (const struct slot_use *use = payload->uses; use < payload->uses + payload->use_count; use++) {
+    for (const struct slot_use *use = payload->uses; use < payload->uses + payload->use_count;
+         use++) {
       if (block->kind != CHUNK_COUNTS || use->slot >= block->payload_size / ABI_SLOT_SIZE ||
           use->record >= records_size)
         return names_do_not_match;

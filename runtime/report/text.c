@@ -121,7 +121,8 @@ static bool choose_labels(struct function_view *view, const struct text_options 
   view->labels = arena_allocate(arena, view->called * sizeof *view->labels);
   for (size_t i = 0; view->labels && i < view->called; i++) {
     const struct function_row *row = view->functions->rows[i];
-    bool alike = find_name(&names, row->name, arena)->rows > 1 && strcmp(row->name, row->symbol) != 0;
+    bool alike =
+        find_name(&names, row->name, arena)->rows > 1 && strcmp(row->name, row->symbol) != 0;
     view->labels[i] = alike ? longer_label(row, options, arena) : row->name;
   }
   return view->labels != NULL;

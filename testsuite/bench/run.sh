@@ -1,0 +1,57 @@
+#!/usr/bin/env bash
+# usage: run.sh FOLDER [BENCHMARK...]
+# Runs the benchmarks beside this file, or only the named ones, in FOLDER. A
+# missed target is printed as MISSED, and does not change the exit status.
+set -euo pipefail
+BENCH=$(cd "$(dirname "$0")" && pwd)
+TOP=$(cd "$BENCH/../.." && pwd)
+GCC=${GCC:-gcc}
+GXX=${GXX:-g++}
+PLUGIN=-fplugin=$TOP/instr.so
+ARG=-fplugin-arg-instr
+export BENCH TOP GCC GXX PLUGIN ARG LC_ALL=C
+folder=$1
+shift
+
+calculate() { awk "BEGIN { printf \"%.${2:-3}f\", $1 }"; }
+
+instructions() {
+  valgrind --tool=callgrind --callgrind-out-file=/dev/null "$@" 2>&1 >/dev/null |
+    awk '/ refs:/ { gsub(",", ""); print $NF }'
+}
+
+text_size() { size -A "$1" | awk '$1 ~ /^\.text/ { total += $2 } END { print total }'; }
+
+# usage: time_interleaved ROUNDS COMMAND...
+# Sets seconds[COMMAND] to its least time. Taking turns spreads the noise evenly.
+declare -A seconds
+time_interleaved() {
+  local rounds=$1 command start taken
+  shift
+  seconds=()
+  while ((rounds--)); do
+    for command; do
+      start=$EPOCHREALTIME
+      eval "$command" >/dev/null
+      taken=$(calculate "$EPOCHREALTIME - $start" 6)
+      seconds[$command]=$(calculate "($taken < ${seconds[$command]:-1e9} ? $taken : ${seconds[$command]:-0})" 6)
+    done
+  done
+}
+
+# usage: target DESCRIPTION VALUE LIMIT
+target() {
+  local verdict=MISSED
+  [ "$(calculate "($2 <= $3)" 0)" = 1 ] && verdict=met
+  printf 'target: %s: %s, at most %s: %s\n' "$1" "$2" "$3" "$verdict"
+}
+
+echo "$("$GCC" --version | head -n 1), $(nproc) cores,$(grep -m1 'model name' /proc/cpuinfo | cut -d: -f2)"
+[ $# -gt 0 ] || set -- "$BENCH"/*.bench
+for name; do
+  name=$(basename "$name" .bench)
+  rm -rf "${folder:?}/$name"
+  mkdir -p "$folder/$name"
+  # shellcheck source=/dev/null
+  (cd "$folder/$name" && source "$BENCH/$name.bench")
+done
