@@ -30,16 +30,10 @@ std::string increment_template(int offset);
 // Increments from -short_reach up to short_reach have a shorter encoding.
 const int short_reach = 128;
 
-struct asm_with_output {
-  std::string text;
-  const char *constraint;
-};
-
-// Nonzero unless the gate is dormant.
-asm_with_output gate_is_armed(const std::string &gate);
-// Has the runtime number a hit. Nonzero if the call is to be skipped.
-asm_with_output gate_should_skip(const std::string &gate);
-// Loads the 8 bytes at `offset` in the gate.
-asm_with_output gate_field(const std::string &gate, size_t offset);
+// Unless the gate is dormant, has the runtime number a hit, and jumps to the label
+// %0 if the call is to be skipped.
+std::string gate_template(const std::string &gate);
+// Loads the 8 bytes at `offset` in the gate into %0.
+std::string gate_field_template(const std::string &gate, size_t offset);
 
 #endif

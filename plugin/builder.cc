@@ -2,6 +2,12 @@
 
 static tree string_constant(const char *text) { return build_string(strlen(text) + 1, text); }
 
+static gasm *volatile_inline(gasm *statement) {
+  gimple_asm_set_volatile(statement, true);
+  gimple_asm_set_inline(statement, true);
+  return statement;
+}
+
 gasm *build_asm(const std::string &text, std::initializer_list<asm_operand> operands,
                 bool clobbers_memory) {
   vec<tree, va_gc> *inputs = nullptr;
@@ -14,10 +20,13 @@ gasm *build_asm(const std::string &text, std::initializer_list<asm_operand> oper
   }
   if (clobbers_memory)
     vec_safe_push(clobbers, build_tree_list(NULL_TREE, string_constant("memory")));
-  gasm *statement = gimple_build_asm_vec(text.c_str(), inputs, outputs, clobbers, nullptr);
-  gimple_asm_set_volatile(statement, true);
-  gimple_asm_set_inline(statement, true);
-  return statement;
+  return volatile_inline(gimple_build_asm_vec(text.c_str(), inputs, outputs, clobbers, nullptr));
+}
+
+gasm *build_asm_goto(const std::string &text, tree label) {
+  vec<tree, va_gc> *labels = nullptr;
+  vec_safe_push(labels, build_tree_list(NULL_TREE, label));
+  return volatile_inline(gimple_build_asm_vec(text.c_str(), nullptr, nullptr, nullptr, labels));
 }
 
 void builder::add(gimple *statement) {
@@ -35,12 +44,6 @@ tree builder::variable(tree type) {
 }
 
 tree builder::label() const { return create_artificial_label(location); }
-
-void builder::jump_if_zero(tree value, tree target) {
-  tree next = label();
-  add(gimple_build_cond(NE_EXPR, value, build_zero_cst(TREE_TYPE(value)), next, target));
-  add(gimple_build_label(next));
-}
 
 gbind *builder::finish() const { return gimple_build_bind(variables, statements, NULL_TREE); }
 

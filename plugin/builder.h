@@ -14,6 +14,8 @@ struct asm_operand {
 gasm *build_asm(const std::string &text, std::initializer_list<asm_operand> operands,
                 bool clobbers_memory = false);
 
+gasm *build_asm_goto(const std::string &text, tree label);
+
 class builder {
 public:
   explicit builder(location_t location) : location(location) {}
@@ -21,8 +23,6 @@ public:
   void add(gimple *statement);
   tree variable(tree type);
   tree label() const;
-  // Falls through to the statements that follow when `value` is nonzero.
-  void jump_if_zero(tree value, tree target);
   // A block that owns the variables, which keeps them private in an OpenMP region.
   gbind *finish() const;
 

@@ -4,9 +4,9 @@
 //     x = f();            if (armed(g) && skip(g)) x = g.value; else x = f();
 //
 // They go in before lowering, while a return is still a plain statement, and
-// before inlining, so that every copy shares the gate. The runtime is reached
-// from an asm that keeps all registers, so a leaf function stays a leaf and a
-// dormant gate is a compare and a branch.
+// before inlining, so that every copy shares the gate. The whole test is one asm
+// goto that keeps all registers: a leaf function stays a leaf, the inliner sees
+// little growth, and a dormant gate is a compare and a branch.
 #include "transforms.h"
 
 #include "assembly.h"
@@ -15,22 +15,16 @@
 #include "results.h"
 #include "unit.h"
 
-static tree add_asm(builder &code, const record_reference &gate, const asm_with_output &assembly,
-                    tree type, bool clobbers_memory = false) {
-  tree output = code.variable(type);
-  code.add(
-      build_asm(gate.definition + assembly.text, {{assembly.constraint, output}}, clobbers_memory));
-  return output;
-}
-
 // Jumps to `execute`, or falls through if the call is to be skipped.
 static void add_test(builder &code, const record_reference &gate, tree execute) {
   // The path that skips a call leaves its out-parameters unset. That is the
   // user's experiment, and must not break a -Werror build.
   warn_maybe_uninitialized = 0;
-  code.jump_if_zero(add_asm(code, gate, gate_is_armed(gate.label), boolean_type_node), execute);
+  tree skip = code.label();
+  code.add(build_asm_goto(gate.definition + gate_template(gate.label), skip));
+  code.add(gimple_build_goto(execute));
+  code.add(gimple_build_label(skip));
   code.add(gimple_build_predict(PRED_COLD_FUNCTION, NOT_TAKEN));
-  code.jump_if_zero(add_asm(code, gate, gate_should_skip(gate.label), integer_type_node), execute);
 }
 
 // Stores the skipped call's value in `result`, if there is one. The runtime may
@@ -40,8 +34,9 @@ static void add_result(builder &code, const record_reference &gate, tree result)
   result_kind kind = result_kind_of(type);
   bool real = kind == result_kind::real;
   size_t field = real ? offsetof(abi_gate, real) : offsetof(abi_gate, integer);
-  tree value = add_asm(code, gate, gate_field(gate.label, field),
-                       real ? double_type_node : long_long_integer_type_node, true);
+  tree value = code.variable(real ? double_type_node : long_long_integer_type_node);
+  code.add(
+      build_asm(gate.definition + gate_field_template(gate.label, field), {{"=r", value}}, true));
   if (TREE_CODE(type) == BOOLEAN_TYPE)
     code.add(gimple_build_assign(result, NE_EXPR, value, build_zero_cst(TREE_TYPE(value))));
   else if (kind != result_kind::other)

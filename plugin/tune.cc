@@ -108,9 +108,13 @@ void share_counts() {
 
 // Only once registers are allocated is it known whether the function is a leaf.
 void shorten_slot_loads() {
-  for (rtx_insn *insn = get_insns(); insn && !crtl->is_leaf; insn = NEXT_INSN(insn)) {
+  if (crtl->is_leaf)
+    return;
+  for (rtx_insn *insn = get_insns(); insn; insn = NEXT_INSN(insn)) {
     rtx operands = NONJUMP_INSN_P(insn) ? extract_asm_operands(PATTERN(insn)) : NULL_RTX;
-    std::string text = operands ? shortened_for_non_leaf(ASM_OPERANDS_TEMPLATE(operands)) : "";
+    if (!operands)
+      continue;
+    std::string text = shortened_for_non_leaf(ASM_OPERANDS_TEMPLATE(operands));
     if (!text.empty())
       ASM_OPERANDS_TEMPLATE(operands) = ggc_strdup(text.c_str());
   }

@@ -61,26 +61,30 @@ std::string increment_template(int offset) {
   return "{incq " + number + "(%0)|inc QWORD PTR [%0 + " + number + "]}";
 }
 
-asm_with_output gate_is_armed(const std::string &gate) {
+// It changes no register, so a dormant gate costs the code around it nothing. The
+// breakpoint is here, not in the runtime, so a debugger stops in the user's frame.
+std::string gate_template(const std::string &gate) {
   static_assert(ABI_GATE_DORMANT == 0, "the comparison is with zero");
-  return {"{cmpq $0, " + gate + "(%%rip)|cmp QWORD PTR " + gate + "[rip], 0}", "=@ccne"};
-}
-
-// The breakpoint is here, not in the runtime, so a debugger stops in the user's frame.
-asm_with_output gate_should_skip(const std::string &gate) {
+  static_assert(ABI_VERDICT_SKIP == 1 && ABI_VERDICT_BREAK == 2, "the shift makes them flags");
   // clang-format off
-  return {"lea {" + gate + "(%%rip), %%rax|rax, " + gate + "[rip]}\n\t"
-          CALL_OVER_RED_ZONE(MODULE_GATE)
-          "test {$" ABI_QUOTE(ABI_VERDICT_BREAK) ", %%al|al, " ABI_QUOTE(ABI_VERDICT_BREAK) "}\n\t"
-          "jz .Linstr_go%=\n\t"
-          "int3\n"
-          ".Linstr_go%=:\n\t"
-          "and {$" ABI_QUOTE(ABI_VERDICT_SKIP) ", %%eax|eax, " ABI_QUOTE(ABI_VERDICT_SKIP) "}",
-          "=a"};
+  return "{cmpq $0, " + gate + "(%%rip)|cmp QWORD PTR " + gate + "[rip], 0}\n\t"
+         "je .Linstr_execute%=\n\t"
+         "add {$-" RED_ZONE ", %%rsp|rsp, -" RED_ZONE "}\n\t"
+         "push {%%rax|rax}\n\t"
+         "lea {" + gate + "(%%rip), %%rax|rax, " + gate + "[rip]}\n\t"
+         "call " MODULE_GATE "\n\t"
+         "shr {%%eax|eax, 1}\n\t"
+         "pop {%%rax|rax}\n\t"
+         "lea {" RED_ZONE "(%%rsp), %%rsp|rsp, [rsp + " RED_ZONE "]}\n\t"
+         "jz .Linstr_go_on%=\n\t"
+         "int3\n"
+         ".Linstr_go_on%=:\n\t"
+         "jc %l0\n"
+         ".Linstr_execute%=:";
   // clang-format on
 }
 
-asm_with_output gate_field(const std::string &gate, size_t offset) {
+std::string gate_field_template(const std::string &gate, size_t offset) {
   std::string field = gate + "+" + std::to_string(offset);
-  return {"mov {" + field + "(%%rip), %0|%0, " + field + "[rip]}", "=r"};
+  return "mov {" + field + "(%%rip), %0|%0, " + field + "[rip]}";
 }

@@ -4,24 +4,27 @@
 
 #include <cet.h>
 
+/* What a gate has put between its own stack pointer and the return address. */
+#define CALLER_STACK (ABI_RED_ZONE + 8)
+
         .text
 
 /* A module's trampoline jumps here with the module in %rdi and the offset of
    its TLS word in %rsi. A gate is in %rax. From the top, the stack holds the
-   old %rsi, the old %rdi, the return address and the caller's red zone. A
-   count steps over the red zone only in a leaf, so its caller cannot be unwound. */
+   old %rsi, the old %rdi, and the return address. A count steps over the red
+   zone only in a leaf, so its caller cannot be unwound. */
 .macro  stub name, hook, is_gate
         .globl  \name
         .type   \name, @function
 \name:  .cfi_startproc
-        .cfi_def_cfa_offset ABI_RED_ZONE + 24
+        .cfi_def_cfa_offset CALLER_STACK + 24
         .if     \is_gate
-        .cfi_offset %rip, -(ABI_RED_ZONE + 8)
+        .cfi_offset %rip, -(CALLER_STACK + 8)
         .else
         .cfi_undefined %rip
         .endif
-        .cfi_offset %rdi, -(ABI_RED_ZONE + 16)
-        .cfi_offset %rsi, -(ABI_RED_ZONE + 24)
+        .cfi_offset %rdi, -(CALLER_STACK + 16)
+        .cfi_offset %rsi, -(CALLER_STACK + 24)
         _CET_ENDBR
         push    %rbp
         .cfi_adjust_cfa_offset 8
@@ -48,7 +51,7 @@
         .irp    register, r11, r10, r9, r8, rdx, rcx, rax, rbp
         pop     %\register
         .endr
-        .cfi_def_cfa %rsp, ABI_RED_ZONE + 24
+        .cfi_def_cfa %rsp, CALLER_STACK + 24
         .cfi_restore %rbp
         pop     %rsi
         .cfi_adjust_cfa_offset -8

@@ -33,9 +33,9 @@ struct V {
   int x;
   V operator*(V other) const { return {x * other.x}; }    // calls: 2 geo::v2::V::operator*
   bool operator==(V other) const { return x == other.x; } // calls: 1 geo::v2::V::operator==
-  explicit operator std::vector<int>() const {
+  explicit operator std::vector<int>() const { // calls: 1 geo::v2::V::operator std::vector
     return {x};
-  } // calls: 1 geo::v2::V::operator std::vector
+  }
 };
 } // namespace v2
 

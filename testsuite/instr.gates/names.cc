@@ -50,8 +50,8 @@ int main() { // calls: 1
   assert(numbers.insert(1) == 0 && letters.insert('a') == 1);
   assert(numbers.insert(1, 2) == 1 && numbers.insert(1) == 0);
   V v{1};
-  assert(v * 1 == 0 && (v *= 1) == 1 && v[1] == 0 && (v, 1) == 0 && (v, 1) == 1);
-  assert((v == 1) == 0 && (v == 1) == 1);
+  assert(v * 1 == 0 && (v *= 1) == 1 && v[1] == 0 && (v, 1) == 0 && (v, 2) == 1);
+  assert((v == 1) == 0 && (v == 2) == 1);
   assert(pick(1) == 1 && pick(1.0) == 0 && lib::old() == 0 && abc() == 0 && abcd() == 1);
   Unsafe unsafe;
   assert(unsafe.reference() == 1 && unsafe.text() == "text" && unsafe.*unsafe.member() == 1);
