@@ -5,6 +5,8 @@
 
 #include <errno.h>
 #include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* One object of a list. The first fault in it is kept. */
@@ -12,6 +14,11 @@ struct fields {
   json_t *object;
   const char *bad_key;
   const char *expected;
+  size_t index; /* in its list */
+  /* The snapshot's rows for this report's scopes and paths, by their indexes. */
+  struct scope_row **scopes;
+  size_t scope_count;
+  struct path_row **paths;
 };
 
 static json_t *expect(struct fields *fields, const char *key, bool suits, const char *expected) {
@@ -43,6 +50,22 @@ static bool boolean_field(struct fields *fields, const char *key) {
   return json_is_true(value);
 }
 
+static uint64_t optional_count(struct fields *fields, const char *key) {
+  return has(fields, key) ? count_field(fields, key) : 0;
+}
+
+static const char *optional_string(struct fields *fields, const char *key, const char *otherwise) {
+  return has(fields, key) ? string_field(fields, key) : otherwise;
+}
+
+static long double number_field(struct fields *fields, const char *key) {
+  json_t *value = json_object_get(fields->object, key);
+  expect(fields, key, json_is_number(value) || json_is_null(value), "a number or null");
+  if (json_is_integer(value))
+    return (long double)json_integer_value(value);
+  return json_is_real(value) ? json_real_value(value) : NAN;
+}
+
 /* Each of these runs twice: with a NULL snapshot to check, then to add. */
 
 static void read_process(struct snapshot *snapshot, struct fields *fields) {
@@ -51,7 +74,7 @@ static void read_process(struct snapshot *snapshot, struct fields *fields) {
   row.pid = count_field(fields, "pid");
   row.finished = boolean_field(fields, "finished");
   row.complete = !has(fields, "complete") || boolean_field(fields, "complete");
-  row.started = has(fields, "started_us") ? count_field(fields, "started_us") : 0;
+  row.started = optional_count(fields, "started_us");
   if (snapshot)
     snapshot_add_process(snapshot, &row);
 }
@@ -77,33 +100,132 @@ static void read_counter(struct snapshot *snapshot, struct fields *fields) {
     snapshot_add_counter(snapshot, &row);
 }
 
-static const struct {
+static void read_statistic(struct snapshot *snapshot, struct fields *fields) {
+  struct statistic_row row = {.group = string_field(fields, "group")};
+  row.name = string_field(fields, "name");
+  row.description = string_field(fields, "description");
+  const char *kind = string_field(fields, "kind");
+  while (row.kind < STATISTIC_KIND_COUNT && strcmp(kind, statistic_kind_name(row.kind)) != 0)
+    row.kind++;
+  expect(fields, "kind", row.kind < STATISTIC_KIND_COUNT, "sum, max or set");
+  json_t *value = json_object_get(fields->object, "value");
+  row.value = json_integer_value(expect(fields, "value", json_is_integer(value), "a whole number"));
+  row.set_at = optional_count(fields, "set_us");
+  if (snapshot)
+    snapshot_add_statistic(snapshot, &row);
+}
+
+static void read_event(struct snapshot *snapshot, struct fields *fields) {
+  struct event_row row = {.name = string_field(fields, "name")};
+  row.count = count_field(fields, "count");
+  row.sum = number_field(fields, "sum");
+  row.min = number_field(fields, "min");
+  row.max = number_field(fields, "max");
+  if (snapshot)
+    snapshot_add_event(snapshot, &row);
+}
+
+static void read_event_file(struct snapshot *snapshot, struct fields *fields) {
+  struct event_file_row row = {string_field(fields, "path"), optional_count(fields, "inode")};
+  if (snapshot)
+    snapshot_add_event_file(snapshot, &row);
+}
+
+static void read_scope(struct snapshot *snapshot, struct fields *fields) {
+  struct scope_row row = {.name = string_field(fields, "name")};
+  row.metric = string_field(fields, "metric");
+  row.unit = string_field(fields, "unit");
+  row.calls = count_field(fields, "calls");
+  row.accumulated = count_field(fields, "accumulated");
+  row.flat = count_field(fields, "flat");
+  row.symbol = optional_string(fields, "symbol", row.name);
+  row.file = optional_string(fields, "file", "");
+  row.line = optional_count(fields, "line");
+  row.overhead = optional_count(fields, "overhead");
+  row.unplaced_calls = optional_count(fields, "unplaced_calls");
+  if (snapshot)
+    fields->scopes[fields->index] = snapshot_add_scope(snapshot, &row);
+}
+
+static void read_path(struct snapshot *snapshot, struct fields *fields) {
+  uint64_t scope = count_field(fields, "scope");
+  expect(fields, "scope", scope < fields->scope_count, "the index of a scope");
+  bool is_root = json_is_null(json_object_get(fields->object, "parent"));
+  uint64_t parent = is_root ? 0 : count_field(fields, "parent");
+  expect(fields, "parent", is_root || parent < fields->index,
+         "null or the index of an earlier path");
+  struct path_row row = {.calls = count_field(fields, "calls")};
+  row.accumulated = count_field(fields, "accumulated");
+  row.flat = count_field(fields, "flat");
+  if (snapshot) {
+    row.scope = fields->scopes[scope];
+    row.parent = is_root ? NULL : fields->paths[parent];
+    fields->paths[fields->index] = snapshot_add_path(snapshot, &row);
+  }
+}
+
+static void read_loop(struct snapshot *snapshot, struct fields *fields) {
+  struct loop_row row = {.function = string_field(fields, "function")};
+  row.file = string_field(fields, "file");
+  row.line = count_field(fields, "line");
+  row.entries = count_field(fields, "entries");
+  row.iterations = count_field(fields, "iterations");
+  row.max = count_field(fields, "max");
+  row.symbol = optional_string(fields, "symbol", row.function);
+  row.ordinal = optional_count(fields, "ordinal");
+  json_t *histogram = json_object_get(fields->object, "histogram");
+  bool suits =
+      !histogram || (json_is_array(histogram) && json_array_size(histogram) <= LOOP_BUCKETS);
+  for (size_t i = 0; suits && i < json_array_size(histogram); i++) {
+    json_t *runs = json_array_get(histogram, i);
+    suits = json_is_integer(runs) && json_integer_value(runs) >= 0;
+    row.histogram[i] = (uint64_t)json_integer_value(runs);
+  }
+  expect(fields, "histogram", suits, "a list of at most 65 counts");
+  if (snapshot)
+    snapshot_add_loop(snapshot, &row);
+}
+
+static const struct list {
   const char *key;
   void (*read_row)(struct snapshot *, struct fields *);
+  bool optional;
 } lists[] = {
-    {"processes", read_process},
-    {"functions", read_function},
-    {"counters", read_counter},
+    {"processes", read_process, false}, {"functions", read_function, false},
+    {"counters", read_counter, false},  {"statistics", read_statistic, false},
+    {"events", read_event, false},      {"scopes", read_scope, false},
+    {"loops", read_loop, false},        {"event_files", read_event_file, true},
+    {"paths", read_path, true},
 };
 
-static bool read_lists(struct snapshot *snapshot, json_t *report, const char *path) {
-  for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
-    json_t *list = json_object_get(report, lists[i].key);
-    if (!json_is_array(list)) {
-      complain("%s: the report is corrupt: \"%s\" must be a list", path, lists[i].key);
+static bool read_list(struct snapshot *snapshot, json_t *rows, const struct list *list,
+                      struct fields *fields, const char *path) {
+  if (!json_is_array(rows) && (rows || !list->optional)) {
+    complain("%s: the report is corrupt: \"%s\" must be a list", path, list->key);
+    return false;
+  }
+  for (fields->index = 0; fields->index < json_array_size(rows); fields->index++) {
+    fields->object = json_array_get(rows, fields->index);
+    list->read_row(snapshot, fields);
+    if (fields->bad_key) {
+      complain("%s: the report is corrupt: %s[%zu].%s must be %s", path, list->key, fields->index,
+               fields->bad_key, fields->expected);
       return false;
-    }
-    for (size_t j = 0; j < json_array_size(list); j++) {
-      struct fields fields = {.object = json_array_get(list, j)};
-      lists[i].read_row(snapshot, &fields);
-      if (fields.bad_key) {
-        complain("%s: the report is corrupt: %s[%zu].%s must be %s", path, lists[i].key, j,
-                 fields.bad_key, fields.expected);
-        return false;
-      }
     }
   }
   return true;
+}
+
+static bool read_lists(struct snapshot *snapshot, json_t *report, const char *path) {
+  struct fields fields = {.scope_count = json_array_size(json_object_get(report, "scopes"))};
+  fields.scopes = allocate(fields.scope_count, sizeof *fields.scopes);
+  fields.paths = allocate(json_array_size(json_object_get(report, "paths")), sizeof *fields.paths);
+  bool all_read = true;
+  for (size_t i = 0; all_read && i < sizeof lists / sizeof *lists; i++)
+    all_read = read_list(snapshot, json_object_get(report, lists[i].key), &lists[i], &fields, path);
+  free(fields.scopes);
+  free(fields.paths);
+  return all_read;
 }
 
 static bool check_format(json_t *report, const char *path) {

@@ -29,6 +29,15 @@
 #define ABI_SLOT_SIZE 8
 #define ABI_RED_ZONE 128
 
+/* A loop has a run of slots, of which only the first has a record. Slot
+   ABI_LOOP_REACHED + N counts the runs that got to trip number 2^N. */
+#define ABI_LOOP_ENTRIES 0
+#define ABI_LOOP_ITERATIONS 1
+#define ABI_LOOP_MAX 2
+#define ABI_LOOP_REACHED 3
+#define ABI_LOOP_POWERS 64
+#define ABI_LOOP_SLOTS (ABI_LOOP_REACHED + ABI_LOOP_POWERS)
+
 /* The bits of a gate's verdict. */
 #define ABI_VERDICT_SKIP 1
 #define ABI_VERDICT_BREAK 2
@@ -54,8 +63,8 @@ struct abi_module {
 /* Calls that always come together share a slot. The further functions follow in
    a chain of these, outside the section. */
 struct abi_slot {
-  int32_t record;
-  int32_t next; /* or zero */
+  int32_t record; /* or zero */
+  int32_t next;   /* or zero */
 };
 
 struct abi_gate {

@@ -10,7 +10,8 @@ enum record_field {
   RECORD_LINE,   /* decimal */
   RECORD_NAME,   /* the short name, or the text of a setting */
   RECORD_SYMBOL, /* empty when equal to the name */
-  RECORD_ALIAS,  /* gates: the name without inline namespaces, if it has any */
+  RECORD_ALIAS,  /* gates: the name without inline namespaces, if it has any;
+                    loops: which of the function's loops on that line it is */
   RECORD_CALLER, /* call gates: the function that holds the call */
   RECORD_FIELD_COUNT
 };
@@ -18,6 +19,8 @@ enum record_field {
 enum record_kind {
   RECORD_FUNCTION = 'F',
   RECORD_GATE = 'G',
+  RECORD_LOOP = 'L',
+  RECORD_SCOPE = 'S',
   RECORD_COUNTER = 'C',
   RECORD_RETURN = 'R'
 };

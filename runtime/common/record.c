@@ -19,9 +19,9 @@ bool record_has(const struct record *record, enum record_flag flag) {
   return strchr(record->fields[RECORD_TAG] + 1, (int)flag) != NULL;
 }
 
-unsigned record_line(const struct record *record) {
-  int64_t line;
+unsigned record_number(const struct record *record, enum record_field field) {
+  int64_t number;
   struct parse_error ignored;
-  bool valid = span_to_natural(span_of(record->fields[RECORD_LINE]), &line, &ignored);
-  return valid && line <= UINT_MAX ? (unsigned)line : 0;
+  bool valid = span_to_natural(span_of(record->fields[field]), &number, &ignored);
+  return valid && number <= UINT_MAX ? (unsigned)number : 0;
 }

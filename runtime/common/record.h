@@ -15,7 +15,7 @@ bool record_next(struct span *rest, struct record *record);
 
 enum record_kind record_kind(const struct record *record);
 bool record_has(const struct record *record, enum record_flag flag);
-/* Zero if the field is not a line number. */
-unsigned record_line(const struct record *record);
+/* Zero if the field is not a number. */
+unsigned record_number(const struct record *record, enum record_field field);
 
 #endif

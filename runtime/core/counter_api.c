@@ -84,9 +84,7 @@ struct listed_counter {
 };
 
 static void fill_counters(struct columns *columns, const void *context) {
-  static const char *const headings[] = {"counter", "hits", "skip", "count", "ranges"};
-  for (size_t i = 0; i < sizeof headings / sizeof *headings; i++)
-    cell_text(columns, headings[i]);
+  cell_headings(columns, "counter hits skip count ranges");
   for (const struct listed_counter *row = context; row->spec; row++) {
     cell_text(columns, row->spec->name.text);
     cell_signed(columns, row->hits);

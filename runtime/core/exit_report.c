@@ -41,8 +41,8 @@ static const char *take_snapshot(struct snapshot *snapshot) {
     if (!list.chunks)
       return error_text(ENOMEM);
   }
-  struct process_row row = profile_process_row(process->store.header);
-  const char *problem = profile_read_chunks(snapshot, &row, list.chunks, list.count);
+  const char *problem =
+      profile_read_chunks(snapshot, process->store.header, list.chunks, list.count);
   snapshot_finish(snapshot);
   return snapshot->arena.failed ? error_text(ENOMEM) : problem;
 }

@@ -22,7 +22,7 @@ static void note_watched_hit(void *argument) {
   runtime_enter();
   struct entry *entry =
       ledger_add(ENTRY_WATCHED_HIT, WATCHED_VALUE_COUNT, strings, WATCHED_STRING_COUNT);
-  entry->values[WATCHED_LINE] = place ? place->line : record_line(watched->record);
+  entry->values[WATCHED_LINE] = place ? place->line : record_number(watched->record, RECORD_LINE);
   entry->values[WATCHED_HIT_PLUS_ONE] = (uint64_t)watched->hit + 1;
   runtime_leave();
 }

@@ -30,7 +30,8 @@ static size_t list_slot_uses(const struct abi_module *abi, struct slot_use *uses
   const struct abi_slot *first = follow(&abi->slots.start);
   size_t count = 0;
   for (const struct abi_slot *slot = first; slot != follow(&abi->slots.stop); slot++)
-    for (const struct abi_slot *use = slot; use; use = use->next ? follow(&use->next) : NULL) {
+    for (const struct abi_slot *use = slot; use && use->record;
+         use = use->next ? follow(&use->next) : NULL) {
       if (uses)
         uses[count] = (struct slot_use){(uint32_t)(slot - first),
                                         (uint32_t)((char *)follow(&use->record) - records)};

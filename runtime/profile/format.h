@@ -33,17 +33,20 @@ struct profile_header {
   _Atomic uint64_t flags;
   _Atomic uint64_t completed_chunks;
   _Atomic uint64_t reserved_size; /* where the next chunk will go */
+  _Atomic uint64_t resets;        /* calls of instr_reset */
 };
 
 enum chunk_kind {
-  CHUNK_MODULE = 1, /* the functions of one executable or library */
-  CHUNK_COUNTS = 2, /* one thread's slots for a module */
-  CHUNK_LEDGER = 3  /* entries that all threads share */
+  CHUNK_MODULE = 1,   /* the functions of one executable or library */
+  CHUNK_COUNTS = 2,   /* one thread's slots for a module */
+  CHUNK_LEDGER = 3,   /* entries that all threads share */
+  CHUNK_BASELINE = 4, /* a module's slot totals at the last reset */
+  CHUNK_TREE = 5      /* nodes of one thread's call tree for one metric */
 };
 
 struct chunk {
   uint32_t kind;
-  uint32_t module; /* the module's number within the process */
+  uint32_t module; /* the number of the module or tree within the process */
   uint64_t payload_size;
   uint64_t checksum; /* of the above, and of a module's payload */
   /* The writer's own bookkeeping, which readers ignore. */
@@ -62,7 +65,45 @@ struct module_payload {
   } uses[];
 };
 
-enum entry_kind { ENTRY_COUNTER = 1, ENTRY_WATCHED_HIT = 2 };
+/* Nodes are numbered from 1, and a parent comes before its children. A node whose
+   parent is TREE_UNPLACED holds a scope's calls that found the tree full. */
+enum { TREE_ROOT = 0, TREE_UNPLACED = INT32_MAX, TREE_LARGEST_NODE_NUMBER = 1 << 22 };
+
+struct tree_node {
+  uint32_t parent;
+  _Atomic uint32_t scope; /* stored last; zero if the node is not in use */
+  _Atomic uint64_t calls;
+  _Atomic uint64_t accumulated; /* see accumulated_so_far */
+  _Atomic uint64_t flat;
+  _Atomic uint64_t folded_flat; /* of the unplaced calls below it */
+  uint64_t number;
+};
+
+/* Only the chunk with node 1 has `metric`, `resets` and `last_reading`. */
+struct tree_payload {
+  uint32_t first_node;
+  uint32_t metric;
+  _Atomic uint64_t resets; /* the tree is stale unless this is the header's */
+  _Atomic uint64_t last_reading;
+  struct tree_node nodes[];
+};
+
+/* The word is twice the total. While the scope is open, it is one more than twice
+   (the total less the reading at the opening). So one store opens or closes it,
+   and a scope that a crash left open counts up to the thread's last reading. */
+static inline uint64_t accumulated_so_far(uint64_t word, uint64_t last_reading) {
+  return (word & 1 ? word + 2 * last_reading : word) / 2;
+}
+
+enum entry_kind {
+  ENTRY_COUNTER = 1,
+  ENTRY_WATCHED_HIT = 2,
+  ENTRY_STATISTIC = 3,
+  ENTRY_EVENT = 4,
+  ENTRY_EVENT_FILE = 5,
+  ENTRY_SCOPE = 6,
+  ENTRY_METRIC = 7
+};
 
 /* One entry of a ledger. Its strings follow its values, each ended by a zero
    byte, and zeros pad it to a multiple of 8 bytes. */
@@ -80,6 +121,48 @@ enum { COUNTER_NAME, COUNTER_SPEC, COUNTER_STRING_COUNT };
 /* WATCHED_HIT_PLUS_ONE is zero in the copy that a forked child inherits. */
 enum { WATCHED_HIT_PLUS_ONE, WATCHED_LINE, WATCHED_VALUE_COUNT };
 enum { WATCHED_FUNCTION, WATCHED_CALLER, WATCHED_FILE, WATCHED_STRING_COUNT };
+
+/* A statistic is listed if it has STATISTIC_UPDATED, or is not what it inherited
+   at a fork. So an increment need not write the flags. */
+enum {
+  STATISTIC_VALUE,
+  STATISTIC_FLAGS,
+  STATISTIC_INHERITED,
+  STATISTIC_SET_AT,
+  STATISTIC_VALUE_COUNT
+};
+enum { STATISTIC_GROUP, STATISTIC_NAME, STATISTIC_DESCRIPTION, STATISTIC_STRING_COUNT };
+enum {
+  STATISTIC_UPDATED = 1,
+  STATISTIC_USED_SET = 2,
+  STATISTIC_USED_MAX = 4,
+  STATISTIC_LISTED_IN_PARENT = 8
+};
+
+/* An event has two summaries: of int64_t values, and of doubles as their bits. The
+   second also takes an integer sum that has overflowed. Its string is its name. */
+enum { EVENT_COUNT, EVENT_SUM, EVENT_MIN, EVENT_MAX, EVENT_SUMMARY_SIZE };
+enum {
+  EVENT_INTEGERS = 0,
+  EVENT_REALS = EVENT_SUMMARY_SIZE,
+  EVENT_VALUE_COUNT = 2 * EVENT_SUMMARY_SIZE
+};
+
+/* Its string is its path. EVENT_FILE_WRITTEN is zero in a forked child's copy. */
+enum { EVENT_FILE_WRITTEN, EVENT_FILE_INODE, EVENT_FILE_VALUE_COUNT };
+
+/* Scopes and metrics. The detail is a scope's line, or what one measurement costs. */
+enum { NAMED_NUMBER, NAMED_DETAIL, NAMED_VALUE_COUNT };
+enum { SCOPE_NAME, SCOPE_SYMBOL, SCOPE_FILE, SCOPE_STRING_COUNT };
+enum { METRIC_NAME, METRIC_UNIT, METRIC_STRING_COUNT };
+
+union real_bits {
+  double real;
+  uint64_t bits;
+};
+
+static inline double real_of_bits(uint64_t bits) { return (union real_bits){.bits = bits}.real; }
+static inline uint64_t bits_of_real(double real) { return (union real_bits){.real = real}.bits; }
 
 static inline uint64_t header_checksum(const struct profile_header *header) {
   return hash_bytes(0, header, offsetof(struct profile_header, checksum));

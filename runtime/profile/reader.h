@@ -12,11 +12,8 @@ const char *profile_read_file(struct snapshot *snapshot, const void *bytes, size
 
 /* Reads chunks that are in memory. Reorders `chunks`, an array of pointers to
    struct chunk. */
-const char *profile_read_chunks(struct snapshot *snapshot, const struct process_row *process,
+const char *profile_read_chunks(struct snapshot *snapshot, const struct profile_header *header,
                                 void **chunks, size_t count);
-
-/* The row points into the header. */
-struct process_row profile_process_row(const struct profile_header *header);
 
 /* Set apart because a reader that races with the writer should try again. */
 extern const char profile_is_truncated[];

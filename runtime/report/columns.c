@@ -1,5 +1,8 @@
 #include "report/columns.h"
 
+#include "common/real.h"
+#include "report/report.h"
+
 /* A longer cell pushes its own row out of line, not every row. */
 enum { WIDEST_COLUMN = 56, GAP = 2 };
 
@@ -63,4 +66,42 @@ void cell_share(struct columns *columns, uint64_t part, uint64_t whole) {
   sink_text(&number, ".");
   sink_unsigned(&number, tenths % 10);
   cell_pair(columns, any && !tenths ? "<0.1" : sink_string(&number), "%");
+}
+
+void cell_headings(struct columns *columns, const char *words) {
+  char buffer[32];
+  while (*words) {
+    struct sink word = sink_into(buffer, sizeof buffer);
+    while (*words && *words++ != ' ')
+      sink_bytes(&word, words - 1, 1);
+    cell_text(columns, sink_string(&word));
+  }
+}
+
+void cell_place(struct columns *columns, const char *file, uint64_t line) {
+  char buffer[32];
+  struct sink suffix = sink_into(buffer, sizeof buffer);
+  sink_text(&suffix, ":");
+  sink_unsigned(&suffix, line);
+  cell_pair(columns, file, *file ? sink_string(&suffix) : "");
+}
+
+void cell_number(struct columns *columns, long double number) {
+  char buffer[REAL_TEXT_SIZE];
+  struct sink digits = sink_into(buffer, sizeof buffer);
+  int64_t integer;
+  if (!is_whole_number(number, &integer)) {
+    format_real(buffer, (double)number);
+    cell_text(columns, buffer);
+    return;
+  }
+  sink_grouped(&digits, integer < 0 ? -(uint64_t)integer : (uint64_t)integer);
+  cell_pair(columns, integer < 0 ? "-" : "", sink_string(&digits));
+}
+
+void cell_amount(struct columns *columns, const char *mark, uint64_t amount, const char *unit) {
+  char buffer[96];
+  struct sink text = sink_into(buffer, sizeof buffer);
+  sink_amount(&text, amount, unit);
+  cell_pair(columns, mark, sink_string(&text));
 }

@@ -23,6 +23,13 @@ void write_columns(struct sink *sink, const char *alignment,
 /* One cell, made of up to two pieces of users' text. */
 void cell_pair(struct columns *columns, const char *text, const char *suffix);
 void cell_text(struct columns *columns, const char *text);
+/* One cell for each word. */
+void cell_headings(struct columns *columns, const char *words);
+/* FILE:LINE, or nothing if there is no file. */
+void cell_place(struct columns *columns, const char *file, uint64_t line);
+/* An integer with commas, or a real number. */
+void cell_number(struct columns *columns, long double number);
+void cell_amount(struct columns *columns, const char *mark, uint64_t amount, const char *unit);
 void cell_count(struct columns *columns, uint64_t count);
 /* Without commas, for scripts. */
 void cell_signed(struct columns *columns, int64_t number);

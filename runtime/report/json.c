@@ -1,3 +1,4 @@
+#include "common/real.h"
 #include "report/report.h"
 
 void json_write_string(struct sink *sink, const char *text) {
@@ -72,6 +73,94 @@ static void write_counter(struct object *object, const void *any_row) {
   count_member(object, "executed", row->executed);
 }
 
+static void write_statistic(struct object *object, const void *any_row) {
+  const struct statistic_row *row = any_row;
+  string_member(object, "group", row->group);
+  string_member(object, "name", row->name);
+  string_member(object, "description", row->description);
+  string_member(object, "kind", statistic_kind_name(row->kind));
+  sink_signed(member(object, "value"), row->value);
+  if (row->kind == STATISTIC_SET)
+    count_member(object, "set_us", row->set_at);
+}
+
+/* JSON has no infinity or NaN, and readers refuse an integer beyond 64 bits. */
+static void number_member(struct object *object, const char *key, long double value) {
+  struct sink *sink = member(object, key);
+  char text[REAL_TEXT_SIZE] = "null";
+  int64_t integer;
+  if (is_whole_number(value, &integer)) {
+    sink_signed(sink, integer);
+    return;
+  }
+  if (__builtin_isfinite((double)value))
+    format_real(text, (double)value);
+  sink_text(sink, text);
+}
+
+static void write_event(struct object *object, const void *any_row) {
+  const struct event_row *row = any_row;
+  string_member(object, "name", row->name);
+  count_member(object, "count", row->count);
+  number_member(object, "sum", row->sum);
+  number_member(object, "min", row->min);
+  number_member(object, "max", row->max);
+}
+
+static void write_event_file(struct object *object, const void *any_row) {
+  const struct event_file_row *row = any_row;
+  string_member(object, "path", row->path);
+  count_member(object, "inode", row->inode);
+}
+
+static void write_scope(struct object *object, const void *any_row) {
+  const struct scope_row *row = any_row;
+  string_member(object, "name", row->name);
+  string_member(object, "metric", row->metric);
+  string_member(object, "unit", row->unit);
+  count_member(object, "calls", row->calls);
+  count_member(object, "accumulated", row->accumulated);
+  count_member(object, "flat", row->flat);
+  string_member(object, "symbol", row->symbol);
+  string_member(object, "file", row->file);
+  count_member(object, "line", row->line);
+  count_member(object, "overhead", row->overhead);
+  count_member(object, "unplaced_calls", row->unplaced_calls);
+}
+
+static void write_path(struct object *object, const void *any_row) {
+  const struct path_row *row = any_row;
+  count_member(object, "scope", row->scope->index);
+  if (row->parent)
+    count_member(object, "parent", row->parent->index);
+  else
+    sink_text(member(object, "parent"), "null");
+  count_member(object, "calls", row->calls);
+  count_member(object, "accumulated", row->accumulated);
+  count_member(object, "flat", row->flat);
+}
+
+static void write_loop(struct object *object, const void *any_row) {
+  const struct loop_row *row = any_row;
+  string_member(object, "function", row->function);
+  string_member(object, "file", row->file);
+  count_member(object, "line", row->line);
+  count_member(object, "entries", row->entries);
+  count_member(object, "iterations", row->iterations);
+  count_member(object, "max", row->max);
+  string_member(object, "symbol", row->symbol);
+  count_member(object, "ordinal", row->ordinal);
+  size_t buckets = LOOP_BUCKETS;
+  while (buckets && !row->histogram[buckets - 1])
+    buckets--;
+  sink_text(member(object, "histogram"), "[");
+  for (size_t i = 0; i < buckets; i++) {
+    sink_text(object->sink, i ? ", " : "");
+    sink_unsigned(object->sink, row->histogram[i]);
+  }
+  sink_text(object->sink, "]");
+}
+
 static void write_list(struct sink *sink, const char *key, const struct table *table,
                        void (*write_row)(struct object *, const void *)) {
   sink_text(sink, ",\n  ");
@@ -86,15 +175,16 @@ static void write_list(struct sink *sink, const char *key, const struct table *t
 }
 
 void report_json(struct sink *sink, const struct snapshot *snapshot) {
-  const struct table none = {0};
   sink_text(sink, "{\n  \"format\": \"" REPORT_FORMAT "\",\n  \"version\": ");
   sink_unsigned(sink, REPORT_VERSION);
   write_list(sink, "processes", &snapshot->processes, write_process);
   write_list(sink, "functions", &snapshot->functions, write_function);
   write_list(sink, "counters", &snapshot->counters, write_counter);
-  write_list(sink, "statistics", &none, NULL);
-  write_list(sink, "events", &none, NULL);
-  write_list(sink, "scopes", &none, NULL);
-  write_list(sink, "loops", &none, NULL);
+  write_list(sink, "statistics", &snapshot->statistics, write_statistic);
+  write_list(sink, "events", &snapshot->events, write_event);
+  write_list(sink, "scopes", &snapshot->scopes, write_scope);
+  write_list(sink, "loops", &snapshot->loops, write_loop);
+  write_list(sink, "event_files", &snapshot->event_files, write_event_file);
+  write_list(sink, "paths", &snapshot->paths, write_path);
   sink_text(sink, "\n}\n");
 }

@@ -24,6 +24,14 @@ void report_json(struct sink *sink, const struct snapshot *snapshot);
 /* A quoted JSON string. Bytes that are not UTF-8 become the text \xNN. */
 void json_write_string(struct sink *sink, const char *text);
 
+/* An amount in a readable unit: "1.25 ms" for ns, "3.00 KiB" for bytes. */
+void sink_amount(struct sink *sink, uint64_t amount, const char *unit);
+/* The buckets that are not empty, as "0:3 4-7:1". */
+void sink_histogram(struct sink *sink, const struct loop_row *row);
+bool is_mostly_overhead(const struct scope_row *row);
+/* Whether it is an integer that fits; if so, it is put in *integer. */
+bool is_whole_number(long double number, int64_t *integer);
+
 /* The part of `path` below `folder`, or all of it. */
 const char *path_below(const char *path, const char *folder);
 

@@ -1,6 +1,4 @@
-#include "common/hash.h"
-#include "report/columns.h"
-#include "report/report.h"
+#include "report/text_parts.h"
 
 #include <errno.h>
 #include <string.h>
@@ -74,66 +72,9 @@ struct function_view {
   bool any_inexact;
 };
 
-struct name_use {
-  const char *name;
-  size_t rows;
-};
-
-static int name_order(const void *left, const void *right) {
-  return strcmp(((const struct name_use *)left)->name, ((const struct name_use *)right)->name);
-}
-
-static struct name_use *find_name(struct table *names, const char *name, struct arena *arena) {
-  struct name_use key = {name, 0};
-  uint64_t hash = hash_string(0, name);
-  struct name_use *use = table_find(names, hash, &key, name_order);
-  return use ? use : table_add(names, arena, hash, &key, sizeof key);
-}
-
-static const char *longer_label(const struct function_row *row, const struct text_options *options,
-                                struct arena *arena) {
-  const char *signature = options->signature ? options->signature(row->symbol, arena) : NULL;
-  if (signature)
-    return signature;
-  size_t size = strlen(row->name) + strlen(row->symbol) + sizeof " []";
-  char *buffer = arena_allocate(arena, size);
-  if (!buffer)
-    return row->name;
-  struct sink label = sink_into(buffer, size);
-  sink_text(&label, row->name);
-  sink_text(&label, " [");
-  sink_text(&label, row->symbol);
-  sink_text(&label, "]");
-  return sink_string(&label);
-}
-
-/* Overloads and template instances share a short name, so they need more. */
-static bool choose_labels(struct function_view *view, const struct text_options *options,
-                          struct arena *arena) {
-  struct table names = {0};
-  for (size_t i = 0; i < view->functions->count; i++) {
-    const struct function_row *row = view->functions->rows[i];
-    struct name_use *use = find_name(&names, row->name, arena);
-    if (!use)
-      return false;
-    use->rows++;
-  }
-  view->labels = arena_allocate(arena, view->called * sizeof *view->labels);
-  for (size_t i = 0; view->labels && i < view->called; i++) {
-    const struct function_row *row = view->functions->rows[i];
-    bool alike =
-        find_name(&names, row->name, arena)->rows > 1 && strcmp(row->name, row->symbol) != 0;
-    view->labels[i] = alike ? longer_label(row, options, arena) : row->name;
-  }
-  return view->labels != NULL;
-}
-
 static void fill_functions(struct columns *columns, const void *context) {
   const struct function_view *view = context;
-  cell_text(columns, "calls");
-  cell_text(columns, "share");
-  cell_text(columns, "function");
-  cell_text(columns, "location");
+  cell_headings(columns, "calls share function location");
   for (size_t i = 0; i < view->called; i++) {
     const struct function_row *row = view->functions->rows[i];
     char buffer[32];
@@ -142,10 +83,7 @@ static void fill_functions(struct columns *columns, const void *context) {
     cell_pair(columns, row->exact ? "" : "~", sink_string(&calls));
     cell_share(columns, row->calls, view->calls);
     cell_text(columns, view->labels[i]);
-    struct sink line = sink_into(buffer, sizeof buffer);
-    sink_text(&line, ":");
-    sink_unsigned(&line, row->line);
-    cell_pair(columns, path_below(row->file, view->base_folder), sink_string(&line));
+    cell_place(columns, path_below(row->file, view->base_folder), row->line);
   }
 }
 
@@ -165,7 +103,8 @@ static void write_functions(struct sink *sink, const struct table *functions,
   sink_text(sink, " of ");
   write_counted(sink, functions->count, "function\n", "functions\n");
   struct arena scratch = {0};
-  if (!choose_labels(&view, options, &scratch))
+  view.labels = choose_labels(functions->rows, functions->count, view.called, options, &scratch);
+  if (!view.labels)
     sink->error = ENOMEM;
   else if (view.called)
     write_columns(sink, ">><<", fill_functions, &view);
@@ -177,10 +116,7 @@ static void write_functions(struct sink *sink, const struct table *functions,
 
 static void fill_counters(struct columns *columns, const void *context) {
   const struct table *counters = context;
-  cell_text(columns, "hits");
-  cell_text(columns, "executed");
-  cell_text(columns, "skipped");
-  cell_text(columns, "counter");
+  cell_headings(columns, "hits executed skipped counter");
   for (size_t i = 0; i < counters->count; i++) {
     const struct counter_row *row = counters->rows[i];
     cell_count(columns, row->hits);
@@ -198,4 +134,8 @@ void report_text(struct sink *sink, const struct snapshot *snapshot,
     sink_text(sink, "\nCounters\n");
     write_columns(sink, ">>><", fill_counters, &snapshot->counters);
   }
+  write_statistics(sink, snapshot);
+  write_events(sink, snapshot, options->base_folder);
+  write_scopes(sink, snapshot, options);
+  write_loops(sink, snapshot, options->base_folder);
 }
