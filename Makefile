@@ -70,6 +70,9 @@ $(BUILD)/runtime/%.o: %
 	$(GCC) $(C_OPTIONS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(RUNTIME_OPTIONS) -MMD -MP -c $< -o $@
 
 $(BUILD)/runtime/runtime/core/rendezvous.c.o: $(RUNTIME_HEADERS)
+# These run at every timed call or event.
+$(call objects,runtime,runtime/core/scope_calls.c runtime/core/event_calls.c \
+  runtime/common/real.c): RUNTIME_OPTIONS += -O2
 # Or GCC would turn memcpy's loop into a call to memcpy.
 $(BUILD)/runtime/runtime/core/string.c.o: RUNTIME_OPTIONS += -ffreestanding \
   -fno-tree-loop-distribute-patterns

@@ -30,6 +30,11 @@ std::string increment_template(int offset);
 // Increments from -short_reach up to short_reach have a shorter encoding.
 const int short_reach = 128;
 
+// Follows load_slots_template for a loop, and counts trip number %2.
+std::string trip_template();
+// Sets %0 to the address of a label.
+std::string address_template(const std::string &label);
+
 // Unless the gate is dormant, has the runtime number a hit, and jumps to the label
 // %0 if the call is to be skipped.
 std::string gate_template(const std::string &gate);

@@ -35,6 +35,10 @@ void builder::add(gimple *statement) {
   gimple_seq_add_stmt_without_update(&statements, statement);
 }
 
+void builder::add_sequence(gimple_seq sequence) {
+  gimple_seq_add_seq_without_update(&statements, sequence);
+}
+
 tree builder::variable(tree type) {
   tree variable = create_tmp_var_raw(TYPE_MAIN_VARIANT(type), "instr");
   DECL_CONTEXT(variable) = current_function_decl;
@@ -48,7 +52,7 @@ tree builder::label() const { return create_artificial_label(location); }
 gbind *builder::finish() const { return gimple_build_bind(variables, statements, NULL_TREE); }
 
 // ThreadSanitizer wraps the body in its exit hook, which an early return needs too.
-static gimple_seq *entry_sequence() {
+gimple_seq *body_sequence() {
   gbind *body = as_a<gbind *>(gimple_seq_first_stmt(gimple_body(current_function_decl)));
   gimple *first = gimple_seq_first_stmt(gimple_bind_body(body));
   gimple *cleanup = first && is_a<gtry *>(first) ? gimple_try_cleanup(first) : nullptr;
@@ -58,6 +62,30 @@ static gimple_seq *entry_sequence() {
 }
 
 void add_at_entry(gimple *statement) {
-  gimple_stmt_iterator start = gsi_start(*entry_sequence());
+  gimple_stmt_iterator start = gsi_start(*body_sequence());
   gsi_insert_before_without_update(&start, statement, GSI_SAME_STMT);
+}
+
+gimple_seq take_body() {
+  gimple_seq *place = body_sequence();
+  gimple_seq body = *place;
+  *place = nullptr;
+  return body;
+}
+
+static tree replace_if_direct_call(gimple_stmt_iterator *at, bool *handled, walk_stmt_info *walk) {
+  const auto &replace = *static_cast<const std::function<gimple *(gcall *)> *>(walk->info);
+  gcall *call = dyn_cast<gcall *>(gsi_stmt(*at));
+  gimple *replacement = call && gimple_call_fndecl(call) ? replace(call) : nullptr;
+  if (replacement) {
+    gsi_set_stmt(at, replacement);
+    *handled = true;
+  }
+  return NULL_TREE;
+}
+
+void replace_direct_calls(const std::function<gimple *(gcall *)> &replace) {
+  walk_stmt_info walk = {};
+  walk.info = const_cast<void *>(static_cast<const void *>(&replace));
+  walk_gimple_seq_mod(body_sequence(), replace_if_direct_call, nullptr, &walk);
 }

@@ -21,6 +21,7 @@ public:
   explicit builder(location_t location) : location(location) {}
 
   void add(gimple *statement);
+  void add_sequence(gimple_seq sequence);
   tree variable(tree type);
   tree label() const;
   // A block that owns the variables, which keeps them private in an OpenMP region.
@@ -32,7 +33,14 @@ private:
   tree variables = NULL_TREE;
 };
 
-// Puts `statement` before all that the current function does.
+// The rest change the current function.
+
+gimple_seq *body_sequence();
+// Removes the statements, and returns them.
+gimple_seq take_body();
+// Puts `statement` before all that the function does.
 void add_at_entry(gimple *statement);
+// `replace` gives what should stand for a call, or nullptr. That may hold a copy of it.
+void replace_direct_calls(const std::function<gimple *(gcall *)> &replace);
 
 #endif

@@ -30,7 +30,7 @@ static void check_gate(tree function, location_t location, const gate_choice &ga
   }
 }
 
-static std::string describe(const function_plan &plan) {
+static std::string describe(tree function, const function_plan &plan) {
   std::string text = "counted";
   if (plan.why_not_counted)
     text = std::string("not counted: ") + plan.why_not_counted;
@@ -38,6 +38,11 @@ static std::string describe(const function_plan &plan) {
     text = std::string("counted, but not exactly: ") + plan.why_inexact;
   if (plan.gate.asked != match::none)
     text += plan.gate.why_not ? std::string("; not gated: ") + plan.gate.why_not : "; gated";
+  text += plan.time ? "; timed" : "";
+  text += plan.memory ? "; memory measured" : "";
+  text += plan.context ? "; a context" : "";
+  if (plan.loops)
+    text += is_coroutine(function) ? "; loops not counted: it is a coroutine" : "; loops counted";
   return text;
 }
 
@@ -47,8 +52,14 @@ void report_plan(tree function, const function_plan &plan) {
     return;
   location_t location = DECL_SOURCE_LOCATION(function);
   check_gate(function, location, plan.gate);
+  // A note, since a warning would stop a -Werror build.
+  if (plan.gate.wanted() && plan.gate.asked == match::exact && plan.why_inexact && optimize &&
+      !fndecl_built_in_p(function))
+    inform(location, "instr: the gate in %qs may miss calls: %s", names_of(function).name.c_str(),
+           plan.why_inexact);
   if (options.explain)
-    inform(location, "instr: %qs: %s", names_of(function).name.c_str(), describe(plan).c_str());
+    inform(location, "instr: %qs: %s", names_of(function).name.c_str(),
+           describe(function, plan).c_str());
 }
 
 void report_call_plan(tree callee, location_t call, const gate_choice &gate) {

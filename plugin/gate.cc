@@ -87,31 +87,18 @@ static gimple *gate_call(gcall *call, location_t location) {
   return code.finish();
 }
 
-static tree gate_if_chosen(gimple_stmt_iterator *at, bool *handled, walk_stmt_info *walk) {
-  gcall *call = dyn_cast<gcall *>(gsi_stmt(*at));
-  tree callee = call ? gimple_call_fndecl(call) : NULL_TREE;
-  if (!callee)
-    return NULL_TREE;
-  gate_choice gate = plan_calls_to(callee);
-  if (gate.asked < *static_cast<match *>(walk->info))
-    return NULL_TREE;
-  location_t location = LOCATION_LOCUS(gimple_location(call));
-  if (location == UNKNOWN_LOCATION)
-    location = DECL_SOURCE_LOCATION(current_function_decl);
-  report_call_plan(callee, location, gate);
-  if (gate.wanted()) {
-    gsi_set_stmt(at, gate_call(as_a<gcall *>(gimple_copy(call)), location));
-    *handled = true;
-  }
-  return NULL_TREE;
-}
-
 void add_call_gates() {
   match weakest = weakest_call_match(current_function_decl);
   if (weakest == match::none)
     return;
-  walk_stmt_info walk = {};
-  walk.info = &weakest;
-  gbind *body = as_a<gbind *>(gimple_seq_first_stmt(gimple_body(current_function_decl)));
-  walk_gimple_seq_mod(gimple_bind_body_ptr(body), gate_if_chosen, nullptr, &walk);
+  replace_direct_calls([weakest](gcall *call) -> gimple * {
+    gate_choice gate = plan_calls_to(gimple_call_fndecl(call));
+    if (gate.asked < weakest)
+      return nullptr;
+    location_t location = LOCATION_LOCUS(gimple_location(call));
+    if (location == UNKNOWN_LOCATION)
+      location = DECL_SOURCE_LOCATION(current_function_decl);
+    report_call_plan(gimple_call_fndecl(call), location, gate);
+    return gate.wanted() ? gate_call(as_a<gcall *>(gimple_copy(call)), location) : nullptr;
+  });
 }

@@ -6,6 +6,7 @@
 // GCC's headers poison names that the standard ones use, so these come first.
 #include <algorithm>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <regex.h>
 #include <set>
@@ -30,6 +31,8 @@
 #include "gimplify.h"
 #include "ssa.h"
 #include "tree-cfg.h"
+#include "tree-eh.h"
+#include "tree-iterator.h"
 #include "cgraph.h"
 #include "attribs.h"
 #include "calls.h"
@@ -49,6 +52,13 @@
 inline bool is_constexpr(tree function) { return lang_GNU_CXX() && DECL_LANG_FLAG_8(function); }
 inline bool is_inline_namespace(tree name_space) { return TREE_LANG_FLAG_0(name_space); }
 
+// Which operand of a C or C++ loop statement is its body, or -1 for anything else.
+inline int loop_body_operand(tree statement) {
+  tree_code code = TREE_CODE(statement);
+  return code == FOR_STMT ? 3 : code == WHILE_STMT || code == DO_STMT ? 1 : -1;
+}
+inline bool is_do_statement(tree statement) { return TREE_CODE(statement) == DO_STMT; }
+
 inline const char *name_of(tree decl) {
   return DECL_NAME(decl) ? IDENTIFIER_POINTER(DECL_NAME(decl)) : "";
 }
@@ -57,6 +67,10 @@ inline const char *name_of(tree decl) {
 inline bool is_library_builtin(tree function) {
   return fndecl_built_in_p(function, BUILT_IN_NORMAL) && name_of(function)[0] != '_' &&
          !ALLOCA_FUNCTION_CODE_P(DECL_FUNCTION_CODE(function));
+}
+
+inline bool is_coroutine(tree function) {
+  return DECL_STRUCT_FUNCTION(function) && DECL_STRUCT_FUNCTION(function)->coroutine_component;
 }
 
 inline bool has_attribute(tree decl, const char *name) {

@@ -101,6 +101,10 @@ const function_names &names_of(tree function) {
   if (names.symbol != names.name)
     names.spellings.push_back(names.symbol);
   std::string alias = qualified_name(function, false);
+  // C++ programs call libc's functions by this name too.
+  if (lang_GNU_CXX() && names.symbol == names.name &&
+      place_of(DECL_SOURCE_LOCATION(function)).in_system_header)
+    alias = "std::" + names.name;
   if (alias != names.name)
     names.spellings.push_back(names.alias = alias);
   if (is_constructor_or_destructor(function))

@@ -6,7 +6,7 @@
 
 struct function_names {
   std::string name;                   // qualified, with no parameters or template arguments
-  std::string alias;                  // the same without inline namespaces, or empty
+  std::string alias;                  // another name that the source may use for it, or empty
   std::string symbol;                 // one for all the variants of a constructor or destructor
   std::vector<std::string> spellings; // all that a pattern is tried against
 };

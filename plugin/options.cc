@@ -29,6 +29,12 @@ static bool add_pattern(span text, parse_error *error) {
   pattern parsed;
   if (!pattern_parse(&parsed, text, &option_memory, error))
     return false;
+  bool names_files = list == &plugin_options::include_file || list == &plugin_options::exclude_file;
+  const char *parameters = strchr(parsed.text, '(');
+  if (!names_files && parsed.kind != PATTERN_REGEX && parameters &&
+      !strstr(parsed.text, "operator()"))
+    return parse_fail(error, text.begin + (parameters - parsed.text),
+                      "a name has no parameters; to pick one overload, give its symbol");
   (options.*list).add(parsed);
   return true;
 }
@@ -88,6 +94,14 @@ static const option_key keys[] = {
      "gate the calls to these functions, for code that is not compiled here"},
     {"return", RETURN_SPEC_FORM, add_return, nullptr,
      "what a skipped call returns, and the errno that it sets"},
+    {"time", PATTERN_FORM, add_pattern<&plugin_options::time>, nullptr,
+     "measure accumulated and flat time in these functions"},
+    {"memory", PATTERN_FORM, add_pattern<&plugin_options::memory>, nullptr,
+     "measure the bytes allocated in these functions, accumulated and flat"},
+    {"loops", PATTERN_FORM, add_pattern<&plugin_options::loops>, nullptr,
+     "count the trips of the loops in these functions"},
+    {"context", PATTERN_FORM, add_pattern<&plugin_options::context>, nullptr,
+     "push the statev context function=NAME while these functions run"},
     {"config", "FILE, such as instr.conf", nullptr, nullptr,
      "read KEY=VALUE lines from a file; # starts a comment"},
     {"explain", nullptr, nullptr, [] { options.explain = true; },

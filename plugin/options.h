@@ -31,6 +31,10 @@ struct plugin_options {
   pattern_list exclude_file;
   pattern_list gate; // the names in counter= too
   pattern_list gate_calls;
+  pattern_list time;
+  pattern_list memory;
+  pattern_list loops;
+  pattern_list context;
   std::vector<counter_spec> counters;
   std::vector<return_option> returns;
   bool explain = false;

@@ -4,6 +4,7 @@
 
 #include "assembly.h"
 #include "explain.h"
+#include "hooks.h"
 #include "names.h"
 #include "resolvers.h"
 #include "transforms.h"
@@ -44,7 +45,8 @@ static void list_functions_that_may_vanish() {
   cgraph_node *node;
   FOR_EACH_DEFINED_FUNCTION(node) {
     tree function = node->decl;
-    if (!node->alias && !node->thunk && !DECL_ARTIFICIAL(function) &&
+    if (!node->alias && !node->thunk &&
+        (!DECL_ARTIFICIAL(function) || DECL_LAMBDA_FUNCTION_P(function)) &&
         (is_in_main_file(DECL_SOURCE_LOCATION(function)) ||
          (is_constexpr(function) && TREE_USED(function))))
       functions.push_back(function);
@@ -52,9 +54,16 @@ static void list_functions_that_may_vanish() {
   // The symbol table lists the newest first.
   for (auto function = functions.rbegin(); function != functions.rend(); ++function) {
     function_plan plan = plan_function(*function);
-    report_plan(*function, plan);
-    if (!plan.why_not_counted)
+    // Whether a lambda is exact shows only once it is lowered.
+    bool undecided = DECL_LAMBDA_FUNCTION_P(*function) && plan.why_inexact;
+    if (!undecided)
+      report_plan(*function, plan);
+    if (!plan.why_not_counted && undecided)
+      add_fallback_record(*function);
+    else if (!plan.why_not_counted)
       add_function_record(*function, !plan.why_inexact);
+    if (plan.gate.wanted())
+      add_gate_record(*function, UNKNOWN_LOCATION);
   }
 }
 
@@ -69,11 +78,31 @@ static void instrument_function() {
   }
   function_plan plan = plan_function(current_function_decl);
   report_plan(current_function_decl, plan);
+  if (!options.loops.empty())
+    replace_loop_marks(plan.loops);
+  if (why_untouchable(current_function_decl))
+    return;
   add_call_gates();
+  mark_jumps();
+  if (!options.memory.empty())
+    measure_allocations();
+  if (plan.time)
+    add_time_scope();
+  if (plan.memory)
+    add_memory_scope();
+  if (plan.context)
+    add_context();
   if (plan.gate.wanted())
     add_entry_gate();
   if (!plan.why_not_counted)
     add_count(!plan.why_inexact);
+}
+
+// A coroutine's body has moved to another function, which keeps no local variable.
+static void on_function_parsed(void *declaration, void *) {
+  tree function = static_cast<tree>(declaration);
+  if (!is_coroutine(function))
+    mark_loops(function);
 }
 
 static void on_attributes(void *, void *) { register_attributes(); }
@@ -81,6 +110,8 @@ static void on_attributes(void *, void *) { register_attributes(); }
 static void on_start_of_file(void *, void *) {
   if (const char *reason = why_target_is_unsupported())
     fatal_error(UNKNOWN_LOCATION, "instr cannot instrument this target: %s", reason);
+  if (flag_tm)
+    inform(UNKNOWN_LOCATION, "instr: nothing is instrumented under %<-fgnu-tm%>");
 }
 
 static void on_declaration(void *declaration, void *) {
@@ -101,6 +132,9 @@ void register_source_passes(const char *plugin_name) {
   register_callback(plugin_name, PLUGIN_START_UNIT, on_start_of_file, nullptr);
   if (!options.gate.empty() || !options.gate_calls.empty())
     register_callback(plugin_name, PLUGIN_FINISH_DECL, on_declaration, nullptr);
+  if (!options.loops.empty())
+    register_callback(plugin_name, PLUGIN_PRE_GENERICIZE, on_function_parsed, nullptr);
+  register_hook_roots(plugin_name);
   register_pass_before(plugin_name, "omplower", gimple_pass("instr", instrument_function));
   register_callback(plugin_name, PLUGIN_ALL_IPA_PASSES_START, on_all_functions_lowered, nullptr);
 }

@@ -38,10 +38,12 @@ const char *why_not_skippable(tree function) {
     return "it is declared noreturn";
   if (flags & ECF_RETURNS_TWICE)
     return "it returns twice";
-  if (DECL_STRUCT_FUNCTION(function) && DECL_STRUCT_FUNCTION(function)->coroutine_component)
+  if (is_coroutine(function))
     return "it is a coroutine";
   if (lookup_attribute("returns_nonnull", TYPE_ATTRIBUTES(TREE_TYPE(function))))
     return "it is declared returns_nonnull";
+  if (DECL_STRUCT_FUNCTION(function) && has_attribute(function, "omp declare simd"))
+    return "it is called for several vector lanes at once";
   if (is_throwing_new(function))
     return "it is an operator new that must throw, not return null";
   if (TREE_ADDRESSABLE(type))

@@ -16,7 +16,7 @@ static tree accept_on_function(tree *node, tree name, tree, int, bool *ignore) {
 }
 
 void register_attributes() {
-  for (const char *name : {"instr_count", "instr_gate", "instr_exclude"})
+  for (const char *name : {"instr_count", "instr_gate", "instr_time", "instr_exclude"})
     register_attribute(
         new attribute_spec{name, 0, 0, true, false, false, false, accept_on_function, nullptr});
 }
@@ -57,9 +57,11 @@ static const char *why_excluded(tree function) {
   return matches_file(options.exclude_file, function) ? "exclude-file= matches its file" : nullptr;
 }
 
-static const char *why_untouchable(tree function) {
+const char *why_untouchable(tree function) {
   if (has_attribute(function, "naked"))
     return "it is naked";
+  if (flag_tm)
+    return "with -fgnu-tm it may run in a transaction, where GCC allows no asm";
   if (runs_in_resolver(function))
     return "it runs in an ifunc resolver, before the runtime can";
   return nullptr;
@@ -111,6 +113,15 @@ function_plan plan_function(tree function) {
     plan.why_not_counted = why_not_included(function);
   plan.why_inexact = why_inexact(function);
   plan.gate = choose_gate(function);
+  if (why_untouchable(function))
+    return plan;
+  auto chooses = [function](const pattern_list &patterns) {
+    return !patterns.empty() && match_function(patterns, function) >= weakest_match(function);
+  };
+  plan.time = has_attribute(function, "instr_time") || chooses(options.time);
+  plan.memory = chooses(options.memory);
+  plan.context = chooses(options.context);
+  plan.loops = chooses(options.loops);
   return plan;
 }
 
@@ -128,8 +139,8 @@ void note_declaration(tree function) {
 }
 
 bool may_gate_calls_to(const char *name) {
-  return options.gate_calls.find({name}) != match::none ||
-         options.gate.find({name}) == match::exact;
+  std::vector<std::string> names = {name, std::string("std::") + name};
+  return options.gate_calls.find(names) != match::none || options.gate.find(names) == match::exact;
 }
 
 static bool is_defined_here(tree function) {

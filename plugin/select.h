@@ -14,9 +14,16 @@ struct function_plan {
   const char *why_not_counted = nullptr;
   const char *why_inexact = nullptr;
   gate_choice gate;
+  bool time = false;
+  bool memory = false;
+  bool loops = false;
+  bool context = false;
 };
 
 function_plan plan_function(tree function);
+
+// Why nothing at all may be added to the function, or nullptr.
+const char *why_untouchable(tree function);
 
 // The weakest match that may gate a call made by `caller`, or match::none if no
 // call there may be gated.

@@ -21,6 +21,21 @@ void shorten_slot_loads();
 void add_entry_gate();
 void add_call_gates();
 
+// scope.cc
+void add_time_scope();
+void add_memory_scope();
+void add_context();
+
+// allocation.cc
+void measure_allocations();
+
+// jumps.cc
+void mark_jumps();
+
+// loop.cc. Marking is done on the front end's trees.
+void mark_loops(tree function);
+void replace_loop_marks(bool wanted);
+
 // builtins.cc
 void hide_builtin_if_gated(tree function);
 void restore_hidden_builtins();

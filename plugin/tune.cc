@@ -31,7 +31,8 @@ static void find_stretches(basic_block block, std::vector<stretch> &stretches,
   std::set<std::string> open;
   for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {
     count_statement count;
-    bool is_count = read_count(gsi_stmt(at), count);
+    // With -fnon-call-exceptions, GCC thinks that any volatile asm can throw.
+    bool is_count = read_count(gsi_stmt(at), count) && !stmt_can_throw_internal(cfun, gsi_stmt(at));
     if (is_count ? open.count(count.slot) : separates_counts(gsi_stmt(at)))
       open.clear();
     if (!is_count)

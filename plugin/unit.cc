@@ -114,12 +114,24 @@ static bool has_one_definition(tree function) {
   return lang_GNU_CXX() && (DECL_COMDAT(function) || (node && node->get_comdat_group()));
 }
 
-record_reference add_function_record(tree function, bool exact) {
+static std::map<unsigned, record_text> fallback_records;
+
+static record_text function_record(tree function, bool exact) {
   record_text record(RECORD_FUNCTION, function, DECL_SOURCE_LOCATION(function));
   record.flag_if(!exact, RECORD_INEXACT);
   record.flag_if(has_one_definition(function), RECORD_ONE_DEFINITION);
+  return record;
+}
+
+record_reference add_function_record(tree function, bool exact) {
+  fallback_records.erase(DECL_UID(function));
+  record_text record = function_record(function, exact);
   std::string label = record.label();
   return define(record, label, SLOT_SECTION + label + ": " + slot_entry(label) + ".popsection\n");
+}
+
+void add_fallback_record(tree function) {
+  fallback_records.emplace(DECL_UID(function), function_record(function, false));
 }
 
 std::string emit_slots(const std::vector<slot_group> &groups, const std::string &definitions) {
@@ -158,6 +170,24 @@ record_reference add_gate_record(tree function, location_t call) {
                     label + RECORD_SUFFIX " - ., 0\n.popsection\n");
 }
 
+record_reference add_scope_record(tree function) {
+  static_assert(offsetof(abi_scope, record) == 4, "this lays out an abi_scope");
+  record_text record(RECORD_SCOPE, function, DECL_SOURCE_LOCATION(function));
+  std::string label = record.label();
+  return define(record, label,
+                ".pushsection .data.instr,\"aw\"\n.balign 4\n" + label + ": .long 0, " + label +
+                    RECORD_SUFFIX " - .\n.popsection\n");
+}
+
+record_reference add_loop_record(tree function, location_t loop, int ordinal) {
+  record_text record(RECORD_LOOP, function, loop);
+  record.fields[RECORD_ALIAS] = std::to_string(ordinal);
+  std::string label = record.label();
+  return define(record, label,
+                SLOT_SECTION + label + ": " + slot_entry(label) + ".zero " +
+                    std::to_string((ABI_LOOP_SLOTS - 1) * ABI_SLOT_SIZE) + "\n.popsection\n");
+}
+
 static void add_setting_record(record_kind kind, const char *text) {
   record_text record(kind);
   record.fields[RECORD_NAME] = text;
@@ -165,6 +195,8 @@ static void add_setting_record(record_kind kind, const char *text) {
 }
 
 void emit_unit() {
+  for (const auto &fallback : fallback_records)
+    define(fallback.second, fallback.second.label(), "");
   for (const counter_spec &counter : options.counters)
     add_setting_record(RECORD_COUNTER, counter.text);
   for (const return_option &option : options.returns)

@@ -6,15 +6,20 @@
 #include "shared.h"
 
 struct record_reference {
-  // Of a function's struct abi_slot, or a gate's struct abi_gate.
+  // Of the struct abi_slot, abi_gate or abi_scope.
   std::string label;
   // What must go before each use of the label.
   std::string definition;
 };
 
 record_reference add_function_record(tree function, bool exact);
+// Lists the function as not exact, unless it gets a record of its own after all.
+void add_fallback_record(tree function);
 // `call` is UNKNOWN_LOCATION for a gate in the function itself.
 record_reference add_gate_record(tree function, location_t call);
+
+record_reference add_scope_record(tree function);
+record_reference add_loop_record(tree function, location_t loop, int ordinal);
 
 // The labels of function slots, all counted by one increment.
 using slot_group = std::vector<std::string>;

@@ -61,6 +61,29 @@ std::string increment_template(int offset) {
   return "{incq " + number + "(%0)|inc QWORD PTR [%0 + " + number + "]}";
 }
 
+std::string trip_template() {
+  std::string longest = std::to_string(ABI_LOOP_MAX * ABI_SLOT_SIZE);
+  std::string reached = std::to_string(ABI_LOOP_REACHED * ABI_SLOT_SIZE);
+  // clang-format off
+  return increment_template(ABI_LOOP_ITERATIONS * ABI_SLOT_SIZE) + "\n\t"
+         "cmp {" + longest + "(%0), %2|%2, [%0 + " + longest + "]}\n\t"
+         "jbe .Linstr_shorter%=\n\t"
+         "mov {%2, " + longest + "(%0)|[%0 + " + longest + "], %2}\n"
+         ".Linstr_shorter%=:\n\t"
+         "lea {-1(%2), %1|%1, [%2 - 1]}\n\t"
+         "test {%2, %1|%1, %2}\n\t"
+         "jnz .Linstr_counted%=\n\t"
+         "bsf {%2, %1|%1, %2}\n\t"
+         "and {$63, %1|%1, 63}\n\t"
+         "{incq " + reached + "(%0,%1,8)|inc QWORD PTR [%0 + %1 * 8 + " + reached + "]}\n"
+         ".Linstr_counted%=:";
+  // clang-format on
+}
+
+std::string address_template(const std::string &label) {
+  return "lea {" + label + "(%%rip), %0|%0, " + label + "[rip]}";
+}
+
 // It changes no register, so a dormant gate costs the code around it nothing. The
 // breakpoint is here, not in the runtime, so a debugger stops in the user's frame.
 std::string gate_template(const std::string &gate) {

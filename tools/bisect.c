@@ -117,11 +117,11 @@ static void write_json(struct sink *sink, const struct bisection *bisection,
   sink_text(sink, "], \"functions\": [");
   for (size_t i = 0; i < count; i++) {
     sink_text(sink, i ? ", " : "");
-    json_write_string(sink, find_site(&finding->run, nth_hit(finding, i))->function);
+    json_write_string(sink, find_sites(&finding->run, nth_hit(finding, i)).likeliest->function);
   }
   sink_text(sink, "], \"sites\": [");
   for (size_t i = 0; i < count; i++) {
-    char *site = describe_site(find_site(&finding->run, nth_hit(finding, i)), false);
+    char *site = describe_site(find_sites(&finding->run, nth_hit(finding, i)).likeliest, false);
     sink_text(sink, i ? ", " : "");
     json_write_string(sink, site);
     free(site);
@@ -163,12 +163,15 @@ static void write_text(struct sink *sink, const struct bisection *bisection,
   sink_text(sink, heading);
   free(heading);
   for (size_t i = 0; i < count; i++) {
-    char *site = describe_site(find_site(&finding->run, nth_hit(finding, i)), true);
+    char *site = describe_site(find_sites(&finding->run, nth_hit(finding, i)).likeliest, true);
     sink_text(sink, "  hit ");
     sink_signed(sink, nth_hit(finding, i));
     sink_text(sink, ": ");
     sink_printable(sink, site);
     sink_text(sink, "\n");
+    if (find_sites(&finding->run, nth_hit(finding, i)).count > 1)
+      sink_text(sink, "    This is the likeliest place: other processes had that hit elsewhere.\n"
+                      "    Narrow the command, the counter or --program to be sure.\n");
     free(site);
   }
   sink_text(sink, "\nReplay the failure:\n  ");
@@ -227,7 +230,7 @@ static enum status bisect(struct bisection *bisection) {
     complain("if those are two different failures, choose one with --exit-status, --signal or "
              "--match");
   if (!agree && !failing->hits)
-    stop_as_inconsistent("no hits at all");
+    die("the ends differ, but the failing run left no hits to search");
   if (!agree)
     find_and_report(bisection, failing, all.failed ? &none : &all);
   free(all.spec);

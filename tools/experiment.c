@@ -49,6 +49,15 @@ void experiment_finish_options(struct experiment *experiment, char **argv, const
         experiment->typed_counter ? "the command" : "--counter", subcommand);
   experiment->counter = counter_name_from_option(experiment->typed_counter);
   experiment->setup.command = argv + optind;
+  const char *inherited = getenv("INSTR_COUNTER");
+  struct span list = span_of(inherited ? inherited : "");
+  struct arena scratch = {0};
+  struct counter_spec spec;
+  struct parse_error error;
+  for (struct span item; span_next_item(&list, &item);)
+    if (!counter_spec_parse(&spec, item, &scratch, &error))
+      die("bad INSTR_COUNTER '%s': %s", inherited, error.message);
+  arena_free(&scratch);
 }
 
 void explain_no_hits(const struct experiment *experiment, const struct snapshot *run) {
@@ -57,7 +66,8 @@ void explain_no_hits(const struct experiment *experiment, const struct snapshot 
   for (size_t i = 0; !program_ran && i < run->processes.count; i++)
     program_ran = !strcmp(((struct process_row *)run->processes.rows[i])->program, program);
   if (!run->processes.count)
-    complain("the command ran no instrumented program; build with the plugin and link libinstr");
+    complain("the command ran no instrumented program, or changed its INSTR_OUTPUT; build with the "
+             "plugin and link libinstr");
   else if (!program_ran)
     complain("the command ran no instrumented program called '%s'", program);
   else
@@ -66,7 +76,7 @@ void explain_no_hits(const struct experiment *experiment, const struct snapshot 
              experiment->typed_counter);
 }
 
-const struct watched_row *find_site(const struct snapshot *snapshot, int64_t hit) {
+struct sites find_sites(const struct snapshot *snapshot, int64_t hit) {
   static const struct watched_row unknown = {.function = "?", .caller = "", .file = ""};
   size_t low = 0;
   struct watched_row **rows = (struct watched_row **)snapshot->watched.rows;
@@ -77,7 +87,11 @@ const struct watched_row *find_site(const struct snapshot *snapshot, int64_t hit
     else
       high = middle;
   }
-  return low < snapshot->watched.count && rows[low]->hit == (uint64_t)hit ? rows[low] : &unknown;
+  struct sites sites = {.likeliest = &unknown};
+  for (; low < snapshot->watched.count && rows[low]->hit == (uint64_t)hit; low++)
+    if (!sites.count++ || rows[low]->suspicion > sites.likeliest->suspicion)
+      sites.likeliest = rows[low];
+  return sites;
 }
 
 char *describe_site(const struct watched_row *site, bool relative_path) {
@@ -125,20 +139,44 @@ static void write_variable(struct sink *sink, const char *name, const char *valu
   sink_text(sink, " ");
 }
 
-static void write_redirected_input(struct sink *sink) {
+/* The arguments, and the file that the input comes from. Returns whether there is one. */
+static bool write_arguments(struct sink *sink, char **arguments) {
+  for (; *arguments; arguments++) {
+    sink_text(sink, " ");
+    write_shell_word(sink, *arguments);
+  }
   struct stat status;
   char *path = realpath("/proc/self/fd/0", NULL);
-  if (path && stat(path, &status) == 0 && S_ISREG(status.st_mode)) {
+  bool redirected = path && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+  if (redirected) {
     sink_text(sink, " < ");
     write_shell_word(sink, path);
   }
   free(path);
+  return redirected;
 }
 
-/* gdb follows every process of a script, and goes on when one of them exits. */
-#define GDB_FOR_SCRIPT                                                                             \
-  "gdb -q -ex 'set detach-on-fork off' -ex 'set schedule-multiple on' -ex 'set non-stop on' "      \
-  "-ex run --args env "
+/* For a script, gdb follows every process, and goes on when one of them exits. Only
+   its `run` command can redirect the input, and that drops what --args gave. */
+static void write_gdb_command(struct sink *sink, char **command, bool wrapped) {
+  struct text run;
+  struct output output;
+  struct sink *arguments = output_to_stream(&output, text_open(&run), "memory");
+  sink_text(arguments, "run");
+  bool redirected = write_arguments(arguments, command + !wrapped);
+  sink_flush(arguments);
+  char *text = text_close(&run);
+  sink_text(sink, "gdb -q ");
+  if (wrapped)
+    sink_text(sink,
+              "-ex 'set detach-on-fork off' -ex 'set schedule-multiple on' -ex 'set non-stop on' ");
+  sink_text(sink, "-ex ");
+  write_shell_word(sink, redirected ? text : "run");
+  sink_text(sink, redirected ? " " : " --args ");
+  write_shell_word(sink, wrapped ? "env" : command[0]);
+  sink_text(sink, redirected ? "" : text + strlen("run"));
+  free(text);
+}
 
 void write_replay(struct sink *sink, const struct experiment *experiment, const char *spec,
                   const char *breaks, bool wrapped) {
@@ -148,17 +186,14 @@ void write_replay(struct sink *sink, const struct experiment *experiment, const 
   write_variable(sink, "INSTR_PROGRAM", getenv("INSTR_PROGRAM"));
   write_variable(sink, "INSTR_BREAK", breaks);
   free(counters);
-  if (breaks)
-    sink_text(sink, wrapped ? GDB_FOR_SCRIPT : "gdb -q -ex run --args ");
   char **command = experiment->setup.command;
-  /* The shell would take an unquoted `a=b` here for one more variable. */
-  if (!breaks && strchr(command[0], '='))
-    sink_text(sink, "command ");
-  for (char **word = command; *word; word++) {
-    sink_text(sink, word == command ? "" : " ");
-    write_shell_word(sink, *word);
+  if (breaks) {
+    write_gdb_command(sink, command, wrapped);
+  } else {
+    /* The shell would take an unquoted `a=b` here for one more variable. */
+    sink_text(sink, strchr(command[0], '=') ? "command " : "");
+    write_shell_word(sink, command[0]);
+    write_arguments(sink, command + 1);
   }
-  if (!breaks)
-    write_redirected_input(sink);
   sink_text(sink, "\n");
 }

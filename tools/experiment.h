@@ -34,8 +34,13 @@ int64_t number_option(const char *option, const char *value, int64_t least, int6
 /* Says on stderr why a run had no hits. */
 void explain_no_hits(const struct experiment *experiment, const struct snapshot *run);
 
-/* Where a watched hit took place. Never NULL, but its function may be "?". */
-const struct watched_row *find_site(const struct snapshot *snapshot, int64_t hit);
+/* Where a watched hit took place. Each process numbers its own hits, so there may be
+   several places. With none, `likeliest` has the function "?". */
+struct sites {
+  const struct watched_row *likeliest;
+  size_t count;
+};
+struct sites find_sites(const struct snapshot *snapshot, int64_t hit);
 /* As "fold at opt.c:12", or "malloc in parse at read.c:40". The caller frees it. */
 char *describe_site(const struct watched_row *site, bool relative_path);
 

@@ -75,6 +75,7 @@ static void read_process(struct snapshot *snapshot, struct fields *fields) {
   row.finished = boolean_field(fields, "finished");
   row.complete = !has(fields, "complete") || boolean_field(fields, "complete");
   row.started = optional_count(fields, "started_us");
+  row.elapsed = optional_count(fields, "elapsed_us");
   if (snapshot)
     snapshot_add_process(snapshot, &row);
 }

@@ -18,6 +18,7 @@ static const double timeout_factor = 20;
 struct group {
   struct outcome_name outcome;
   bool crashed; /* or hung */
+  bool hidden_crash;
   bool ok;
   struct watched_row site;
   int64_t *hits;
@@ -33,6 +34,7 @@ struct sweep {
   struct trial *trials;
   int64_t *trial_hits;
   int64_t total;
+  size_t unfinished_when_clean;
   int64_t done;
   int64_t crashes;
   struct arena arena;
@@ -44,13 +46,22 @@ static char *spec_failing(const struct sweep *sweep, int64_t hit) {
   return hit_set_spec(&(struct hit_set){&failed, 1}, sweep->experiment.counter, false);
 }
 
-/* A script turns its program's signal into an exit status above 128. */
-static bool crashed(struct outcome outcome, const struct snapshot *run) {
-  bool all_finished = true;
-  for (size_t i = 0; i < run->processes.count; i++)
-    all_finished &= ((struct process_row *)run->processes.rows[i])->finished;
-  return outcome.kind != OUTCOME_EXIT ||
-         (!all_finished && outcome.number > 128 && sigabbrev_np(outcome.number - 128));
+/* Those that the command started. The command's own end is known from its status. */
+static size_t unfinished_descendants(const struct trial *trial, const struct snapshot *run) {
+  size_t count = 0;
+  for (size_t i = 0; i < run->processes.count; i++) {
+    const struct process_row *row = run->processes.rows[i];
+    count += !row->finished && row->pid != (uint64_t)trial->leader;
+  }
+  return count;
+}
+
+/* A script or a parent turns a crash into an exit status. What shows it is a process
+   that did not finish, beyond those that leave by _exit or exec in a clean run. */
+static bool crashed(const struct sweep *sweep, const struct trial *trial,
+                    const struct snapshot *run) {
+  return trial->outcome.kind != OUTCOME_EXIT ||
+         unfinished_descendants(trial, run) > sweep->unfinished_when_clean;
 }
 
 static int group_key_order(const void *left, const void *right) {
@@ -68,7 +79,7 @@ static void record(struct sweep *sweep, struct trial *trial, int64_t hit) {
   trial_load(trial, &run);
   struct group key = {.outcome = name_outcome(trial->outcome),
                       .ok = outcome_is_ok(trial->outcome),
-                      .site = *find_site(&run, hit)};
+                      .site = *find_sites(&run, hit).likeliest};
   uint64_t hash = hash_string(hash_string(key.site.line, key.site.file), key.outcome.text);
   struct group *group = table_find(&sweep->groups, hash, &key, group_key_order);
   if (!group) {
@@ -79,8 +90,9 @@ static void record(struct sweep *sweep, struct trial *trial, int64_t hit) {
   }
   group->hits = make_room(group->hits, group->count, sizeof *group->hits);
   group->hits[group->count++] = hit;
-  bool is_crash = crashed(trial->outcome, &run);
+  bool is_crash = crashed(sweep, trial, &run);
   group->crashed |= is_crash;
+  group->hidden_crash |= is_crash && trial->outcome.kind == OUTCOME_EXIT;
   sweep->crashes += is_crash;
   sweep->done++;
   snapshot_free(&run);
@@ -122,7 +134,8 @@ static bool run_clean(struct sweep *sweep) {
   struct snapshot run;
   trial_load(trial, &run);
   sweep->total = hits_seen(&run, spec);
-  bool usable = !crashed(trial->outcome, &run);
+  sweep->unfinished_when_clean = unfinished_descendants(trial, &run);
+  bool usable = trial->outcome.kind == OUTCOME_EXIT;
   if (!outcome_is_ok(trial->outcome)) {
     complain("with no hit skipped, the outcome is already '%s'%s",
              name_outcome(trial->outcome).text, usable ? "" : "; mend that first");
@@ -149,7 +162,7 @@ static int hit_order(const void *left, const void *right) {
 static int group_rank_order(const void *left, const void *right) {
   const struct group *a = left;
   const struct group *b = right;
-  int order = COMPARE_NUMBERS(a->ok - a->crashed, b->ok - b->crashed);
+  int order = COMPARE_NUMBERS(a->ok - 2 * a->crashed, b->ok - 2 * b->crashed);
   return order ? order : hit_order(a->hits, b->hits);
 }
 
@@ -209,10 +222,11 @@ static void write_text_group(struct sink *sink, const struct sweep *sweep,
   fprintf(out, "%6zu  %-8s  %s (hit%s ", group->count, group->outcome.text, site,
           group->count == 1 ? "" : "s");
   write_hits(out, group);
+  fputs(group->hidden_crash ? "); a process that it started did not finish" : ")", out);
   char *text = text_close(&line);
   sink_printable(sink, text);
-  sink_text(sink, ")\n");
-  if (!group->ok) {
+  sink_text(sink, "\n");
+  if (!group->ok || group->crashed) {
     char *spec = spec_failing(sweep, group->hits[0]);
     sink_text(sink, "          ");
     write_replay(sink, &sweep->experiment, spec, NULL, false);
@@ -281,6 +295,11 @@ static enum status run(int argc, char **argv) {
       experiment_option(&sweep.experiment, option);
   }
   experiment_finish_options(&sweep.experiment, argv, "sweep");
+  /* AddressSanitizer would turn a crash into an orderly exit. */
+  const char *sanitizer = getenv("ASAN_OPTIONS");
+  char *aborting = format_text("abort_on_error=1:%s", sanitizer ? sanitizer : "");
+  setenv("ASAN_OPTIONS", aborting, true);
+  free(aborting);
   sweep.trials = allocate(sweep.jobs, sizeof *sweep.trials);
   sweep.trial_hits = allocate(sweep.jobs, sizeof *sweep.trial_hits);
   trials_prepare(&sweep.experiment.setup, sweep.trials, sweep.jobs);

@@ -49,6 +49,7 @@ static int end_group(struct trial *trial) {
   int status = 0;
   kill(-trial->pid, SIGKILL);
   waitpid(trial->pid, &status, 0);
+  trial->leader = trial->pid;
   trial->pid = 0;
   trial->seconds = seconds_now() - trial->started;
   return status;

@@ -21,7 +21,8 @@ struct outcome {
 };
 
 struct trial {
-  pid_t pid; /* 0 when it is not running */
+  pid_t pid;    /* 0 when it is not running */
+  pid_t leader; /* what that was */
   char *folder;
   double started;
   double seconds;

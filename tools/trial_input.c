@@ -21,6 +21,8 @@ static int copy_pipe(void) {
     if (total > LARGEST_PIPED_INPUT)
       die("the piped input is over 256 MiB; save it to a file, and give that with <");
   }
+  if (total)
+    complain("every run gets the piped input; pipe it to the replay commands too");
   return copy;
 }
 

@@ -25,6 +25,23 @@
 #define ABI_ATTACH ABI_SYMBOL(attach)
 #define ABI_GATE ABI_SYMBOL(gate)
 
+/* Ordinary C calls too. Each _ENTER takes a struct abi_scope and the caller's frame,
+   or a context's name. It returns a number for the matching _LEAVE. */
+#define ABI_TIME_ENTER ABI_SYMBOL(time_enter)
+#define ABI_TIME_LEAVE ABI_SYMBOL(time_leave)
+#define ABI_MEMORY_ENTER ABI_SYMBOL(memory_enter)
+#define ABI_MEMORY_LEAVE ABI_SYMBOL(memory_leave)
+#define ABI_CONTEXT_ENTER ABI_SYMBOL(context_enter)
+#define ABI_CONTEXT_LEAVE ABI_SYMBOL(context_leave)
+/* (bool succeeded, size_t count, size_t size) */
+#define ABI_ALLOCATED ABI_SYMBOL(allocated)
+/* Each _BEFORE returns a number for its _AFTER. These are called through weak
+   references, so only a program that has scopes or contexts links them. */
+#define ABI_BEFORE_SETJMP ABI_SYMBOL(before_setjmp)
+#define ABI_AFTER_SETJMP ABI_SYMBOL(after_setjmp)
+#define ABI_BEFORE_SWITCH ABI_SYMBOL(before_switch)
+#define ABI_AFTER_SWITCH ABI_SYMBOL(after_switch)
+
 #define ABI_NO_BLOCK 0x8000000000000000
 #define ABI_SLOT_SIZE 8
 #define ABI_RED_ZONE 128
@@ -73,6 +90,11 @@ struct abi_gate {
   double real;
   int32_t record;
   int32_t unused;
+};
+
+struct abi_scope {
+  uint32_t number; /* the runtime's; zero at first */
+  int32_t record;
 };
 
 #define ABI_GATE_DORMANT 0

@@ -10,7 +10,7 @@ enum record_field {
   RECORD_LINE,   /* decimal */
   RECORD_NAME,   /* the short name, or the text of a setting */
   RECORD_SYMBOL, /* empty when equal to the name */
-  RECORD_ALIAS,  /* gates: the name without inline namespaces, if it has any;
+  RECORD_ALIAS,  /* gates: another name, such as one without inline namespaces;
                     loops: which of the function's loops on that line it is */
   RECORD_CALLER, /* call gates: the function that holds the call */
   RECORD_FIELD_COUNT

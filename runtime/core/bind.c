@@ -92,7 +92,10 @@ static const struct return_rule *choose_result(struct binder *binder, const stru
   struct return_rule *best = NULL;
   for (size_t i = 0; i < binder->return_count; i++) {
     struct return_rule *rule = binder->returns[i].rule;
-    if ((!best || rule->origin > best->origin) && names_gate(&binder->returns[i].matcher, record))
+    bool matches = names_gate(&binder->returns[i].matcher, record);
+    rule->tried = true;
+    rule->matched |= matches;
+    if (matches && (!best || rule->origin > best->origin))
       best = rule;
   }
   if (!best || best->spec.name.kind != PATTERN_EXACT || best->misfit_reported)
@@ -129,9 +132,9 @@ static uint64_t state_for(struct binder *binder, struct gate *gate) {
     return ABI_GATE_DORMANT;
   *draft = (struct binding){.record = &gate->record};
   choose_counters(binder, draft);
+  draft->result = choose_result(binder, &gate->record);
   if (!draft->counter_count || is_second_gate(&gate->record))
     return ABI_GATE_DORMANT;
-  draft->result = choose_result(binder, &gate->record);
   size_t size = binding_size(draft->counter_count);
   if (!gate->binding || gate->binding->counter_count != draft->counter_count ||
       memcmp(gate->binding, draft, size) != 0)
@@ -160,10 +163,8 @@ static void bind_module_gates(struct binder *binder, bool at_calls) {
 }
 
 static void bind_source_gates(struct binder *binder) {
-  struct gate_list *gates = &process->gates;
-  for (size_t i = 0; gates->source_gate_count && i < SOURCE_GATE_BUCKETS; i++)
-    for (struct source_gate *source = gates->source_gates[i]; source; source = source->next)
-      bind_gate(binder, &source->gate);
+  for (struct index_item *item = process->gates.source_gates.newest; item; item = item->older)
+    bind_gate(binder, &((struct source_gate *)item)->gate);
 }
 
 /* The plugin has checked these, with the same parsers. */

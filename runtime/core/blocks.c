@@ -22,8 +22,8 @@ static struct chunk *create_block(const struct block_pool *pool, int64_t owner) 
 
 void blocks_init(struct block_pool *pool, uint32_t module, size_t slot_count) {
   pool->module = module;
+  pool->discarded = required(chunk_create(CHUNK_COUNTS, module, slot_count * ABI_SLOT_SIZE));
   pool->slot_count = slot_count;
-  pool->discarded = required(create_block(pool, OWNER_NONE));
 }
 
 static struct chunk *claim_free_block(struct block_pool *pool, int64_t owner) {
@@ -54,15 +54,12 @@ static void release_blocks_of_dead_threads(struct block_pool *pool) {
 static struct chunk *add_block(struct block_pool *pool, int64_t owner) {
   struct chunk *block = create_block(pool, owner);
   if (!block) {
-    process->store.header->flags |= PROFILE_INCOMPLETE;
-    store_complain("a new thread's counts", ENOMEM);
+    store_note_no_memory();
     return pool->discarded;
   }
-  chunk_publish(block);
-  struct chunk *newest = pool->newest;
-  do
-    block->older = newest;
-  while (!atomic_compare_exchange_weak(&pool->newest, &newest, block));
+  if (pool->module != PRIVATE_BLOCKS)
+    chunk_publish(block);
+  chunk_push(&pool->newest, block);
   return block;
 }
 
@@ -79,6 +76,9 @@ struct chunk *blocks_claim(struct block_pool *pool) {
     release_blocks_of_dead_threads(pool);
     block = claim_free_block(pool, owner);
   }
+  /* What kept it out of the file, such as a lack of descriptors, may have passed. */
+  if (block && !block->checksum && pool->module != PRIVATE_BLOCKS)
+    chunk_publish(block);
   return block ? block : add_block(pool, owner);
 }
 
@@ -88,17 +88,32 @@ void blocks_release_all(struct block_pool *pool) {
   pool->next_to_try = pool->newest;
 }
 
-void blocks_start_child(struct block_pool *pool, uintptr_t own_slots) {
+struct chunk *blocks_find_own(const struct block_pool *pool) {
+  int64_t self = SYSTEM(gettid);
   struct chunk *block = pool->newest;
-  pool->newest = pool->next_to_try = NULL;
+  while (block && block->owner != self)
+    block = block->older;
+  return block;
+}
+
+void blocks_keep_only(struct block_pool *pool, struct chunk *own) {
+  pool->newest = own;
+  pool->next_to_try = NULL;
   pool->claims_until_sweep = 0;
-  for (struct chunk *older; block; block = older) {
+  if (own) {
+    own->older = NULL;
+    own->owner = SYSTEM(gettid);
+  }
+}
+
+void blocks_start_child(struct block_pool *pool, uintptr_t own_slots) {
+  struct chunk *own = NULL;
+  for (struct chunk *block = pool->newest, *older; block; block = older) {
     older = block->older;
     /* The others stay mapped too: a fiber from another thread may hold one. */
-    chunk_replace(block, required(create_block(pool, SYSTEM(gettid))));
-    if ((uintptr_t)block->payload == own_slots) {
-      chunk_publish(block);
-      pool->newest = block;
-    }
+    chunk_replace(block, required(create_block(pool, OWNER_NONE)));
+    if ((uintptr_t)block->payload == own_slots)
+      chunk_publish(own = block);
   }
+  blocks_keep_only(pool, own);
 }

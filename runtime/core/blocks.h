@@ -8,9 +8,12 @@
 
 #include "profile/format.h"
 
+/* The `module` of a pool whose blocks stay out of the file. */
+enum { PRIVATE_BLOCKS = 0 };
+
 struct block_pool {
   uint32_t module;
-  size_t slot_count;
+  _Atomic size_t slot_count;
   _Atomic(struct chunk *) newest;
   _Atomic(struct chunk *) next_to_try; /* newer ones were in use when last seen */
   atomic_long claims_until_sweep;
@@ -21,6 +24,11 @@ void blocks_init(struct block_pool *pool, uint32_t module, size_t slot_count);
 
 /* Gives this thread a block. Takes no lock; signals must be blocked. */
 struct chunk *blocks_claim(struct block_pool *pool);
+
+/* The block that this thread has claimed, or NULL. */
+struct chunk *blocks_find_own(const struct block_pool *pool);
+/* In a forked child: drops all but `own`, which may be NULL. */
+void blocks_keep_only(struct block_pool *pool, struct chunk *own);
 
 /* Frees every block for reuse, when no thread can be using one. */
 void blocks_release_all(struct block_pool *pool);

@@ -1,5 +1,4 @@
 /* <instr/counters.h> */
-#include "common/hash.h"
 #include "core/message.h"
 #include "core/print.h"
 #include "core/process.h"
@@ -9,40 +8,28 @@
 #include <instr/counters.h>
 #include <string.h>
 
-static struct source_gate *find_source_gate(struct source_gate *source, const char *name) {
-  while (source && strcmp(source->gate.record.fields[RECORD_NAME], name) != 0)
-    source = source->next;
-  return source;
-}
-
-static struct source_gate *new_source_gate(const char *name) {
-  struct source_gate *source = process_allocate(sizeof *source);
+static struct source_gate *add_source_gate(const char *name) {
+  struct source_gate *source = index_make_item(name, sizeof *source);
   const char **fields = source->gate.record.fields;
   const char *empty = process_allocate(1);
   for (int i = 0; i < RECORD_FIELD_COUNT; i++)
     fields[i] = empty;
   fields[RECORD_TAG] = ARENA_JOIN(&process->arena, (char[]){RECORD_GATE, '\0'});
-  fields[RECORD_NAME] = fields[RECORD_SYMBOL] = ARENA_JOIN(&process->arena, name);
+  fields[RECORD_NAME] = fields[RECORD_SYMBOL] = source->item.name;
   source->abi.state = ABI_GATE_UNBOUND;
   source->gate.abi = &source->abi;
-  process->gates.source_gate_count++;
+  index_add(&process->gates.source_gates, &source->item);
   process->gates.stale = true;
   return source;
 }
 
 static struct source_gate *bound_source_gate(const char *name) {
-  _Atomic(struct source_gate *) *bucket =
-      &process->gates.source_gates[hash_string(0, name) % SOURCE_GATE_BUCKETS];
-  struct source_gate *source = find_source_gate(*bucket, name);
+  struct source_gate *source = index_find(&process->gates.source_gates, name);
   if (source && __atomic_load_n(&source->abi.state, __ATOMIC_ACQUIRE) != ABI_GATE_UNBOUND)
     return source;
   runtime_enter();
-  source = find_source_gate(*bucket, name);
-  if (!source) {
-    source = new_source_gate(name);
-    source->next = *bucket;
-    *bucket = source;
-  }
+  source = index_find(&process->gates.source_gates, name);
+  source = source ? source : add_source_gate(name);
   runtime_leave();
   return source;
 }

@@ -132,4 +132,9 @@ void counters_warn_of_unmatched(void) {
            "; check the name, and that it was compiled with counter=, gate= or gate-calls=");
     counter->matched = true;
   }
+  for (struct return_rule *rule = process->rules.returns; rule; rule = rule->next) {
+    if (rule->tried && !rule->matched)
+      WARN("return value ", rule->spec.text, " matches no gate in ", process->program);
+    rule->matched = true;
+  }
 }

@@ -44,6 +44,8 @@ struct return_rule {
   struct return_rule *next;
   struct return_spec spec;
   enum origin origin;
+  bool tried; /* against the gates, which happens only if there is a counter */
+  bool matched;
   bool misfit_reported;
 };
 

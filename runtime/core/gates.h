@@ -5,8 +5,7 @@
 #include "abi/abi.h"
 #include "common/record.h"
 #include "common/table.h"
-
-#include <stdatomic.h>
+#include "core/index.h"
 
 /* What an armed gate's state points to. Never changed or freed once in use. */
 struct binding {
@@ -24,19 +23,16 @@ struct gate {
 
 /* The gate behind every INSTR_SHOULD_EXECUTE of one name. */
 struct source_gate {
-  struct source_gate *next;
+  struct index_item item;
   struct gate gate;
   struct abi_gate abi;
 };
-
-enum { SOURCE_GATE_BUCKETS = 1024 };
 
 struct gate_list {
   bool stale;         /* there are new gates or rules */
   bool rules_changed; /* so gates that are already bound need another look */
   struct table gated_symbols;
-  size_t source_gate_count;
-  _Atomic(struct source_gate *) source_gates[SOURCE_GATE_BUCKETS];
+  struct index source_gates;
 };
 
 /* bind.c. Needs the lock. */

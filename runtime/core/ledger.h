@@ -13,6 +13,8 @@ struct ledger {
 struct entry *ledger_add(enum entry_kind kind, size_t value_count, const char *const *strings,
                          size_t string_count);
 
+void ledger_for_each(void (*visit)(struct entry *));
+
 /* Gives a forked child the same entries at the same addresses, zeroed. */
 void ledger_start_child(void);
 

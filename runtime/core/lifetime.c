@@ -1,4 +1,5 @@
 /* Follows the process through its start, its forks and its exit. */
+#include "core/feature.h"
 #include "core/process.h"
 #include "core/system.h"
 
@@ -7,10 +8,25 @@
 #include <stdlib.h>
 #include <sys/auxv.h>
 
+struct feature *features;
+
+void feature_add(struct feature *feature) {
+  struct feature **end = &features;
+  while (*end)
+    end = &(*end)->next;
+  *end = feature;
+}
+
+#define TELL_FEATURES(event)                                                                       \
+  for (struct feature *feature = features; feature; feature = feature->next)                       \
+    if (feature->event)                                                                            \
+  feature->event()
+
 static void start_child(void) {
   process->pid = SYSTEM(getpid);
   process->forking = false;
   process->forked = true;
+  process->tree_chunks = NULL;
   store_open_for_child();
   modules_start_child();
   ledger_start_child();
@@ -22,6 +38,7 @@ static void start_child(void) {
 static void before_fork(void) {
   runtime_enter();
   process->forking = true;
+  TELL_FEATURES(before_fork);
 }
 
 static void after_fork_in_parent(void) {
@@ -32,6 +49,7 @@ static void after_fork_in_parent(void) {
 static void after_fork_in_child(void) {
   if (process->forking)
     start_child();
+  TELL_FEATURES(start_child);
   runtime_leave();
 }
 
@@ -51,12 +69,13 @@ void process_drop_user(void) {
   if (!process->forked)
     counters_warn_of_unmatched();
   process->store.header->flags |= PROFILE_FINISHED;
-  write_exit_reports();
+  write_reports(process->store.stem, process->reports);
 }
 
-/* Priority 1 is before the program's constructors, and after its destructors. */
-__attribute__((constructor(1))) static void open_this_copy(void) {
+/* This priority is before the program's constructors, and after its destructors. */
+__attribute__((constructor(PRIORITY_CORE))) static void open_this_copy(void) {
   runtime_enter();
+  process->copies_loaded++;
   process_add_user();
   runtime_leave();
   pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
@@ -64,6 +83,7 @@ __attribute__((constructor(1))) static void open_this_copy(void) {
 
 static void close_this_copy(void) {
   runtime_enter();
+  TELL_FEATURES(close);
   process_drop_user();
   runtime_leave();
 }
@@ -75,7 +95,7 @@ static bool is_in_executable(void) {
 
 /* Libraries are finalised after the executable, and may still call into it. A
    handler registered now runs after all of them. */
-__attribute__((destructor(1))) static void unload_this_copy(void) {
+__attribute__((destructor(PRIORITY_CORE))) static void unload_this_copy(void) {
   if (!is_in_executable() || atexit(close_this_copy) != 0)
     close_this_copy();
 }

@@ -177,14 +177,12 @@ void notice_program_calls(void) {
   process->modules.ignored_thread = NULL;
 }
 
-bool program_calls_are_ignored(void) {
-  return atomic_load_explicit(&process->modules.ignored_thread, memory_order_relaxed) ==
-         thread_pointer();
-}
-
 void modules_start_child(void) {
   for (struct module *module = process->modules.first; module; module = module->next) {
     chunk_publish(module->description);
+    if (module->baseline)
+      chunk_destroy(module->baseline);
+    module->baseline = NULL;
     uint64_t word = module->loaded ? *tls_word(module->tls_offset) : ABI_NO_BLOCK;
     blocks_start_child(&module->blocks, (uintptr_t)module->slots + word);
   }

@@ -15,6 +15,7 @@ struct module {
   intptr_t tls_offset; /* from the thread pointer to the module's TLS word */
   uint64_t saved_tls_word;
   struct block_pool blocks;
+  struct chunk *baseline; /* NULL until instr_reset */
   bool has_unread_settings;
   struct gate *gates;
   size_t gate_count;
@@ -22,7 +23,7 @@ struct module {
 
 struct module_list {
   struct module *first;
-  uint32_t count;
+  _Atomic uint32_t count; /* of the numbers given to modules and trees */
   _Atomic(char *) ignored_thread;
   unsigned ignore_depth;
 };
@@ -36,7 +37,6 @@ void module_register_from_hook(struct abi_module *abi, intptr_t tls_offset);
    gated. They nest, and need the lock. */
 void ignore_program_calls(void);
 void notice_program_calls(void);
-bool program_calls_are_ignored(void);
 
 /* Moves every module over to a forked child's file. */
 void modules_start_child(void);

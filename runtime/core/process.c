@@ -6,19 +6,15 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <time.h>
 
 struct process *process;
-
-/* Sleeps, since a yield would never let a thread of lower priority finish. */
-static void wait_briefly(void) { SYSTEM(nanosleep, &(struct timespec){.tv_nsec = 20000}); }
 
 static void find_process_once(void) {
   static atomic_flag searching = ATOMIC_FLAG_INIT;
   if (__atomic_load_n(&process, __ATOMIC_ACQUIRE))
     return;
   while (atomic_flag_test_and_set(&searching))
-    wait_briefly();
+    sleep_briefly();
   if (!process)
     __atomic_store_n(&process, process_find(), __ATOMIC_RELEASE);
   atomic_flag_clear(&searching);
@@ -49,7 +45,7 @@ void runtime_enter(void) {
   char *owner = NULL;
   while (!atomic_compare_exchange_strong(&process->lock_owner, &owner, self) && owner != self) {
     owner = NULL;
-    wait_briefly();
+    sleep_briefly();
   }
   if (process->lock_depth++ > 0)
     return;

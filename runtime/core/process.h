@@ -11,10 +11,18 @@
 #include "core/ledger.h"
 #include "core/module.h"
 #include "core/store.h"
+#include "core/x86_64.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
 enum report_choice { REPORT_TEXT = 1, REPORT_JSON = 2, REPORT_STDERR = 4 };
+
+struct thread_list {
+  struct block_pool pool;
+  _Atomic unsigned count;
+  struct chunk *forking;
+  long pid; /* of the process that the pool belongs to */
+};
 
 struct process {
   _Atomic(char *) lock_owner; /* a thread pointer, which a fork leaves as it is */
@@ -27,7 +35,8 @@ struct process {
   const char *program;
   bool forking;
   bool forked;
-  unsigned users; /* open modules and copies of the runtime */
+  unsigned users;         /* open modules and copies of the runtime */
+  unsigned copies_loaded; /* ever */
   unsigned reports;
 
   struct arena arena;
@@ -36,10 +45,17 @@ struct process {
   struct module_list modules;
   struct counter_rules rules;
   struct gate_list gates;
+
+  /* For the features (feature.h). */
+  struct thread_list threads;
+  struct index statistics;
+  _Atomic(struct events *) events;
+  _Atomic(struct scopes *) scopes;
+  _Atomic(struct chunk *) tree_chunks;
 };
 
 /* NULL until this copy of the runtime first calls runtime_enter. */
-extern struct process *process;
+extern __attribute__((visibility("hidden"))) struct process *process;
 
 /* Starts the runtime if need be, and takes the lock. Calls nest. Signals are
    blocked meanwhile, so a handler never finds its own thread holding the lock.
@@ -54,6 +70,11 @@ static inline void runtime_start(void) {
     runtime_enter();
     runtime_leave();
   }
+}
+
+static inline bool program_calls_are_ignored(void) {
+  return atomic_load_explicit(&process->modules.ignored_thread, memory_order_relaxed) ==
+         thread_pointer();
 }
 
 /* Zeroed memory that lasts as long as the process. Needs the lock. */
@@ -71,7 +92,8 @@ const char *setting(const char *variable);
 void process_add_user(void);
 void process_drop_user(void);
 
-/* exit_report.c */
-void write_exit_reports(void);
+/* own_report.c: writes STEM.txt, STEM.json or to stderr, as `choices` say. Returns 0
+   or an errno value. Needs the lock. */
+int write_reports(const char *stem, unsigned choices);
 
 #endif

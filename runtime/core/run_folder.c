@@ -97,6 +97,18 @@ const char *run_folder_stem(const struct run_folder *folder, const struct profil
   return ARENA_JOIN(&process->arena, folder->path, "/", sink_string(&name));
 }
 
+int run_folder_snapshot_stem(const struct run_folder *folder, const char *name, struct arena *arena,
+                             const char **stem) {
+  char buffer[NAME_SIZE];
+  struct sink file = sink_into(buffer, sizeof buffer);
+  write_name_part(&file, name);
+  sink_text(&file, "-");
+  sink_signed(&file, process->pid);
+  const char *snapshots = ARENA_JOIN(arena, folder->path, "/snapshots");
+  *stem = ARENA_JOIN(arena, snapshots, "/", sink_string(&file));
+  return make_folder(snapshots);
+}
+
 int replace_file(const char *path, int (*fill)(long file, void *context), void *context) {
   struct arena scratch = {0};
   const char *temporary = ARENA_JOIN(&scratch, path, ".part");

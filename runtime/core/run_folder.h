@@ -2,6 +2,7 @@
 #ifndef INSTR_CORE_RUN_FOLDER_H
 #define INSTR_CORE_RUN_FOLDER_H
 
+#include "common/arena.h"
 #include "profile/format.h"
 
 /* Paths are absolute, since the program may change directory. */
@@ -17,6 +18,10 @@ int run_folder_create(struct run_folder *folder, const struct profile_header *he
 
 /* The path of a process's files, without a suffix. No other process has it. */
 const char *run_folder_stem(const struct run_folder *folder, const struct profile_header *header);
+
+/* Makes the folder for snapshots, and sets *stem to the path of one, without a suffix. */
+int run_folder_snapshot_stem(const struct run_folder *folder, const char *name, struct arena *arena,
+                             const char **stem);
 
 /* Has `fill` write a new file, then renames that to `path`. So a reader never
    sees part of a file, and a link planted at `path` is replaced, not followed. */

@@ -18,6 +18,11 @@ void store_complain(const char *path, int error_number) {
          "; running on, but counts will be missing (INSTR_OUTPUT chooses another folder)");
 }
 
+void store_note_no_memory(void) {
+  process->store.header->flags |= PROFILE_INCOMPLETE;
+  store_complain("a thread's figures", ENOMEM);
+}
+
 static void copy_name(char *field, const char *name) {
   struct sink sink = sink_into(field, PROFILE_NAME_SIZE);
   sink_text(&sink, name);
@@ -32,7 +37,8 @@ static struct profile_header *create_header(size_t size) {
   memcpy(header->magic, PROFILE_MAGIC, sizeof header->magic);
   header->version = PROFILE_VERSION;
   header->pid = (uint32_t)process->pid;
-  header->started = (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
+  header->started = microseconds_in(now);
+  process->store.phase_started = monotonic_microseconds();
   copy_name(header->program, process->program);
   copy_name(header->host, system.nodename);
   header->checksum = header_checksum(header);
@@ -104,6 +110,13 @@ struct chunk *chunk_create(enum chunk_kind kind, uint32_t module, size_t payload
 
 void chunk_destroy(struct chunk *chunk) { pages_free(chunk, chunk_size(chunk->payload_size)); }
 
+void chunk_push(_Atomic(struct chunk *) *newest, struct chunk *chunk) {
+  struct chunk *older = *newest;
+  do
+    chunk->older = older;
+  while (!atomic_compare_exchange_weak(newest, &older, chunk));
+}
+
 void chunk_replace(struct chunk *chunk, struct chunk *fresh) {
   if (move_pages_over(chunk, chunk_size(fresh->payload_size), fresh) != 0)
     required(NULL);
@@ -137,6 +150,7 @@ void chunk_publish(struct chunk *chunk) {
   if (file >= 0)
     SYSTEM(close, file);
   if (error) {
+    chunk->checksum = 0;
     if (chunk->kind == CHUNK_MODULE)
       store->names_missing = true;
     store->header->flags |= PROFILE_INCOMPLETE;

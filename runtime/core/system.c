@@ -16,6 +16,14 @@ uint64_t signals_block(void) {
 
 void signals_restore(uint64_t mask) { SYSTEM(rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask); }
 
+void sleep_briefly(void) { SYSTEM(nanosleep, &(struct timespec){.tv_nsec = 20000}); }
+
+uint64_t monotonic_microseconds(void) {
+  struct timespec now = {0};
+  SYSTEM(clock_gettime, CLOCK_MONOTONIC, &now);
+  return microseconds_in(now);
+}
+
 static void discard_pending(int signal) {
   uint64_t set = UINT64_C(1) << (signal - 1);
   SYSTEM(rt_sigtimedwait, &set, 0, &(struct timespec){0}, sizeof set);

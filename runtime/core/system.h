@@ -9,6 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/syscall.h>
+#include <time.h>
 
 /* SYSTEM(close, fd) returns the result, or a negated errno value. */
 #define SYSTEM(...) SYSTEM_(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
@@ -18,6 +19,15 @@
 /* Returns the old mask, for signals_restore. */
 uint64_t signals_block(void);
 void signals_restore(uint64_t mask);
+
+/* For a lock that is held. A yield would never let a thread of lower priority finish. */
+void sleep_briefly(void);
+
+uint64_t monotonic_microseconds(void);
+
+static inline uint64_t microseconds_in(struct timespec time) {
+  return (uint64_t)time.tv_sec * 1000000 + (uint64_t)time.tv_nsec / 1000;
+}
 
 /* These return 0 or an errno value. */
 

@@ -2,6 +2,8 @@
 #ifndef INSTR_CORE_X86_64_H
 #define INSTR_CORE_X86_64_H
 
+#include <stdint.h>
+
 /* Returns the result, or a negated errno value. errno itself is untouched. */
 static inline long system_call(long number, long a, long b, long c, long d, long e, long f) {
   register long fourth __asm__("r10") = d;
@@ -18,6 +20,17 @@ static inline char *thread_pointer(void) {
   char *pointer;
   __asm__("mov %%fs:0, %0" : "=r"(pointer));
   return pointer;
+}
+
+static inline void relax(void) { __builtin_ia32_pause(); }
+
+/* What the kernel calls the cycle counter, when that is its clock. */
+#define CYCLE_CLOCK_SOURCE "tsc"
+static inline uint64_t cycle_count(void) { return __builtin_ia32_rdtsc(); }
+
+/* `frame` is a running function's __builtin_dwarf_cfa(). */
+static inline uintptr_t return_address_of(const void *frame) {
+  return ((const uintptr_t *)frame)[-1];
 }
 
 static inline void breakpoint(void) { __asm__ volatile("int3"); }

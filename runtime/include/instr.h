@@ -4,5 +4,9 @@
 #define INSTR_H
 
 #include <instr/counters.h>
+#include <instr/phases.h>
+#include <instr/scopes.h>
+#include <instr/statev.h>
+#include <instr/statistics.h>
 
 #endif

@@ -29,11 +29,12 @@ enum { EVENT_ESCAPE_LENGTH = 4 };
 
 /* The character that the escape at the start of `text` stands for, or 0. */
 static inline char event_unescape(const char *text) {
-  return strncmp(text, "\\x3b", EVENT_ESCAPE_LENGTH) == 0   ? ';'
-         : strncmp(text, "\\x0a", EVENT_ESCAPE_LENGTH) == 0 ? '\n'
-         : strncmp(text, "\\x0d", EVENT_ESCAPE_LENGTH) == 0 ? '\r'
-         : strncmp(text, "\\x5c", EVENT_ESCAPE_LENGTH) == 0 ? '\\'
-                                                            : '\0';
+  static const char escapes[][EVENT_ESCAPE_LENGTH + 2] = {"\\x3b;", "\\x0a\n", "\\x0d\r",
+                                                          "\\x5c\\"};
+  for (size_t i = 0; i < sizeof escapes / sizeof *escapes; i++)
+    if (strncmp(text, escapes[i], EVENT_ESCAPE_LENGTH) == 0)
+      return escapes[i][EVENT_ESCAPE_LENGTH];
+  return '\0';
 }
 
 #endif

@@ -33,6 +33,7 @@ struct profile_header {
   _Atomic uint64_t flags;
   _Atomic uint64_t completed_chunks;
   _Atomic uint64_t reserved_size; /* where the next chunk will go */
+  _Atomic uint64_t elapsed;       /* microseconds from the start or last reset to the last report */
   _Atomic uint64_t resets;        /* calls of instr_reset */
 };
 

@@ -30,6 +30,7 @@ static void add_watched_hit(struct reading *reading, const struct contents *entr
                                                 .file = entry->strings[WATCHED_FILE],
                                                 .line = entry->values[WATCHED_LINE],
                                                 .hit = entry->values[WATCHED_HIT_PLUS_ONE] - 1,
+                                                .suspicion = reading->suspicion,
                                             });
 }
 

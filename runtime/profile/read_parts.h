@@ -17,6 +17,7 @@ struct numbered_name {
 struct reading {
   struct snapshot *snapshot;
   uint64_t resets;
+  uint64_t suspicion; /* for watched hits */
   struct arena scratch;
   struct table names;
 };

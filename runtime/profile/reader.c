@@ -36,7 +36,9 @@ const char *profile_read_chunks(struct snapshot *snapshot, const struct profile_
                                 void **chunks, size_t count) {
   uint64_t flags = header->flags;
   sort_rows(chunks, count, chunk_order);
-  struct reading reading = {.resets = header->resets};
+  struct reading reading = {.resets = header->resets,
+                            .suspicion = header->started | (uint64_t) !(flags & PROFILE_FINISHED)
+                                                               << 63};
   const char *problem = read_sorted_chunks(&reading, (const struct chunk *const *)chunks, count);
   if (problem)
     return problem;
@@ -45,6 +47,7 @@ const char *profile_read_chunks(struct snapshot *snapshot, const struct profile_
                                      .host = header->host,
                                      .pid = header->pid,
                                      .started = header->started,
+                                     .elapsed = add_counts(0, header->elapsed),
                                      .finished = flags & PROFILE_FINISHED,
                                      .complete = !(flags & PROFILE_INCOMPLETE),
                                  });

@@ -129,7 +129,10 @@ static int watched_order(const void *left, const void *right) {
 }
 
 void snapshot_add_watched(struct snapshot *snapshot, const struct watched_row *row) {
-  FIND_OR_ADD(watched, 3, watched_order, hash_string(row->hit, row->function), NULL);
+  struct watched_row *into =
+      FIND_OR_ADD(watched, 3, watched_order, hash_string(row->hit, row->function), NULL);
+  if (into)
+    raise_to(&into->suspicion, row->suspicion);
 }
 
 const char *statistic_kind_name(enum statistic_kind kind) {

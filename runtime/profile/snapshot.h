@@ -13,6 +13,7 @@ struct process_row {
   const char *host;
   uint64_t pid;
   uint64_t started; /* microseconds since 1970; zero if unknown */
+  uint64_t elapsed; /* microseconds that its figures cover; zero if unknown */
   bool finished;
   bool complete; /* false if some of its counts never reached the run folder */
 };
@@ -42,6 +43,7 @@ struct watched_row {
   const char *file;
   uint64_t line;
   uint64_t hit;
+  uint64_t suspicion; /* highest for a process that did not finish, then for the latest */
 };
 
 /* How a statistic merges: by adding, by the latest set, or by the largest. */

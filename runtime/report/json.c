@@ -53,6 +53,7 @@ static void write_process(struct object *object, const void *any_row) {
   boolean_member(object, "finished", row->finished);
   boolean_member(object, "complete", row->complete);
   count_member(object, "started_us", row->started);
+  count_member(object, "elapsed_us", row->elapsed);
 }
 
 static void write_function(struct object *object, const void *any_row) {

@@ -1,5 +1,6 @@
 // Each C++ function is counted once, whatever variants GCC makes of it.
 // also: -O2 -std=c++20
+// also: -O2 -fnon-call-exceptions
 // also: -O2 -fPIC -fdeclone-ctor-dtor
 #include <algorithm>
 #include <cstdio>
@@ -70,7 +71,8 @@ static void lambdas() {   // calls: 1
   add(1);
   auto foldable = [](int x) { return x + 1; }; // calls: ~
   sum = foldable(sum) + foldable(1);
-  effects += sum;
+  auto folded = [](int x) { return x + 2; }; // calls: ~
+  effects += sum + folded(1);
 }
 
 int main() { // calls: 1

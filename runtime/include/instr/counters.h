@@ -9,40 +9,29 @@
 #ifndef INSTR_COUNTERS_H
 #define INSTR_COUNTERS_H
 
+#include <instr/linkage.h>
 #include <stdint.h>
 #include <stdio.h>
-
-#ifndef INSTR_DISABLE
-
-#ifdef __cplusplus
-extern "C" {
-#endif
 
 /* Numbers one hit of the gate `name`, and is nonzero if it should execute. The
    name need not be a literal, and is copied. */
 #define INSTR_SHOULD_EXECUTE(name)                                                                 \
   __instr_should_execute(name, __extension__ __FUNCTION__, __FILE__, __LINE__)
-int __instr_should_execute(const char *name, const char *function, const char *file, int line);
+
+/* clang-format off */
+INSTR_FUNCTION_(int __instr_should_execute(const char *name, const char *function, const char *file, int line),
+                return ((void)name, (void)function, (void)file, (void)line, 1))
 
 /* Skips `skip` hits, executes `count`, then skips the rest. A negative count
    has no limit, and a negative skip turns the counter off. `name` may be a
    pattern, and covers the plugin's gates too. Adding a name again replaces the
    two numbers, and the numbering goes on. INSTR_COUNTER takes precedence. A bad
    pattern gets a line on stderr, and is ignored. */
-void instr_counter_add(const char *name, int64_t skip, int64_t count);
+INSTR_FUNCTION_(void instr_counter_add(const char *name, int64_t skip, int64_t count),
+                ((void)name, (void)skip, (void)count))
 
 /* Lists the counters by name, each with its hits and what it executes. */
-void instr_counters_print(FILE *file);
+INSTR_FUNCTION_(void instr_counters_print(FILE *file), (void)file)
+/* clang-format on */
 
-#ifdef __cplusplus
-}
-#endif
-
-#else
-
-#define INSTR_SHOULD_EXECUTE(name) ((void)sizeof(name), 1)
-#define instr_counter_add(name, skip, count) ((void)sizeof(name), (void)sizeof((skip) + (count)))
-#define instr_counters_print(file) ((void)sizeof(file))
-
-#endif
 #endif

@@ -26,9 +26,11 @@ static void list_chain(struct chunk_list *list, struct chunk *chunk) {
 static void list_chunks(struct chunk_list *list) {
   list->count = 0;
   list_chain(list, process->ledger.newest);
+  list_chain(list, process->tree_chunks);
   for (struct module *module = process->modules.first; module; module = module->next) {
     list_chain(list, module->description);
     list_chain(list, module->blocks.newest);
+    list_chain(list, module->baseline);
   }
 }
 
@@ -68,27 +70,31 @@ static int write_report(long file, void *context) {
   return sink_flush(&sink);
 }
 
-static void write_report_file(struct snapshot *snapshot, const char *suffix, bool as_json) {
-  if (!process->store.stem)
-    return;
-  const char *path = ARENA_JOIN(&snapshot->arena, process->store.stem, suffix);
+static int write_report_file(struct snapshot *snapshot, const char *stem, bool as_json) {
+  const char *path = ARENA_JOIN(&snapshot->arena, stem, as_json ? ".json" : ".txt");
   int error = replace_file(path, write_report, &(struct report_job){snapshot, as_json});
   if (error)
     store_complain(path, error);
+  return error;
 }
 
-void write_exit_reports(void) {
-  if (!process->reports)
-    return;
+int write_reports(const char *stem, unsigned choices) {
+  process->store.header->elapsed = monotonic_microseconds() - process->store.phase_started;
+  if (!choices)
+    return 0;
   struct snapshot snapshot = {0};
   const char *problem = take_snapshot(&snapshot);
+  int error = problem ? ENOMEM : 0;
   if (problem)
     WARN("cannot make the report: ", problem);
-  if (!problem && process->reports & REPORT_TEXT)
-    write_report_file(&snapshot, ".txt", false);
-  if (!problem && process->reports & REPORT_JSON)
-    write_report_file(&snapshot, ".json", true);
-  if (!problem && process->reports & REPORT_STDERR)
+  ignore_program_calls();
+  if (!error && stem && choices & REPORT_TEXT)
+    error = write_report_file(&snapshot, stem, false);
+  if (!error && stem && choices & REPORT_JSON)
+    error = write_report_file(&snapshot, stem, true);
+  if (!problem && choices & REPORT_STDERR)
     write_report(STDERR_FILENO, &(struct report_job){&snapshot, false});
+  notice_program_calls();
   snapshot_free(&snapshot);
+  return error;
 }

@@ -1,0 +1,82 @@
+#include "hooks.h"
+
+#include "shared.h"
+
+static tree declarations[int(hook::count)];
+
+// The garbage collector would free a declaration that only the plugin remembers.
+void register_hook_roots(const char *plugin_name) {
+  static ggc_root_tab roots[] = {
+      {declarations, size_t(hook::count), sizeof(tree), gt_ggc_mx_tree_node, nullptr},
+      LAST_GGC_ROOT_TAB};
+  register_callback(plugin_name, PLUGIN_REGISTER_GGC_ROOTS, nullptr, roots);
+}
+
+enum class kind {
+  leaf,    // never calls back into the program
+  optional // may, and is null unless something else has linked it
+};
+
+static tree declare(const char *name, kind how, tree result, tree a = NULL_TREE, tree b = NULL_TREE,
+                    tree c = NULL_TREE) {
+  tree function = build_decl(BUILTINS_LOCATION, FUNCTION_DECL, get_identifier(name),
+                             build_function_type_list(result, a, b, c, NULL_TREE));
+  SET_DECL_ASSEMBLER_NAME(function, DECL_NAME(function));
+  DECL_EXTERNAL(function) = TREE_PUBLIC(function) = true;
+  DECL_ARTIFICIAL(function) = TREE_NOTHROW(function) = true;
+  DECL_VISIBILITY_SPECIFIED(function) = true;
+  DECL_WEAK(function) = how == kind::optional;
+  DECL_ATTRIBUTES(function) = tree_cons(get_identifier("noplt"), NULL_TREE, NULL_TREE);
+  if (how == kind::leaf)
+    DECL_ATTRIBUTES(function) =
+        tree_cons(get_identifier("leaf"), NULL_TREE, DECL_ATTRIBUTES(function));
+  return function;
+}
+
+static tree make_declaration(hook which) {
+  tree word = uint64_type_node;
+  tree pointer = ptr_type_node;
+  tree nothing = void_type_node;
+  switch (which) {
+  case hook::time_enter:
+    return declare(ABI_QUOTE(ABI_TIME_ENTER), kind::leaf, word, pointer, pointer);
+  case hook::time_leave:
+    return declare(ABI_QUOTE(ABI_TIME_LEAVE), kind::leaf, nothing, word);
+  case hook::memory_enter:
+    return declare(ABI_QUOTE(ABI_MEMORY_ENTER), kind::leaf, word, pointer, pointer);
+  case hook::memory_leave:
+    return declare(ABI_QUOTE(ABI_MEMORY_LEAVE), kind::leaf, nothing, word);
+  case hook::context_enter:
+    return declare(ABI_QUOTE(ABI_CONTEXT_ENTER), kind::leaf, word, const_ptr_type_node);
+  case hook::context_leave:
+    return declare(ABI_QUOTE(ABI_CONTEXT_LEAVE), kind::leaf, nothing, word);
+  case hook::allocated:
+    return declare(ABI_QUOTE(ABI_ALLOCATED), kind::leaf, nothing, boolean_type_node, size_type_node,
+                   size_type_node);
+  case hook::before_setjmp:
+    return declare(ABI_QUOTE(ABI_BEFORE_SETJMP), kind::optional, word);
+  case hook::after_setjmp:
+    return declare(ABI_QUOTE(ABI_AFTER_SETJMP), kind::optional, nothing, word);
+  case hook::before_switch:
+    return declare(ABI_QUOTE(ABI_BEFORE_SWITCH), kind::optional, word);
+  case hook::after_switch:
+    return declare(ABI_QUOTE(ABI_AFTER_SWITCH), kind::optional, nothing, word);
+  default:
+    return declare(which == hook::loop_entry ? "__instr_loop_entry" : "__instr_loop_trip",
+                   kind::leaf, nothing, integer_type_node);
+  }
+}
+
+tree hook_declaration(hook which) {
+  tree &declaration = declarations[int(which)];
+  if (!declaration)
+    declaration = make_declaration(which);
+  return declaration;
+}
+
+// By name, since a precompiled header brings declarations of its own.
+bool is_call_to(gimple *statement, hook which) {
+  tree callee = is_gimple_call(statement) ? gimple_call_fndecl(statement) : NULL_TREE;
+  return callee && DECL_ARTIFICIAL(callee) &&
+         strcmp(name_of(callee), name_of(hook_declaration(which))) == 0;
+}

@@ -1,0 +1,28 @@
+// The runtime's functions that generated code calls in the ordinary way (abi/abi.h).
+#ifndef INSTR_PLUGIN_HOOKS_H
+#define INSTR_PLUGIN_HOOKS_H
+
+#include "gcc.h"
+
+enum class hook {
+  time_enter,
+  time_leave,
+  memory_enter,
+  memory_leave,
+  context_enter,
+  context_leave,
+  allocated,
+  before_setjmp,
+  after_setjmp,
+  before_switch,
+  after_switch,
+  loop_entry, // these two only mark a place, and are never called
+  loop_trip,
+  count
+};
+
+tree hook_declaration(hook which);
+bool is_call_to(gimple *statement, hook which);
+void register_hook_roots(const char *plugin_name);
+
+#endif

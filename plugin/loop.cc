@@ -1,0 +1,132 @@
+// Loop trip counts.
+//
+//     while (c) BODY      entries++; n = 0; while (c) { trip(++n); BODY }
+//
+// Each trip updates the total, the longest run and, at a power of two, the
+// histogram. Nothing is left for the way out, so break, return, goto, exceptions
+// and crashes need no care.
+//
+// Loops are gone by the time a function is GIMPLE, and its name is not safe to work
+// out any sooner. So the front end's loops get marks, which are replaced or dropped.
+#include "transforms.h"
+
+#include "assembly.h"
+#include "builder.h"
+#include "hooks.h"
+#include "names.h"
+#include "unit.h"
+
+struct marking {
+  int loops = 0;
+  hash_set<tree> seen;
+};
+
+static tree marked(tree statement, hook which, int number, location_t location) {
+  tree mark = build_call_nary(void_type_node, build_fold_addr_expr(hook_declaration(which)), 1,
+                              build_int_cst(integer_type_node, number));
+  SET_EXPR_LOCATION(mark, location);
+  TREE_SIDE_EFFECTS(mark) = TREE_NOTHROW(mark) = true;
+  tree list = alloc_stmt_list();
+  append_to_statement_list_force(mark, &list);
+  append_to_statement_list_force(statement, &list);
+  return list;
+}
+
+static tree mark_if_loop(tree *node, int *, void *data) {
+  marking &state = *static_cast<marking *>(data);
+  tree loop = *node;
+  int body = loop_body_operand(loop);
+  if (body < 0 || state.seen.add(loop))
+    return NULL_TREE;
+  // `do { ... } while (0)` is how a macro makes one statement, not a loop.
+  if (is_do_statement(loop) && TREE_OPERAND(loop, 0) &&
+      integer_zerop(tree_strip_any_location_wrapper(TREE_OPERAND(loop, 0))))
+    return NULL_TREE;
+  int number = state.loops++;
+  TREE_OPERAND(loop, body) =
+      marked(TREE_OPERAND(loop, body), hook::loop_trip, number, EXPR_LOCATION(loop));
+  *node = marked(loop, hook::loop_entry, number, EXPR_LOCATION(loop));
+  return NULL_TREE;
+}
+
+void mark_loops(tree function) {
+  marking state;
+  walk_tree(&DECL_SAVED_TREE(function), mark_if_loop, &state, nullptr);
+}
+
+struct counted_loop {
+  record_reference slots;
+  tree trips = NULL_TREE;
+};
+
+// The function, or an OpenMP construct, whose threads each need their own `n`.
+struct region {
+  bool wanted;
+  std::map<std::string, int> &ordinals;
+  builder variables = builder(UNKNOWN_LOCATION);
+  std::map<HOST_WIDE_INT, counted_loop> loops = {};
+};
+
+static counted_loop &loop_of(region &here, gimple *mark) {
+  counted_loop &loop = here.loops[tree_to_shwi(gimple_call_arg(mark, 0))];
+  if (!loop.trips) {
+    source_place place = place_of(gimple_location(mark));
+    int ordinal = here.ordinals[place.file->path + ":" + std::to_string(place.line)]++;
+    loop.slots = add_loop_record(current_function_decl, gimple_location(mark), ordinal);
+    // A goto may enter the body without passing the loop's start.
+    loop.trips = here.variables.variable(uint64_type_node);
+    here.variables.add(gimple_build_assign(loop.trips, build_zero_cst(uint64_type_node)));
+  }
+  return loop;
+}
+
+static gimple *count_at(region &here, gimple *mark, bool is_entry) {
+  counted_loop &loop = loop_of(here, mark);
+  builder code(gimple_location(mark));
+  std::string load = loop.slots.definition + load_slots_template(loop.slots.label);
+  tree slots = code.variable(ptr_type_node);
+  tree scratch = code.variable(ptr_type_node);
+  if (is_entry) {
+    code.add(gimple_build_assign(loop.trips, build_zero_cst(uint64_type_node)));
+    code.add(build_asm(load + increment_template(ABI_LOOP_ENTRIES * ABI_SLOT_SIZE),
+                       {{"=r", slots}, {"=r", scratch}}));
+  } else {
+    code.add(
+        gimple_build_assign(loop.trips, PLUS_EXPR, loop.trips, build_one_cst(uint64_type_node)));
+    code.add(
+        build_asm(load + trip_template(), {{"=&r", slots}, {"=&r", scratch}, {"r", loop.trips}}));
+  }
+  return code.finish();
+}
+
+static void replace_marks_in(gimple_seq *body, bool wanted, std::map<std::string, int> &ordinals);
+
+static tree replace_if_mark(gimple_stmt_iterator *at, bool *handled, walk_stmt_info *walk) {
+  region &here = *static_cast<region *>(walk->info);
+  gimple *statement = gsi_stmt(*at);
+  bool is_entry = is_call_to(statement, hook::loop_entry);
+  if (is_entry || is_call_to(statement, hook::loop_trip)) {
+    gsi_set_stmt(at, here.wanted ? count_at(here, statement, is_entry) : gimple_build_nop());
+    *handled = true;
+  } else if (is_gimple_omp(statement) && gimple_has_substatements(statement)) {
+    replace_marks_in(gimple_omp_body_ptr(statement), here.wanted, here.ordinals);
+    *handled = true;
+  }
+  return NULL_TREE;
+}
+
+static void replace_marks_in(gimple_seq *body, bool wanted, std::map<std::string, int> &ordinals) {
+  region here = {wanted, ordinals};
+  walk_stmt_info walk = {};
+  walk.info = &here;
+  walk_gimple_seq_mod(body, replace_if_mark, nullptr, &walk);
+  if (here.loops.empty())
+    return;
+  here.variables.add_sequence(*body);
+  *body = gimple_seq_alloc_with_stmt(here.variables.finish());
+}
+
+void replace_loop_marks(bool wanted) {
+  std::map<std::string, int> ordinals;
+  replace_marks_in(body_sequence(), wanted, ordinals);
+}
