@@ -19,9 +19,10 @@ BUILD ?= build
 GCC_MAJOR := $(firstword $(subst ., ,$(shell $(GCC) -dumpversion 2>/dev/null)))
 PLUGIN_HEADERS := $(shell $(GCC) -print-file-name=plugin 2>/dev/null)/include
 
-BUILD_PACKAGES := gcc g++ binutils gcc-$(or $(GCC_MAJOR),12)-plugin-dev libjansson-dev
+BUILD_PACKAGES := gcc g++ binutils gcc-$(or $(GCC_MAJOR),12)-plugin-dev libjansson-dev \
+  libsqlite3-dev zlib1g-dev
 TEST_PACKAGES := dejagnu jq gdb valgrind lld procps bsdutils gcc-11 duktape-dev nlohmann-json3-dev libstb-dev \
-  clang-format clang-tidy shellcheck
+  clang-format clang-tidy shellcheck sqlite3 time
 
 WARNINGS := -Wall -Wextra $(WERROR)
 C_OPTIONS := -std=c11 -D_GNU_SOURCE -Iruntime -Iruntime/include -DINSTR_VERSION='"$(VERSION)"'
@@ -37,7 +38,7 @@ RUNTIME_OPTIONS := -Os -fPIC -fvisibility=hidden -fno-plt -fno-lto -mno-avx -fcf
 COMMON_SOURCES := $(wildcard runtime/common/*.c)
 SHARED_SOURCES := $(COMMON_SOURCES) $(wildcard runtime/profile/*.c runtime/report/*.c)
 RUNTIME_SOURCES := $(SHARED_SOURCES) $(wildcard runtime/core/*.c runtime/core/*.S)
-TOOL_SOURCES := $(wildcard tools/*.c)
+TOOL_SOURCES := $(wildcard tools/*.c tools/*/*.c)
 PLUGIN_SOURCES := $(wildcard plugin/*.cc)
 
 objects = $(patsubst %,$(BUILD)/$(1)/%.o,$(2))
@@ -57,8 +58,9 @@ $(BUILD)/toolchain: FORCE | $(filter deps,$(MAKECMDGOALS))
 	@test -f '$(PLUGIN_HEADERS)/gcc-plugin.h' || { echo >&2 \
 	  "$(GCC) has no plugin headers. Install gcc-$(GCC_MAJOR)-plugin-dev (Fedora:" \
 	  "gcc-plugin-devel), or run 'make deps'."; exit 1; }
-	@$(GCC) $(CPPFLAGS) -include jansson.h -fsyntax-only -xc /dev/null 2>/dev/null || { echo >&2 \
-	  "jansson.h is missing. Install libjansson-dev, or run 'make deps'."; exit 1; }
+	@for need in jansson.h:libjansson-dev sqlite3.h:libsqlite3-dev zlib.h:zlib1g-dev; do \
+	  $(GCC) $(CPPFLAGS) -include $${need%:*} -fsyntax-only -xc /dev/null 2>/dev/null || { echo >&2 \
+	  "$${need%:*} is missing. Install $${need#*:}, or run 'make deps'."; exit 1; }; done
 	@mkdir -p $(@D)
 	@{ $(GCC) -v 2>&1; echo $(CPPFLAGS) $(CFLAGS) $(CXXFLAGS); } >$@.new
 	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
@@ -104,7 +106,7 @@ instr.so: $(PLUGIN_OBJECTS)
 	$(GXX) -shared $(LDFLAGS) -Wl,--no-as-needed $(BUILD)/instr-plugin.o -o $@
 
 instr: $(TOOL_OBJECTS)
-	$(GCC) $(LDFLAGS) $^ -ljansson -lstdc++ -o $@
+	$(GCC) $(LDFLAGS) $^ -ljansson -lsqlite3 -lz -lstdc++ -o $@
 
 deps:
 	@sh tools/install-packages.sh $(BUILD_PACKAGES) $(TEST_PACKAGES)
@@ -116,9 +118,9 @@ check: all
 	@GCC='$(GCC)' GXX='$(GXX)' sh testsuite/run.sh $(BUILD)/tests $(TESTS)
 
 # One target a file, so that make -j shares out clang-tidy's work.
-LINTED := $(wildcard plugin/*.cc runtime/*/*.c tools/*.c docs/examples/*.c \
+LINTED := $(wildcard plugin/*.cc runtime/*/*.c tools/*.c tools/*/*.c docs/examples/*.c \
   testsuite/*/*.c testsuite/*/*.cc testsuite/*/programs/*.c testsuite/*/programs/*.cc)
-HEADERS := $(wildcard plugin/*.h runtime/*/*.h runtime/include/*/*.h tools/*.h)
+HEADERS := $(wildcard plugin/*.h runtime/*/*.h runtime/include/*/*.h tools/*.h tools/*/*.h)
 TIDY_OPTIONS = $(if $(filter %.cc,$*),$(CXX_OPTIONS),$(C_OPTIONS) $(LAYOUT_OPTION))
 tidy/testsuite/%: TIDY_OPTIONS = $(if $(filter %.cc,$*),-std=c++20,-D_GNU_SOURCE) -w \
   -Iruntime -Iruntime/include -Itools

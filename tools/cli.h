@@ -16,7 +16,8 @@ struct subcommand {
   enum status (*run)(int argc, char **argv);
 };
 
-extern const struct subcommand report_subcommand, bisect_subcommand, sweep_subcommand;
+extern const struct subcommand report_subcommand, events_subcommand, bisect_subcommand,
+    sweep_subcommand;
 
 /* Prints an `instr:` line on stderr. The text may hold anything. */
 __attribute__((format(printf, 1, 2))) void complain(const char *format, ...);

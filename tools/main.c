@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-static const struct subcommand *const subcommands[] = {&report_subcommand, &bisect_subcommand,
-                                                       &sweep_subcommand, NULL};
+static const struct subcommand *const subcommands[] = {&report_subcommand, &events_subcommand,
+                                                       &bisect_subcommand, &sweep_subcommand, NULL};
 
 static void print_usage(FILE *file) {
   fputs("usage: instr COMMAND [ARGUMENT...]\n\n", file);
