@@ -21,7 +21,7 @@ PLUGIN_HEADERS := $(shell $(GCC) -print-file-name=plugin 2>/dev/null)/include
 
 BUILD_PACKAGES := gcc g++ binutils gcc-$(or $(GCC_MAJOR),12)-plugin-dev libjansson-dev \
   libsqlite3-dev zlib1g-dev
-TEST_PACKAGES := dejagnu jq gdb valgrind lld procps bsdutils gcc-11 duktape-dev nlohmann-json3-dev libstb-dev \
+TEST_PACKAGES := llvm-14-dev locales uftrace dejagnu jq gdb valgrind lld procps bsdutils gcc-11 duktape-dev nlohmann-json3-dev libstb-dev \
   clang-format clang-tidy shellcheck sqlite3 time
 
 WARNINGS := -Wall -Wextra $(WERROR)

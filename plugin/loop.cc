@@ -101,6 +101,14 @@ static gimple *count_at(region &here, gimple *mark, bool is_entry) {
 
 static void replace_marks_in(gimple_seq *body, bool wanted, std::map<std::string, int> &ordinals);
 
+static gbind *block_run_by_other_threads(gimple *statement) {
+  enum gimple_code code = gimple_code(statement);
+  bool outlined = code == GIMPLE_OMP_PARALLEL || code == GIMPLE_OMP_TASK ||
+                  code == GIMPLE_OMP_TARGET || code == GIMPLE_OMP_TEAMS;
+  return outlined ? safe_dyn_cast<gbind *>(gimple_seq_first_stmt(gimple_omp_body(statement)))
+                  : nullptr;
+}
+
 static tree replace_if_mark(gimple_stmt_iterator *at, bool *handled, walk_stmt_info *walk) {
   region &here = *static_cast<region *>(walk->info);
   gimple *statement = gsi_stmt(*at);
@@ -108,8 +116,8 @@ static tree replace_if_mark(gimple_stmt_iterator *at, bool *handled, walk_stmt_i
   if (is_entry || is_call_to(statement, hook::loop_trip)) {
     gsi_set_stmt(at, here.wanted ? count_at(here, statement, is_entry) : gimple_build_nop());
     *handled = true;
-  } else if (is_gimple_omp(statement) && gimple_has_substatements(statement)) {
-    replace_marks_in(gimple_omp_body_ptr(statement), here.wanted, here.ordinals);
+  } else if (gbind *block = block_run_by_other_threads(statement)) {
+    replace_marks_in(gimple_bind_body_ptr(block), here.wanted, here.ordinals);
     *handled = true;
   }
   return NULL_TREE;

@@ -1,9 +1,13 @@
 /* instr events */
 #include "events.h"
 #include "load.h"
+#include "profile/format.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 /* Takes over `item`. */
 static void add_string(struct strings *list, char *item) {
@@ -17,11 +21,49 @@ static void free_strings(struct strings *list) {
   free(list->items);
 }
 
-static struct strings event_files_of(char *const *operands, size_t count) {
-  struct strings files = {0};
-  for (size_t i = 0; i < count; i++)
-    add_string(&files, format_text("%s", operands[i]));
-  return files;
+static bool has_inode(const char *path, uint64_t inode) {
+  struct stat status;
+  return stat(path, &status) == 0 && (status.st_ino & INT64_MAX) == inode;
+}
+
+/* A later run moves PREFIX.ev to PREFIX.INODE.ev. */
+static char *present_path(const struct event_file_row *file) {
+  const char *suffix = NULL;
+  for (const char *at = file->path; (at = strstr(at, ".ev")); at++)
+    suffix = at;
+  if (suffix && !has_inode(file->path, file->inode)) {
+    char *moved = format_text("%.*s.%" PRIu64 "%s", (int)(suffix - file->path), file->path,
+                              file->inode, suffix);
+    if (access(moved, F_OK) == 0)
+      return moved;
+    free(moved);
+  }
+  return format_text("%s", file->path);
+}
+
+static bool names_run(const char *path) {
+  struct stat status;
+  const char *suffix = strrchr(path, '.');
+  return strcmp(path, DEFAULT_RUN) == 0 || (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) ||
+         (suffix && (strcmp(suffix, ".json") == 0 || strcmp(suffix, PROFILE_SUFFIX) == 0));
+}
+
+/* Returns false if some of a run could not be read. */
+static bool add_operand(struct strings *files, const char *operand) {
+  if (!names_run(operand)) {
+    add_string(files, format_text("%s", operand));
+    return true;
+  }
+  struct snapshot run = {0};
+  bool all_read = load_run(&run, operand);
+  snapshot_finish(&run);
+  for (size_t i = 0; i < run.event_files.count; i++)
+    add_string(files, present_path(run.event_files.rows[i]));
+  if (all_read && !run.event_files.count)
+    complain("%s has no event file; call stat_ev_begin, or set INSTR_STATEV=PREFIX", operand);
+  all_read &= run.event_files.count > 0;
+  snapshot_free(&run);
+  return all_read;
 }
 
 static void add_keys(struct strings *keys, const char *option) {
@@ -81,9 +123,11 @@ static void read_options(struct events_request *request, int argc, char **argv) 
 static enum status run(int argc, char **argv) {
   struct events_request request = {0};
   read_options(&request, argc, argv);
-  request.files = optind < argc ? event_files_of(argv + optind, (size_t)(argc - optind))
-                                : event_files_of((char *[]){DEFAULT_RUN}, 1);
-  bool all_read = answer_events_request(&request);
+  bool all_read = optind < argc || add_operand(&request.files, DEFAULT_RUN);
+  for (int i = optind; i < argc; i++)
+    all_read &= add_operand(&request.files, argv[i]);
+  if (request.files.count)
+    all_read &= answer_events_request(&request);
   free_strings(&request.files);
   free_strings(&request.keys);
   return all_read ? STATUS_DONE : STATUS_TROUBLE;

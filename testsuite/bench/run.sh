@@ -24,6 +24,7 @@ text_size() { size -A "$1" | awk '$1 ~ /^\.text/ { total += $2 } END { print tot
 
 # usage: time_interleaved ROUNDS COMMAND...
 # Sets seconds[COMMAND] to its least time. Taking turns spreads the noise evenly.
+# The command in $before_each runs before each, and is not timed.
 declare -A seconds
 time_interleaved() {
   local rounds=$1 command start taken
@@ -31,6 +32,7 @@ time_interleaved() {
   seconds=()
   while ((rounds--)); do
     for command; do
+      eval "${before_each:-}"
       start=$EPOCHREALTIME
       eval "$command" >/dev/null
       taken=$(calculate "$EPOCHREALTIME - $start" 6)
