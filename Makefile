@@ -24,7 +24,7 @@ TEST_PACKAGES := dejagnu jq gdb valgrind lld procps bsdutils gcc-11 duktape-dev 
   clang-format clang-tidy shellcheck
 
 WARNINGS := -Wall -Wextra $(WERROR)
-C_OPTIONS := -std=c11 -D_GNU_SOURCE -Iruntime -Iruntime/include -DINSTR_VERSION='"$(VERSION)"'
+C_OPTIONS := -std=c11 -D_GNU_SOURCE -Iruntime -Iruntime/include -Itools -DINSTR_VERSION='"$(VERSION)"'
 CXX_OPTIONS := -std=c++17 -fno-rtti -Iruntime -isystem $(PLUGIN_HEADERS) \
   -DINSTR_VERSION='"$(VERSION)"'
 RUNTIME_HEADERS := $(sort $(wildcard runtime/*/*.h))
@@ -37,7 +37,8 @@ RUNTIME_OPTIONS := -Os -fPIC -fvisibility=hidden -fno-plt -fno-lto -mno-avx -fcf
 COMMON_SOURCES := $(wildcard runtime/common/*.c)
 SHARED_SOURCES := $(COMMON_SOURCES) $(wildcard runtime/profile/*.c runtime/report/*.c)
 RUNTIME_SOURCES := $(SHARED_SOURCES) $(wildcard runtime/core/*.c runtime/core/*.S)
-TOOL_SOURCES := $(wildcard tools/*.c)
+TOOL_SOURCES := $(wildcard tools/*.c tools/*/*.c)
+TOOL_LIBRARIES := -ljansson -lstdc++
 PLUGIN_SOURCES := $(wildcard plugin/*.cc)
 
 objects = $(patsubst %,$(BUILD)/$(1)/%.o,$(2))
@@ -104,7 +105,7 @@ instr.so: $(PLUGIN_OBJECTS)
 	$(GXX) -shared $(LDFLAGS) -Wl,--no-as-needed $(BUILD)/instr-plugin.o -o $@
 
 instr: $(TOOL_OBJECTS)
-	$(GCC) $(LDFLAGS) $^ -ljansson -lstdc++ -o $@
+	$(GCC) $(LDFLAGS) $^ $(TOOL_LIBRARIES) -o $@
 
 deps:
 	@sh tools/install-packages.sh $(BUILD_PACKAGES) $(TEST_PACKAGES)
@@ -116,9 +117,9 @@ check: all
 	@GCC='$(GCC)' GXX='$(GXX)' sh testsuite/run.sh $(BUILD)/tests $(TESTS)
 
 # One target a file, so that make -j shares out clang-tidy's work.
-LINTED := $(wildcard plugin/*.cc runtime/*/*.c tools/*.c docs/examples/*.c \
+LINTED := $(wildcard plugin/*.cc runtime/*/*.c $(TOOL_SOURCES) docs/examples/*.c \
   testsuite/*/*.c testsuite/*/*.cc testsuite/*/programs/*.c testsuite/*/programs/*.cc)
-HEADERS := $(wildcard plugin/*.h runtime/*/*.h runtime/include/*/*.h tools/*.h)
+HEADERS := $(wildcard plugin/*.h runtime/*/*.h runtime/include/*/*.h tools/*.h tools/*/*.h)
 TIDY_OPTIONS = $(if $(filter %.cc,$*),$(CXX_OPTIONS),$(C_OPTIONS) $(LAYOUT_OPTION))
 tidy/testsuite/%: TIDY_OPTIONS = $(if $(filter %.cc,$*),-std=c++20,-D_GNU_SOURCE) -w \
   -Iruntime -Iruntime/include -Itools
@@ -139,5 +140,8 @@ bench: all
 
 clean:
 	rm -rf $(BUILD) instr.so libinstr.a libinstr.so instr
+
+# Parts with rules and packages of their own.
+include $(wildcard tools/*.mk tools/*/*.mk testsuite/*/*.mk)
 
 -include $(OBJECTS:.o=.d)

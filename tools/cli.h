@@ -16,6 +16,8 @@ struct subcommand {
   enum status (*run)(int argc, char **argv);
 };
 
+extern const struct subcommand diff_subcommand, merge_subcommand, top_subcommand,
+    suggest_subcommand;
 extern const struct subcommand report_subcommand, bisect_subcommand, sweep_subcommand;
 
 /* Prints an `instr:` line on stderr. The text may hold anything. */

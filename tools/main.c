@@ -3,8 +3,9 @@
 
 #include <string.h>
 
-static const struct subcommand *const subcommands[] = {&report_subcommand, &bisect_subcommand,
-                                                       &sweep_subcommand, NULL};
+static const struct subcommand *const subcommands[] = {
+    &report_subcommand,  &diff_subcommand,   &merge_subcommand, &top_subcommand,
+    &suggest_subcommand, &bisect_subcommand, &sweep_subcommand, NULL};
 
 static void print_usage(FILE *file) {
   fputs("usage: instr COMMAND [ARGUMENT...]\n\n", file);

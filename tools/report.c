@@ -1,22 +1,13 @@
 /* instr report */
 #include "report/report.h"
 #include "cli.h"
+#include "demangle.h"
+#include "export/html.h"
 #include "load.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-/* libstdc++'s demangler, whose header is for C++ only. */
-char *__cxa_demangle(const char *symbol, char *buffer, size_t *size, int *status);
-
-static const char *signature_of(const char *symbol, struct arena *arena) {
-  int status;
-  char *demangled = strncmp(symbol, "_Z", 2) ? NULL : __cxa_demangle(symbol, NULL, NULL, &status);
-  const char *signature = demangled ? arena_string(arena, demangled) : NULL;
-  free(demangled);
-  return signature;
-}
 
 static void write_text(struct sink *sink, const struct snapshot *snapshot) {
   char *here = getcwd(NULL, 0);
@@ -30,10 +21,13 @@ static enum status run(int argc, char **argv) {
                                           HELP_OPTION,
                                           {0}};
   bool as_json = false;
+  bool as_html = false;
   const char *path = NULL;
   for (int option; (option = next_option(argc, argv, ":ho:", options, &report_subcommand)) != -1;) {
     if (option == 'o')
       path = optarg;
+    else if (strcmp(optarg, "html") == 0)
+      as_html = true;
     else
       as_json = is_json_format(optarg);
   }
@@ -45,7 +39,9 @@ static enum status run(int argc, char **argv) {
   snapshot_finish(&snapshot);
   if (all_read || snapshot.processes.count) {
     struct output output;
-    (as_json ? report_json : write_text)(output_open(&output, path), &snapshot);
+    (as_html   ? export_html
+     : as_json ? report_json
+               : write_text)(output_open(&output, path), &snapshot);
     output_close(&output);
   }
   snapshot_free(&snapshot);

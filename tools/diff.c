@@ -1,0 +1,3 @@
+#include "cli.h"
+
+const struct subcommand diff_subcommand = {"diff", "", "", NULL};

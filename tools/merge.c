@@ -1,0 +1,3 @@
+#include "cli.h"
+
+const struct subcommand merge_subcommand = {"merge", "", "", NULL};

@@ -1,0 +1,3 @@
+#include "cli.h"
+
+const struct subcommand suggest_subcommand = {"suggest", "", "", NULL};

@@ -1,0 +1,3 @@
+#include "cli.h"
+
+const struct subcommand top_subcommand = {"top", "", "", NULL};
