@@ -15,9 +15,13 @@ void write_columns(struct sink *sink, const char *alignment,
 }
 
 void cell_pair(struct columns *columns, const char *text, const char *suffix) {
+  if (columns->take_cell) {
+    columns->take_cell(columns, text, suffix);
+    return;
+  }
   size_t width = printable_width(span_of(text)) + printable_width(span_of(suffix));
   size_t *column_width = &columns->widths[columns->column];
-  bool to_right = columns->alignment[columns->column] == '>';
+  bool to_right = is_right_aligned(columns->alignment[columns->column]);
   bool last = !columns->alignment[columns->column + 1];
   columns->column = last ? 0 : columns->column + 1;
   if (!columns->sink) {
@@ -39,12 +43,14 @@ void cell_pair(struct columns *columns, const char *text, const char *suffix) {
 
 void cell_text(struct columns *columns, const char *text) { cell_pair(columns, text, ""); }
 
-void cell_count(struct columns *columns, uint64_t count) {
+void cell_calls(struct columns *columns, uint64_t calls, bool exact) {
   char buffer[32];
   struct sink number = sink_into(buffer, sizeof buffer);
-  sink_grouped(&number, count);
-  cell_text(columns, sink_string(&number));
+  sink_grouped(&number, calls);
+  cell_pair(columns, exact ? "" : "~", sink_string(&number));
 }
+
+void cell_count(struct columns *columns, uint64_t count) { cell_calls(columns, count, true); }
 
 void cell_signed(struct columns *columns, int64_t number) {
   char buffer[32];
@@ -60,6 +66,7 @@ void cell_share(struct columns *columns, uint64_t part, uint64_t whole) {
     whole /= 2;
   }
   uint64_t tenths = whole ? (part * 1000 + whole / 2) / whole : 0;
+  columns->share = tenths < 1000 ? (unsigned)tenths : 1000;
   char buffer[32];
   struct sink number = sink_into(buffer, sizeof buffer);
   sink_unsigned(&number, tenths / 10);

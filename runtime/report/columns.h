@@ -13,9 +13,26 @@ struct columns {
   size_t widths[MOST_COLUMNS];
   size_t column;
   size_t owed_spaces;
+  /* Another layout's way to take the cells. May be NULL. */
+  void (*take_cell)(struct columns *columns, const char *text, const char *suffix);
+  unsigned share; /* of the latest cell_share, in thousandths */
 };
 
-/* `alignment` has a `<` or a `>` for each column. `fill` adds every cell, row
+/* Alignments that also tell a layout for terminals what it may do to the column. */
+enum column_kind {
+  COLUMN_LEFT = '<',
+  COLUMN_RIGHT = '>',
+  COLUMN_SHARE = '%', /* to the right; may be followed by a bar */
+  COLUMN_NAME = 'n',  /* this and the next two may be shortened */
+  COLUMN_PLACE = 'p',
+  COLUMN_PROSE = 't'
+};
+
+static inline bool is_right_aligned(char kind) {
+  return kind == COLUMN_RIGHT || kind == COLUMN_SHARE;
+}
+
+/* `alignment` has a column_kind for each column. `fill` adds every cell, row
    by row, starting with the headings. */
 void write_columns(struct sink *sink, const char *alignment,
                    void (*fill)(struct columns *, const void *context), const void *context);
@@ -30,6 +47,7 @@ void cell_place(struct columns *columns, const char *file, uint64_t line);
 /* An integer with commas, or a real number. */
 void cell_number(struct columns *columns, long double number);
 void cell_amount(struct columns *columns, const char *mark, uint64_t amount, const char *unit);
+void cell_calls(struct columns *columns, uint64_t calls, bool exact);
 void cell_count(struct columns *columns, uint64_t count);
 /* Without commas, for scripts. */
 void cell_signed(struct columns *columns, int64_t number);

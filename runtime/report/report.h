@@ -9,12 +9,23 @@
 #define REPORT_FORMAT "instr-report"
 enum { REPORT_VERSION = 1 };
 
+struct text_table;
+
+/* With the rest zero, the text is complete and plain. */
 struct text_options {
   /* Files below this folder are shown relative to it. May be NULL. */
   const char *base_folder;
   /* Gives a symbol's signature, or NULL, for rows that would look alike.
      Without it, such rows show their symbols. */
   const char *(*signature)(const char *symbol, struct arena *arena);
+  size_t most_rows;             /* in each table */
+  const struct snapshot *whole; /* what shares are of, if the rows are a selection */
+  const char *function_noun;    /* what a row of functions stands for, if they are grouped */
+  const char *function_title;
+  const char *title_start; /* in place of the empty line before a title */
+  const char *title_end;
+  void (*lay_out)(struct sink *sink, const struct text_table *table,
+                  const struct text_options *options);
 };
 
 void report_text(struct sink *sink, const struct snapshot *snapshot,

@@ -3,13 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-enum { MOST_PROCESSES_NAMED = 10 };
-
-static void write_counted(struct sink *sink, uint64_t count, const char *one, const char *many) {
-  sink_grouped(sink, count);
-  sink_text(sink, " ");
-  sink_text(sink, count == 1 ? one : many);
-}
+enum { MOST_PROCESSES_NAMED = 10, MOST_PROCESSES_NAMED_IN_BRIEF = 4 };
 
 static void write_start_times(struct sink *sink, const struct table *processes) {
   const struct process_row *first = processes->rows[0];
@@ -36,22 +30,30 @@ static void write_process(struct sink *sink, const struct process_row *row) {
   sink_text(sink, row->complete ? "\n" : "; some of its counts could not be saved\n");
 }
 
-static void write_processes(struct sink *sink, const struct table *processes) {
+void write_processes(struct sink *sink, const struct table *processes,
+                     const struct text_options *options) {
   sink_text(sink, "instr report: ");
-  write_counted(sink, processes->count, "process", "processes");
+  write_counted(sink, processes->count, "process");
   if (processes->count)
     write_start_times(sink, processes);
   sink_text(sink, "\n");
-  bool name_all = processes->count <= MOST_PROCESSES_NAMED;
+  size_t most_named = options->most_rows ? MOST_PROCESSES_NAMED_IN_BRIEF : MOST_PROCESSES_NAMED;
   size_t unfinished = 0;
+  size_t incomplete = 0;
   for (size_t i = 0; i < processes->count; i++) {
     const struct process_row *row = processes->rows[i];
     unfinished += !row->finished;
-    if (name_all || !row->complete || (!row->finished && unfinished <= MOST_PROCESSES_NAMED))
+    incomplete += !row->complete;
+    if (processes->count <= most_named || (!row->finished && unfinished <= most_named) ||
+        (!row->complete && (incomplete <= most_named || !options->most_rows)))
       write_process(sink, row);
   }
+  if (incomplete > most_named) {
+    write_counted(sink, incomplete, "process");
+    sink_text(sink, " could not save some counts.\n");
+  }
   if (unfinished) {
-    write_counted(sink, unfinished, "process", "processes");
+    write_counted(sink, unfinished, "process");
     sink_text(sink, " did not finish: crashed, killed, still running, or left by _exit or exec.\n"
                     "The counts so far are included.\n");
   }
@@ -63,79 +65,67 @@ const char *path_below(const char *path, const char *folder) {
   return below ? path + length + 1 : path;
 }
 
+uint64_t total_calls(const struct table *functions) {
+  uint64_t calls = 0;
+  for (size_t i = 0; i < functions->count; i++)
+    calls = add_counts(calls, ((const struct function_row *)functions->rows[i])->calls);
+  return calls;
+}
+
 struct function_view {
-  const struct table *functions;
+  struct function_row *const *rows;
   const char *base_folder;
   const char **labels;
-  size_t called; /* these rows come first */
-  uint64_t calls;
-  bool any_inexact;
+  uint64_t all_calls;
 };
 
-static void fill_functions(struct columns *columns, const void *context) {
+static void fill_function(struct columns *columns, const void *context, size_t index) {
   const struct function_view *view = context;
-  cell_headings(columns, "calls share function location");
-  for (size_t i = 0; i < view->called; i++) {
-    const struct function_row *row = view->functions->rows[i];
-    char buffer[32];
-    struct sink calls = sink_into(buffer, sizeof buffer);
-    sink_grouped(&calls, row->calls);
-    cell_pair(columns, row->exact ? "" : "~", sink_string(&calls));
-    cell_share(columns, row->calls, view->calls);
-    cell_text(columns, view->labels[i]);
-    cell_place(columns, path_below(row->file, view->base_folder), row->line);
-  }
+  const struct function_row *row = view->rows[index];
+  cell_calls(columns, row->calls, row->exact);
+  cell_share(columns, row->calls, view->all_calls);
+  cell_text(columns, view->labels[index]);
+  cell_place(columns, path_below(row->file, view->base_folder), row->line);
 }
 
+/* Those that were called come first. */
 static void write_functions(struct sink *sink, const struct table *functions,
                             const struct text_options *options) {
-  struct function_view view = {.functions = functions, .base_folder = options->base_folder};
-  for (; view.called < functions->count; view.called++) {
-    const struct function_row *row = functions->rows[view.called];
-    if (!row->calls)
-      break;
-    view.calls = add_counts(view.calls, row->calls);
-    view.any_inexact |= !row->exact;
+  struct function_view view = {.rows = (struct function_row *const *)functions->rows,
+                               .base_folder = options->base_folder};
+  size_t called = 0;
+  bool any_inexact = false;
+  for (; called < functions->count && view.rows[called]->calls; called++) {
+    view.all_calls = add_counts(view.all_calls, view.rows[called]->calls);
+    any_inexact |= !view.rows[called]->exact && called < rows_shown(functions->count, options);
   }
-  sink_text(sink, "\nFunctions: ");
-  write_counted(sink, view.calls, "call to ", "calls to ");
-  sink_grouped(sink, view.called);
+  const char *noun = options->function_noun ? options->function_noun : "function";
+  start_title(sink, options->function_title ? options->function_title : "Functions: ", options);
+  write_counted(sink, view.all_calls, "call");
+  sink_text(sink, " to ");
+  sink_grouped(sink, called);
   sink_text(sink, " of ");
-  write_counted(sink, functions->count, "function\n", "functions\n");
+  write_counted(sink, functions->count, noun);
+  end_title(sink, options);
+  if (options->whole)
+    view.all_calls = total_calls(&options->whole->functions);
   struct arena scratch = {0};
-  view.labels = choose_labels(functions->rows, functions->count, view.called, options, &scratch);
-  if (!view.labels)
+  const char *headings = ARENA_JOIN(&scratch, "calls share ", noun, " location");
+  view.labels = choose_labels(functions->rows, functions->count, rows_shown(called, options),
+                              options, &scratch);
+  if (scratch.failed)
     sink->error = ENOMEM;
-  else if (view.called)
-    write_columns(sink, ">><<", fill_functions, &view);
+  else
+    write_table(sink, &(struct text_table){noun, headings, ">%np", called, fill_function, &view},
+                options);
   arena_free(&scratch);
-  if (view.any_inexact)
-    sink_text(sink, "  ~ not exact: the compiler may remove calls of const, pure, constexpr and "
-                    "built-in functions\n");
-}
-
-static void fill_counters(struct columns *columns, const void *context) {
-  const struct table *counters = context;
-  cell_headings(columns, "hits executed skipped counter");
-  for (size_t i = 0; i < counters->count; i++) {
-    const struct counter_row *row = counters->rows[i];
-    cell_count(columns, row->hits);
-    cell_count(columns, row->executed);
-    cell_count(columns, row->hits - row->executed);
-    cell_text(columns, row->spec);
-  }
+  if (any_inexact)
+    sink_text(sink, INEXACT_NOTE);
 }
 
 void report_text(struct sink *sink, const struct snapshot *snapshot,
                  const struct text_options *options) {
-  write_processes(sink, &snapshot->processes);
+  write_processes(sink, &snapshot->processes, options);
   write_functions(sink, &snapshot->functions, options);
-  if (snapshot->counters.count) {
-    sink_text(sink, "\nCounters\n");
-    write_columns(sink, ">>><", fill_counters, &snapshot->counters);
-  }
-  write_statistics(sink, snapshot);
-  write_events(sink, snapshot, options->base_folder);
-  write_scopes(sink, snapshot, options);
-  write_loops(sink, snapshot, options->base_folder);
+  write_measures(sink, snapshot, options);
 }
