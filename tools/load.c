@@ -2,6 +2,7 @@
 
 #include "cli.h"
 #include "profile/reader.h"
+#include "progress.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -50,31 +51,67 @@ static bool load_live_data(struct snapshot *snapshot, const char *path) {
   const char *problem = file < 0 ? strerror(errno) : read_live_data(snapshot, file);
   if (file >= 0)
     close(file);
-  if (problem)
+  if (problem) {
+    progress_clear();
     complain("%s: %s", path, problem);
+  }
   return !problem;
 }
 
-bool load_folder(struct snapshot *snapshot, const char *path, size_t *file_count) {
-  DIR *folder = opendir(path);
-  if (!folder) {
+/* Either one snapshot takes every file, or each file's goes to a visitor. */
+struct destination {
+  struct snapshot *snapshot;
+  part_visitor *visit;
+  void *context;
+};
+
+static bool load_file(const struct destination *destination, const char *path) {
+  struct snapshot part = {0};
+  struct snapshot *snapshot = destination->visit ? &part : destination->snapshot;
+  bool loaded = (is_live_data_name(path) ? load_live_data : load_json_report)(snapshot, path);
+  if (loaded && destination->visit) {
+    snapshot_finish(&part);
+    destination->visit(&part, destination->context);
+  }
+  snapshot_free(&part);
+  return loaded;
+}
+
+static int is_live_data_entry(const struct dirent *entry) {
+  return is_live_data_name(entry->d_name);
+}
+
+/* In the order of their names, since a sum of real numbers depends on its order. */
+static bool load_files_in(const struct destination *destination, const char *path,
+                          size_t *file_count) {
+  struct dirent **entries;
+  int count = scandir(path, &entries, is_live_data_entry, versionsort);
+  if (count < 0) {
+    progress_clear();
     complain("%s: %s", path, strerror(errno));
     return false;
   }
   bool all_read = true;
-  for (struct dirent *entry; (entry = readdir(folder));) {
-    if (!is_live_data_name(entry->d_name))
-      continue;
-    char *file = format_text("%s/%s", path, entry->d_name);
-    all_read &= load_live_data(snapshot, file);
+  struct slow_work work = progress_start();
+  for (int i = 0; i < count; i++) {
+    progress_if_slow(&work, (uint64_t)i, (uint64_t)count, "processes read");
+    char *file = format_text("%s/%s", path, entries[i]->d_name);
+    all_read &= load_file(destination, file);
     free(file);
-    ++*file_count;
+    free(entries[i]);
   }
-  closedir(folder);
+  progress_finish(&work);
+  free(entries);
+  *file_count += (size_t)count;
   return all_read;
 }
 
+bool load_folder(struct snapshot *snapshot, const char *path, size_t *file_count) {
+  return load_files_in(&(struct destination){.snapshot = snapshot}, path, file_count);
+}
+
 static void explain_empty_folder(const char *path) {
+  progress_clear();
   char *latest = format_text("%s/latest", path);
   if (access(latest, F_OK) == 0)
     complain("%s holds runs, and is not one itself; try %s", path, latest);
@@ -83,20 +120,46 @@ static void explain_empty_folder(const char *path) {
   free(latest);
 }
 
-bool load_run(struct snapshot *snapshot, const char *path) {
+static bool load_path(const struct destination *destination, const char *path) {
   struct stat status;
   if (stat(path, &status) != 0) {
+    progress_clear();
     bool never_ran = errno == ENOENT && strcmp(path, DEFAULT_RUN) == 0;
     complain("%s: %s%s", path, strerror(errno),
              never_ran ? "; run an instrumented program here first, or name a run folder" : "");
     return false;
   }
   if (!S_ISDIR(status.st_mode))
-    return is_live_data_name(path) ? load_live_data(snapshot, path)
-                                   : load_json_report(snapshot, path);
+    return load_file(destination, path);
   size_t file_count = 0;
-  bool all_read = load_folder(snapshot, path, &file_count);
+  bool all_read = load_files_in(destination, path, &file_count);
   if (all_read && !file_count)
     explain_empty_folder(path);
   return all_read && file_count;
+}
+
+bool load_run(struct snapshot *snapshot, const char *path) {
+  return load_path(&(struct destination){.snapshot = snapshot}, path);
+}
+
+static int path_order(const void *left, const void *right) { return strcmp(left, right); }
+
+static bool load_paths(const struct destination *destination, char **paths, size_t count) {
+  sort_rows((void **)paths, count, path_order);
+  bool all_read = count || load_path(destination, DEFAULT_RUN);
+  struct slow_work work = progress_start();
+  for (size_t i = 0; i < count; i++) {
+    progress_if_slow(&work, i, count, "runs read");
+    all_read &= load_path(destination, paths[i]);
+  }
+  progress_finish(&work);
+  return all_read;
+}
+
+bool load_runs(struct snapshot *snapshot, char **paths, size_t count) {
+  return load_paths(&(struct destination){.snapshot = snapshot}, paths, count);
+}
+
+bool load_each_part(char **paths, size_t count, part_visitor *visit, void *context) {
+  return load_paths(&(struct destination){.visit = visit, .context = context}, paths, count);
 }

@@ -10,7 +10,16 @@
    fault on stderr, if anything could not. */
 bool load_run(struct snapshot *snapshot, const char *path);
 
-/* The same for a folder that may hold no data at all. Adds the number of live
+/* The same for several runs, or for DEFAULT_RUN if there are none. It sorts
+   `paths`, so that their order cannot show in the result. */
+bool load_runs(struct snapshot *snapshot, char **paths, size_t count);
+
+/* The same, but each live data file or JSON report gets a finished snapshot of
+   its own, which lasts for the visit. */
+typedef void part_visitor(struct snapshot *part, void *context);
+bool load_each_part(char **paths, size_t count, part_visitor *visit, void *context);
+
+/* As load_run, for a folder that may hold no data at all. Adds the number of live
    data files in it to *file_count. */
 bool load_folder(struct snapshot *snapshot, const char *path, size_t *file_count);
 

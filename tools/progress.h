@@ -2,9 +2,21 @@
 #ifndef INSTR_TOOLS_PROGRESS_H
 #define INSTR_TOOLS_PROGRESS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 void progress_show(uint64_t done, uint64_t total, const char *note);
+/* Keeps errno. */
 void progress_clear(void);
+
+/* Work that shows its progress only once it has turned out to be slow. */
+struct slow_work {
+  int64_t next_showing; /* in milliseconds */
+  bool shown;
+};
+
+struct slow_work progress_start(void);
+void progress_if_slow(struct slow_work *work, uint64_t done, uint64_t total, const char *note);
+void progress_finish(const struct slow_work *work);
 
 #endif
