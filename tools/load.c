@@ -51,10 +51,8 @@ static bool load_live_data(struct snapshot *snapshot, const char *path) {
   const char *problem = file < 0 ? strerror(errno) : read_live_data(snapshot, file);
   if (file >= 0)
     close(file);
-  if (problem) {
-    progress_clear();
-    complain("%s: %s", path, problem);
-  }
+  if (problem)
+    complain_of_input("%s: %s", path, problem);
   return !problem;
 }
 
@@ -87,8 +85,7 @@ static bool load_files_in(const struct destination *destination, const char *pat
   struct dirent **entries;
   int count = scandir(path, &entries, is_live_data_entry, versionsort);
   if (count < 0) {
-    progress_clear();
-    complain("%s: %s", path, strerror(errno));
+    complain_of_input("%s: %s", path, strerror(errno));
     return false;
   }
   bool all_read = true;
@@ -111,22 +108,21 @@ bool load_folder(struct snapshot *snapshot, const char *path, size_t *file_count
 }
 
 static void explain_empty_folder(const char *path) {
-  progress_clear();
   char *latest = format_text("%s/latest", path);
   if (access(latest, F_OK) == 0)
-    complain("%s holds runs, and is not one itself; try %s", path, latest);
+    complain_of_input("%s holds runs, and is not one itself; try %s", path, latest);
   else
-    complain("%s is not a run folder: it has no *" PROFILE_SUFFIX " file", path);
+    complain_of_input("%s is not a run folder: it has no *" PROFILE_SUFFIX " file", path);
   free(latest);
 }
 
 static bool load_path(const struct destination *destination, const char *path) {
   struct stat status;
   if (stat(path, &status) != 0) {
-    progress_clear();
     bool never_ran = errno == ENOENT && strcmp(path, DEFAULT_RUN) == 0;
-    complain("%s: %s%s", path, strerror(errno),
-             never_ran ? "; run an instrumented program here first, or name a run folder" : "");
+    complain_of_input("%s: %s%s", path, strerror(errno),
+                      never_ran ? "; run an instrumented program here first, or name a run folder"
+                                : "");
     return false;
   }
   if (!S_ISDIR(status.st_mode))

@@ -23,6 +23,9 @@ bool load_each_part(char **paths, size_t count, part_visitor *visit, void *conte
    data files in it to *file_count. */
 bool load_folder(struct snapshot *snapshot, const char *path, size_t *file_count);
 
+/* For the loaders: complain, on a line that no progress bar is on. */
+#define complain_of_input(...) (progress_clear(), complain(__VA_ARGS__))
+
 /* load_json.c: adds the whole report, or names its fault and adds nothing. */
 bool load_json_report(struct snapshot *snapshot, const char *path);
 

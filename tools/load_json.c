@@ -1,6 +1,7 @@
 /* Reads a JSON report back into a snapshot. */
 #include "cli.h"
 #include "load.h"
+#include "progress.h"
 #include "report/report.h"
 
 #include <errno.h>
@@ -8,6 +9,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* One object of a list. The first fault in it is kept. */
 struct fields {
@@ -15,6 +17,7 @@ struct fields {
   const char *bad_key;
   const char *expected;
   size_t index; /* in its list */
+  json_t *report;
   /* The snapshot's rows for this report's scopes and paths, by their indexes. */
   struct scope_row **scopes;
   size_t scope_count;
@@ -147,6 +150,19 @@ static void read_scope(struct snapshot *snapshot, struct fields *fields) {
     fields->scopes[fields->index] = snapshot_add_scope(snapshot, &row);
 }
 
+static json_t *row_at(const struct fields *fields, const char *list, json_t *index) {
+  return json_array_get(json_object_get(fields->report, list), (size_t)json_integer_value(index));
+}
+
+/* Each metric has a tree of its own. */
+static bool shares_metric_with_parent(const struct fields *fields) {
+  json_t *parent = row_at(fields, "paths", json_object_get(fields->object, "parent"));
+  json_t *inner = row_at(fields, "scopes", json_object_get(fields->object, "scope"));
+  json_t *outer = row_at(fields, "scopes", json_object_get(parent, "scope"));
+  return json_equal(json_object_get(inner, "metric"), json_object_get(outer, "metric")) &&
+         json_equal(json_object_get(inner, "unit"), json_object_get(outer, "unit"));
+}
+
 static void read_path(struct snapshot *snapshot, struct fields *fields) {
   uint64_t scope = count_field(fields, "scope");
   expect(fields, "scope", scope < fields->scope_count, "the index of a scope");
@@ -154,6 +170,8 @@ static void read_path(struct snapshot *snapshot, struct fields *fields) {
   uint64_t parent = is_root ? 0 : count_field(fields, "parent");
   expect(fields, "parent", is_root || parent < fields->index,
          "null or the index of an earlier path");
+  expect(fields, "parent", is_root || shares_metric_with_parent(fields),
+         "a path of the same metric");
   struct path_row row = {.calls = count_field(fields, "calls")};
   row.accumulated = count_field(fields, "accumulated");
   row.flat = count_field(fields, "flat");
@@ -201,15 +219,15 @@ static const struct list {
 static bool read_list(struct snapshot *snapshot, json_t *rows, const struct list *list,
                       struct fields *fields, const char *path) {
   if (!json_is_array(rows) && (rows || !list->optional)) {
-    complain("%s: the report is corrupt: \"%s\" must be a list", path, list->key);
+    complain_of_input("%s: the report is corrupt: \"%s\" must be a list", path, list->key);
     return false;
   }
   for (fields->index = 0; fields->index < json_array_size(rows); fields->index++) {
     fields->object = json_array_get(rows, fields->index);
     list->read_row(snapshot, fields);
     if (fields->bad_key) {
-      complain("%s: the report is corrupt: %s[%zu].%s must be %s", path, list->key, fields->index,
-               fields->bad_key, fields->expected);
+      complain_of_input("%s: the report is corrupt: %s[%zu].%s must be %s", path, list->key,
+                        fields->index, fields->bad_key, fields->expected);
       return false;
     }
   }
@@ -217,7 +235,8 @@ static bool read_list(struct snapshot *snapshot, json_t *rows, const struct list
 }
 
 static bool read_lists(struct snapshot *snapshot, json_t *report, const char *path) {
-  struct fields fields = {.scope_count = json_array_size(json_object_get(report, "scopes"))};
+  struct fields fields = {.report = report,
+                          .scope_count = json_array_size(json_object_get(report, "scopes"))};
   fields.scopes = allocate(fields.scope_count, sizeof *fields.scopes);
   fields.paths = allocate(json_array_size(json_object_get(report, "paths")), sizeof *fields.paths);
   bool all_read = true;
@@ -232,12 +251,13 @@ static bool check_format(json_t *report, const char *path) {
   const char *format = json_string_value(json_object_get(report, "format"));
   json_int_t version = json_integer_value(json_object_get(report, "version"));
   if (!format || strcmp(format, REPORT_FORMAT) != 0)
-    complain("%s: not an instr report: \"format\" is not \"" REPORT_FORMAT "\"", path);
+    complain_of_input("%s: not an instr report: \"format\" is not \"" REPORT_FORMAT "\"", path);
   else if (version < 1)
-    complain("%s: the report is corrupt: \"version\" must be a whole number, 1 or more", path);
+    complain_of_input("%s: the report is corrupt: \"version\" must be a whole number, 1 or more",
+                      path);
   else if (version > REPORT_VERSION)
-    complain("%s: the report has format version %lld, newer than this instr reads (%d)", path,
-             version, REPORT_VERSION);
+    complain_of_input("%s: the report has format version %lld, newer than this instr reads (%d)",
+                      path, version, REPORT_VERSION);
   else
     return true;
   return false;
@@ -250,20 +270,41 @@ static void skip_byte_order_mark(FILE *file) {
     ungetc(first, file);
 }
 
+struct source {
+  FILE *file;
+  uint64_t size;
+  uint64_t done;
+  struct slow_work work;
+};
+
+static size_t read_more(void *buffer, size_t size, void *context) {
+  struct source *source = context;
+  progress_if_slow(&source->work, source->done >> 20, source->size >> 20, "MiB read");
+  size = fread(buffer, 1, size, source->file);
+  source->done += size;
+  return size;
+}
+
 static json_t *parse(const char *path) {
+  struct slow_work work = progress_start();
   FILE *file = fopen(path, "re");
   if (!file) {
-    complain("%s: %s", path, strerror(errno));
+    complain_of_input("%s: %s", path, strerror(errno));
     return NULL;
   }
   skip_byte_order_mark(file);
   json_error_t error;
-  json_t *report = json_loadf(file, JSON_REJECT_DUPLICATES, &error);
+  struct stat status = {0};
+  fstat(fileno(file), &status);
+  struct source source = {file, (uint64_t)status.st_size, .work = work};
+  json_t *report = json_load_callback(read_more, &source, JSON_REJECT_DUPLICATES, &error);
+  progress_finish(&source.work);
   bool cut_short = !report && json_error_code(&error) == json_error_premature_end_of_input;
   if (!report)
-    complain("%s:%d: %s: %s", path, error.line,
-             cut_short ? "the report is truncated" : "corrupt, or not a JSON report in UTF-8",
-             error.text);
+    complain_of_input("%s:%d: %s: %s", path, error.line,
+                      cut_short ? "the report is truncated"
+                                : "corrupt, or not a JSON report in UTF-8",
+                      error.text);
   fclose(file);
   return report;
 }
