@@ -134,10 +134,12 @@ static struct node **rank_nodes(const struct table *paths, struct arena *arena) 
   struct node **ranked = arena_allocate(arena, paths->count * sizeof *ranked);
   for (size_t i = 0; i < paths->count; i++) {
     const struct path_row *path = paths->rows[i];
-    struct node *parent = path->parent ? &nodes[path->parent->index] : NULL;
-    bool outweighs = parent && path->accumulated > parent->weight;
-    nodes[i] =
-        (struct node){path, outweighs ? parent->weight : path->accumulated, .parent = parent};
+    nodes[i] = (struct node){.path = path, .weight = path->accumulated};
+    if (path->parent) {
+      nodes[i].parent = &nodes[path->parent->index];
+      if (nodes[i].weight > nodes[i].parent->weight)
+        nodes[i].weight = nodes[i].parent->weight;
+    }
     ranked[i] = &nodes[i];
   }
   qsort(ranked, paths->count, sizeof *ranked, heaviest_first);
