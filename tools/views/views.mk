@@ -1,2 +1,2 @@
-# flamegraph.pl and sqlite3 read the exported formats in the tests. GNU time gives peak memory.
-TEST_PACKAGES += libdevel-nytprof-perl time sqlite3
+# The tests give the folded stacks to its flamegraph.pl.
+TEST_PACKAGES += libdevel-nytprof-perl
