@@ -35,8 +35,8 @@ static const struct concession {
                    {COLUMN_PROSE, 16},
                    {COLUMN_PLACE, 14},
                    {COLUMN_PLACE, 0},
-                   {COLUMN_NAME, 20},
                    {COLUMN_SHARE, 0},
+                   {COLUMN_NAME, 20},
                    {COLUMN_PROSE, 0},
                    {COLUMN_NAME, LEAST_NAME_WIDTH}};
 
