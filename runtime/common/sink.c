@@ -23,14 +23,21 @@ int sink_flush(struct sink *sink) {
 }
 
 void sink_bytes(struct sink *sink, const char *bytes, size_t size) {
-  for (size_t i = 0; i < size; i++) {
+  while (size) {
     if (sink->used == sink->capacity) {
       if (!sink->drain)
         sink->error = ENAMETOOLONG;
       if (sink_flush(sink))
         return;
     }
-    sink->buffer[sink->used++] = bytes[i];
+    char *out = sink->buffer + sink->used;
+    size_t room = sink->capacity - sink->used;
+    size_t piece = size < room ? size : room;
+    for (size_t i = 0; i < piece; i++)
+      out[i] = bytes[i];
+    sink->used += piece;
+    bytes += piece;
+    size -= piece;
   }
 }
 

@@ -1,5 +1,7 @@
 #include "common/table.h"
 
+#include "common/hash.h"
+
 #include <string.h>
 
 struct table_slot {
@@ -65,7 +67,7 @@ static void sift_down(void **heap, size_t count, size_t parent, row_order *order
   heap[parent] = row;
 }
 
-void sort_rows(void **rows, size_t count, row_order *order) {
+static void heap_sort(void **rows, size_t count, row_order *order) {
   for (size_t i = count / 2; i-- > 0;)
     sift_down(rows, count, i, order);
   while (count > 1) {
@@ -74,4 +76,45 @@ void sort_rows(void **rows, size_t count, row_order *order) {
     rows[count] = largest;
     sift_down(rows, count, 0, order);
   }
+}
+
+/* The rows are far apart in memory, and each one's strings follow it. */
+static void fetch_row(const char *row) {
+  __builtin_prefetch(row);
+  __builtin_prefetch(row + 64);
+}
+
+/* Hoare's partition. Returns the size of the lower part; neither part is empty. */
+static size_t partition(void **rows, size_t count, row_order *order) {
+  enum { AHEAD = 8 };
+  const void *pivot = rows[hash_bytes(0, &count, sizeof count) % (count - 1)];
+  for (size_t low = 0, high = count - 1;; low++, high--) {
+    for (; fetch_row(rows[low + AHEAD < count ? low + AHEAD : low]), order(rows[low], pivot) < 0;)
+      low++;
+    for (; fetch_row(rows[high > AHEAD ? high - AHEAD : high]), order(rows[high], pivot) > 0;)
+      high--;
+    if (low >= high)
+      return high + 1;
+    void *swapped = rows[low];
+    rows[low] = rows[high];
+    rows[high] = swapped;
+  }
+}
+
+/* A heap misses the cache at every step once it is large, so quicksort goes first.
+   The limit on its splits bounds the stack, and the time for unlucky input. */
+static void split_and_sort(void **rows, size_t count, row_order *order, unsigned splits) {
+  enum { SMALL = 16 };
+  for (; count > SMALL && splits; splits--) {
+    size_t lower = partition(rows, count, order);
+    split_and_sort(rows, lower, order, splits - 1);
+    rows += lower;
+    count -= lower;
+  }
+  heap_sort(rows, count, order);
+}
+
+void sort_rows(void **rows, size_t count, row_order *order) {
+  enum { MOST_SPLITS = 48 };
+  split_and_sort(rows, count, order, MOST_SPLITS);
 }

@@ -1,6 +1,7 @@
 /* The calls that <instr/statev.h> and the plugin's context= make while statev is on. */
 #include "common/real.h"
 #include "core/events.h"
+#include "core/hot.h"
 #include "core/message.h"
 #include "core/process.h"
 #include "core/thread.h"
@@ -21,14 +22,11 @@ struct call {
   size_t length;    /* of an event's text */
 };
 
-#define LOAD(value) atomic_load_explicit(&(value), memory_order_relaxed)
-#define STORE(place, value) atomic_store_explicit(&(place), value, memory_order_relaxed)
-
 static void add_real(_Atomic uint64_t *sum, double value) {
   STORE(*sum, bits_of_real(real_of_bits(LOAD(*sum)) + value));
 }
 
-static inline void sum_up_integer(struct entry *summary, int64_t value) {
+HOT void sum_up_integer(struct entry *summary, int64_t value) {
   _Atomic uint64_t *values = &summary->values[EVENT_INTEGERS];
   uint64_t count = LOAD(values[EVENT_COUNT]);
   int64_t sum;
@@ -57,7 +55,7 @@ static void sum_up_real(struct entry *summary, double value) {
 }
 
 /* The name is copied in whole strides, and what runs over is overwritten. */
-static inline void write_event(struct event_file *file, const struct call *call) {
+HOT void write_event(struct event_file *file, const struct call *call) {
   struct span start = call->name->line_start;
   size_t length = (size_t)(start.end - start.begin);
   char *line = event_file_start_line(file);
@@ -77,7 +75,7 @@ static inline void write_event(struct event_file *file, const struct call *call)
   event_file_commit(file);
 }
 
-static void warn_of_pop(struct events *events, const struct context *top, const struct call *call) {
+COLD void warn_of_pop(struct events *events, const struct context *top, const struct call *call) {
   if (!(atomic_fetch_or(&events->warnings, WARNED_OF_POP) & WARNED_OF_POP))
     WARN("stat_ev_ctx_pop(\"", call->name->item.name,
          "\") is ignored: ", top ? "the innermost context is \"" : "no context is open",
@@ -96,8 +94,8 @@ static void leave_functions(struct context_stack *stack, const struct call *call
     contexts_pop(stack);
 }
 
-static void change_contexts(struct events *events, struct thread_events *own,
-                            const struct call *call) {
+static __attribute__((noinline)) void
+change_contexts(struct events *events, struct thread_events *own, const struct call *call) {
   const struct context *top = contexts_top(&own->by_hand);
   if (call->kind == PUSH || call->kind == ENTER)
     contexts_push(call->kind == PUSH ? &own->by_hand : &own->functions, call->name, call->text,
@@ -112,15 +110,14 @@ static void change_contexts(struct events *events, struct thread_events *own,
     contexts_write(events, own);
 }
 
-static void forget_contexts(struct events *events, struct thread_events *own) {
+COLD void forget_contexts(struct events *events, struct thread_events *own) {
   own->session = events->session;
   own->by_hand.depth = own->by_hand.visible_count = 0;
   own->functions.depth = own->functions.visible_count = 0;
   events->file_thread = NULL;
 }
 
-static inline void apply(struct events *events, struct thread_events *own,
-                         const struct call *call) {
+HOT void apply(struct events *events, struct thread_events *own, const struct call *call) {
   if (own->session != LOAD(events->session))
     forget_contexts(events, own);
   if (call->kind < INTEGER_EVENT) {
@@ -145,7 +142,8 @@ static size_t deferred_size(const struct call *call) {
   return sizeof *call + (text + sizeof(uint64_t) - 1) / sizeof(uint64_t) * sizeof(uint64_t);
 }
 
-static void defer(struct events *events, struct thread_events *own, const struct call *call) {
+COLD void defer(struct events *events, struct thread_events *own, struct call deferred) {
+  const struct call *call = &deferred;
   size_t size = deferred_size(call);
   size_t offset = own->deferred_size;
   while (offset + size <= DEFERRED_SIZE)
@@ -160,7 +158,7 @@ static void defer(struct events *events, struct thread_events *own, const struct
     WARN("a signal handler made too many statev calls while it interrupted one; some are lost");
 }
 
-static void apply_deferred(struct events *events, struct thread_events *own) {
+COLD void apply_deferred(struct events *events, struct thread_events *own) {
   size_t offset = 0;
   for (size_t end = 0; !atomic_compare_exchange_strong(&own->deferred_size, &end, 0);)
     while (offset < end) {
@@ -170,7 +168,7 @@ static void apply_deferred(struct events *events, struct thread_events *own) {
     }
 }
 
-static struct thread_events *start_thread(struct thread *thread) {
+COLD struct thread_events *start_thread(struct thread *thread) {
   struct thread_events *own = thread->spare_events;
   own = own ? own : pages_allocate(sizeof *own);
   if (own) {
@@ -180,7 +178,24 @@ static struct thread_events *start_thread(struct thread *thread) {
   return thread->events = own;
 }
 
-static inline void submit(struct thread *thread, const struct call *call) {
+HOT void start_work(struct events *events, struct thread_events *own) {
+  own->busy = true;
+  atomic_signal_fence(memory_order_seq_cst);
+  if (!__libc_single_threaded)
+    events_lock(events);
+  if (RARELY(LOAD(own->deferred_size)))
+    apply_deferred(events, own);
+}
+
+/* Returns false if a signal handler has left calls meanwhile. */
+HOT bool end_work(struct events *events, struct thread_events *own) {
+  events_unlock(events);
+  own->busy = false;
+  atomic_signal_fence(memory_order_seq_cst);
+  return !LOAD(own->deferred_size);
+}
+
+HOT void submit(struct thread *thread, const struct call *call) {
   struct events *events = process->events;
   struct thread_events *own = !thread          ? NULL
                               : thread->events ? thread->events
@@ -188,26 +203,16 @@ static inline void submit(struct thread *thread, const struct call *call) {
   if (!own)
     return;
   if (own->busy) {
-    defer(events, own, call);
+    defer(events, own, *call);
     return;
   }
-  do {
-    own->busy = true;
-    atomic_signal_fence(memory_order_seq_cst);
-    if (!__libc_single_threaded)
-      events_lock(events);
-    if (LOAD(own->deferred_size))
-      apply_deferred(events, own);
-    if (call)
-      apply(events, own, call);
-    call = NULL;
-    events_unlock(events);
-    own->busy = false;
-    atomic_signal_fence(memory_order_seq_cst);
-  } while (LOAD(own->deferred_size));
+  start_work(events, own);
+  apply(events, own, call);
+  while (RARELY(!end_work(events, own)))
+    start_work(events, own);
 }
 
-static inline bool is_same_text(const char *left, const char *right) {
+HOT bool is_same_text(const char *left, const char *right) {
   for (; *left == *right; left++, right++)
     if (!*left)
       return true;
@@ -216,7 +221,7 @@ static inline bool is_same_text(const char *left, const char *right) {
 
 /* NULL if the filter drops the name. Names are nearly always literals, so their
    addresses make a quick first guess. */
-static inline const struct event_name *find_name(const char *text, bool is_event) {
+HOT const struct event_name *find_name(const char *text, bool is_event) {
   struct events *events = process->events;
   if (!events || !LOAD(events->session) || program_calls_are_ignored())
     return NULL;
@@ -282,7 +287,7 @@ void events_unwind(struct thread *thread, uint64_t serial) {
 }
 
 /* `negative` and `size` give the value; one beyond int64_t is summed up as a double. */
-static void emit_integer(const char *text, bool negative, uint64_t size) {
+HOT void emit_integer(const char *text, bool negative, uint64_t size) {
   const struct event_name *name = find_name(text, true);
   if (!name)
     return;

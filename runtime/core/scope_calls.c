@@ -3,6 +3,7 @@
    exactly, and are in the file even for scopes that never close. */
 #include "common/record.h"
 #include "core/feature.h"
+#include "core/hot.h"
 #include "core/process.h"
 #include "core/scopes.h"
 #include "core/system.h"
@@ -10,19 +11,6 @@
 
 #include <errno.h>
 #include <signal.h>
-
-#define HOT static inline __attribute__((always_inline))
-#define COLD static __attribute__((noinline, cold))
-#define RARELY(condition) __builtin_expect(!!(condition), 0)
-
-/* Atomic only for readers elsewhere: this thread is the one writer. */
-HOT uint64_t load(const _Atomic uint64_t *value) {
-  return atomic_load_explicit(value, memory_order_relaxed);
-}
-
-HOT void add(_Atomic uint64_t *value, uint64_t amount) {
-  atomic_store_explicit(value, load(value) + amount, memory_order_release);
-}
 
 /* `index` is a constant in the plugin's hooks, which leaves one branch of this. */
 HOT uint64_t read_metric(const struct tree *tree, uint32_t index) {
@@ -43,13 +31,13 @@ COLD void catch_up_with_reset(struct tree *tree, uint64_t reading) {
 
 HOT uint64_t advance(struct tree *tree, uint32_t index) {
   uint64_t reading = read_metric(tree, index);
-  if (RARELY(load(&tree->head->resets) != load(&process->store.header->resets)))
+  if (RARELY(LOAD(tree->head->resets) != LOAD(process->store.header->resets)))
     catch_up_with_reset(tree, reading);
   struct activation *top = tree->top;
-  uint64_t last = load(&tree->head->last_reading);
+  uint64_t last = LOAD(tree->head->last_reading);
   if (RARELY(reading < last) && top != tree->stack.bytes)
     reading = last;
-  atomic_store_explicit(&tree->head->last_reading, reading, memory_order_relaxed);
+  STORE(tree->head->last_reading, reading);
   add(&top->node->flat, reading - last);
   if (RARELY(top->stand_in))
     add(&top->stand_in->folded_flat, reading - last);
@@ -70,9 +58,7 @@ HOT void close_top(struct tree *tree, uint32_t index, uint64_t reading) {
   struct activation *top = tree->top--;
   if (top->outermost) {
     add(&top->node->accumulated, 2 * reading - 1);
-    ((struct tree_node **)
-         tree->open_nodes.bytes)[atomic_load_explicit(&top->node->scope, memory_order_relaxed)] =
-        NULL;
+    ((struct tree_node **)tree->open_nodes.bytes)[LOAD(top->node->scope)] = NULL;
   }
   if (index >= FIRST_USER_METRIC)
     call_hook(tree, top, reading);
@@ -136,8 +122,6 @@ HOT uint64_t push(struct tree *tree, uint32_t scope, const struct stack_place *p
   opened->serial = ++tree->thread->serial;
   opened->place = *place;
   opened->outermost = outermost;
-  opened->first_reading = reading;
-  opened->nested = 0;
   tree->top = opened;
   return opened->serial;
 }
@@ -175,6 +159,10 @@ HOT uint64_t open_scope(struct tree *tree, uint32_t index, uint32_t scope, const
       close_abandoned(tree, lowest, reading);
   }
   uint64_t serial = push(tree, scope, &place, reading);
+  if (index >= FIRST_USER_METRIC && serial) {
+    tree->top->first_reading = reading;
+    tree->top->nested = 0;
+  }
   end_work(tree);
   return serial;
 }
@@ -241,9 +229,11 @@ HOT uint64_t open_site(struct abi_scope *site, uint32_t index, const void *frame
   struct thread *thread = known_thread;
   struct tree *tree = thread ? thread->trees[index] : NULL;
   if (RARELY(!tree || !__atomic_load_n(&site->number, __ATOMIC_ACQUIRE) ||
-             atomic_load_explicit(&process->modules.ignored_thread, memory_order_relaxed)) &&
+             LOAD(process->modules.ignored_thread)) &&
       !(tree = prepare_site(site, index)))
     return 0;
+  if (!frame)
+    __builtin_unreachable();
   return open_scope(tree, index, site->number, frame);
 }
 

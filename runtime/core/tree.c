@@ -74,7 +74,7 @@ struct tree_node *tree_add_node(struct tree *tree, uint32_t parent, uint32_t sco
     if (*tree_lookup(tree, parent, scope))
       return *tree_lookup(tree, parent, scope);
   }
-  bool crowded = 2 * (tree->node_count + 1) * sizeof(struct tree_node *) > tree->lookup.size;
+  bool crowded = 4 * (tree->node_count + 1) * sizeof(struct tree_node *) > tree->lookup.size;
   if ((crowded && !grow_lookup(tree)) ||
       (tree->nodes_in_last_chunk == room_in(tree->chunks[tree->chunk_count - 1]) &&
        !add_chunk(tree, 0)))

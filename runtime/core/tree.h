@@ -21,9 +21,9 @@ struct activation {
   struct tree_node *stand_in; /* the ancestor that an unplaced node folds into, or NULL */
   uint64_t serial;
   struct stack_place place;
-  uint64_t first_reading;
-  uint64_t nested; /* the differences of the activations closed directly inside it */
-  bool outermost;  /* of those of its scope */
+  uint64_t first_reading; /* this and the next are kept only for hooks */
+  uint64_t nested;        /* the differences of the activations closed directly inside it */
+  bool outermost;         /* of those of its scope */
 };
 
 struct tree {
