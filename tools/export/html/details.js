@@ -35,7 +35,7 @@ function excerptOf(site) {
 
 /**
  * Each item is a name, its share, and a figure. It leads to an address, or runs a function.
- * @type {(items: {label: string, share: number, figure: string, target: string|Function}[]) =>
+ * @type {(items: {label: string, share: number, figure: Child, target: string|Function}[]) =>
  *        HTMLElement}
  */
 function ranking(items) {
@@ -50,7 +50,9 @@ function ranking(items) {
 function neighbourList(title, neighbours, choose) {
   if (!neighbours.length) return [];
   const items = neighbours.slice(0, MOST_NEIGHBOURS).map(({scope, calls, total}) => {
-    const figure = `${formatNumber(calls)}× ${formatAmount(total, scope.metric.unit)}`;
+    const figure = element(
+        'span', {}, element('small', {}, `${formatNumber(calls)}× `),
+        formatAmount(total, scope.metric.unit));
     const share = ratio(total, scope.metric.total);
     return {label: scope.label, figure, share, target: () => choose(scope)};
   });

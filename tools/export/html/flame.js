@@ -111,7 +111,7 @@ class FlameGraph {
           click: () => this.zoom(frame),
           mousemove: () => this.describe(frame, merged),
         },
-        width > 0.015 && label);
+        width > 0.025 && label);
     const holdsCursor = merged && frame.parent === this.cursor.parent ?
         frame.parent.children.includes(this.cursor, -merged) :
         frame === this.cursor;

@@ -1,5 +1,5 @@
 // Tabs, addresses, the theme and the keys that work everywhere. An address is a view's id and
-// some numbers, as in #source/2/140, so the browser's Back and bookmarks work.
+// some numbers, as in #source/2/140, so the browser's Back works.
 
 /** @type {{id: string, title: string, make: () => View, view?: View, link?: HTMLElement}[]} */
 const tabs = [
@@ -35,17 +35,15 @@ function followAddress() {
   const {root, enter} = currentTab.view;
   (root.querySelector('.scroller') ?? root).focus();
   enter?.(place.map(Number));
+  // Otherwise Back would return to the row that a link chose, not to the one that the user left.
+  if (place.length && id !== 'source') history.replaceState(null, '', `#${id}`);
 }
 
-const systemIsDark = matchMedia('(prefers-color-scheme: dark)');
-
-/** @param {boolean} dark */
-function setTheme(dark) {
-  document.documentElement.dataset.theme = dark ? 'dark' : 'light';
-  document.getElementById('theme').textContent = dark ? 'Light' : 'Dark';
+function toggleTheme() {
+  const {style} = document.documentElement;
+  const system = matchMedia('(prefers-color-scheme: dark)').matches ? 'dark' : 'light';
+  style.colorScheme = (style.colorScheme || system) === 'dark' ? 'light' : 'dark';
 }
-
-function toggleTheme() { setTheme(document.documentElement.dataset.theme !== 'dark'); }
 
 /** The search box of the part that has the focus, or else the view's first. */
 function focusSearch() {
@@ -77,8 +75,6 @@ function start() {
     tab.link = element('a', {href: `#${tab.id}`}, tab.title);
     document.getElementById('tabs').append(tab.link);
   }
-  setTheme(systemIsDark.matches);
-  systemIsDark.addEventListener('change', () => setTheme(systemIsDark.matches));
   document.getElementById('theme').addEventListener('click', toggleTheme);
   bindPageKeys();
   addEventListener('hashchange', followAddress);

@@ -148,8 +148,8 @@ function sourceView() {
       numberColumn('Calls', files, file => file.calls),
       {
         ...numberColumn('Called', files, file => ratio(file.called, file.functions.length)),
-        cell: file => `${file.called}/${file.functions.length}`,
-        width: '11ch',
+        cell: file => `${formatNumber(file.called)}/${formatNumber(file.functions.length)}`,
+        width: '14ch',
       },
     ],
     sortedBy: 'Calls',
