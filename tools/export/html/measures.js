@@ -89,7 +89,8 @@ function metricView(metric) {
   };
   const table = new Table({
     name: 'scopes',
-    rows: metric.scopes,
+    // Many scopes have nothing flat, as when one wrapper allocates for all. This ranks those.
+    rows: [...metric.scopes].sort((left, right) => compare(right.accumulated, left.accumulated)),
     columns: scopeColumns(metric),
     sortedBy: 'Flat',
     searchText: searchTextOf,

@@ -65,8 +65,15 @@ class SourcePane {
   constructor() {
     this.list = new CursorList(SOURCE_ROW_HEIGHT, index => this.makeLine(index), {role: 'listbox'});
     bindKeys(this.list.root, {n: () => this.step(1), p: () => this.step(-1)});
-    this.heading = element('div');
-    this.root = element('section.source', {}, this.heading, this.list.root);
+    /** @type {Set<number>|null} The lines that a search has found. */
+    this.found = null;
+    this.title = element('h2.code');
+    this.warning = element('div');
+    this.status = element('span.status', {role: 'status'});
+    this.search = searchBox('Find in this file', words => this.find(words), this.list.root);
+    this.root = element(
+        'section.source', {}, element('div.toolbar', {}, this.title, this.status, this.search),
+        this.warning, this.list.root);
   }
 
   /** @param {SourceFile|undefined} file */
@@ -74,7 +81,7 @@ class SourcePane {
     if (file === this.file) return;
     this.file = file;
     this.list.setCount(0);
-    this.heading.replaceChildren();
+    this.root.hidden = !file;
     if (!file) return;
     this.measures = measuresByLine(file);
     this.annotations = new Map([...this.measures].map(([line, rows]) => [line, annotate(rows)]));
@@ -91,11 +98,10 @@ class SourcePane {
     this.hottest = hottest;
     this.root.style.setProperty('--count-width', `${widest + 3}ch`);
     const warning = warningAbout(file);
-    this.heading.append(
-        element(
-            'div.toolbar', {}, element('h2.code', {}, file.path),
-            element('span.status', {}, 'calls, or ↻ loop iterations')),
-        warning && notice(warning));
+    this.title.textContent = file.path;
+    this.warning.replaceChildren(warning && notice(warning));
+    this.search.value = '';
+    this.find([]);
     this.list.root.setAttribute('aria-label', file.path);
     this.list.setCount(this.lines.length);
     this.goTo(hottest.line);
@@ -109,10 +115,27 @@ class SourcePane {
     this.list.choose(index);
   }
 
+  /**
+   * The browser's own search would see only the lines in sight.
+   * @param {string[]} words
+   */
+  find(words) {
+    const matches = line => {
+      const text = (this.text?.lines[line - 1] ?? this.firstSiteOn(line).label).toLowerCase();
+      return words.every(word => text.includes(word));
+    };
+    const found = words.length ? this.lines.filter(matches) : null;
+    this.found = found && new Set(found);
+    this.status.textContent = found ? `${formatCounted(found.length, 'line')}; n and p step` :
+                                      'calls, or ↻ loop iterations';
+    if (found?.length)
+      this.goTo(found.find(line => line >= this.lines[this.list.cursor]) ?? found[0]);
+  }
+
   /** @param {number} direction 1 or -1 */
   step(direction) {
     for (let i = this.list.cursor + direction; i >= 0 && i < this.list.count; i += direction) {
-      if (this.annotations.has(this.lines[i])) return this.goTo(this.lines[i]);
+      if ((this.found ?? this.annotations).has(this.lines[i])) return this.goTo(this.lines[i]);
     }
   }
 

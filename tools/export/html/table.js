@@ -39,17 +39,11 @@ function textColumn(title, key, classes = '') {
  *              cell?: (row: Row) => string) => Column<Row>}
  */
 function numberColumn(title, rows, key, cell = row => formatNumber(key(row))) {
-  // Only rows that set a record are formatted: a long list has few of them.
-  let widest = title.length + 2;
-  let least = Infinity;
-  let most = -Infinity;
-  for (const row of rows) {
-    const value = key(row);
-    if (rows.length <= 1000 || value < least || value > most)
-      widest = Math.max(widest, cell(row).length + 1);
-    least = value < least ? value : least;
-    most = value > most ? value : most;
-  }
+  const extreme = sign =>
+      rows.reduce((best, row) => sign * compare(key(row), key(best)) > 0 ? row : best);
+  // Formatting is slow, so a long list is judged by its two extremes.
+  const samples = rows.length > 1000 ? [extreme(1), extreme(-1)] : rows;
+  const widest = Math.max(title.length + 2, ...samples.map(row => cell(row).length + 1));
   return {title, key, cell, numeric: true, width: `calc(${widest}ch + 16px)`};
 }
 
