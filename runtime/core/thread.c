@@ -65,14 +65,21 @@ static void unwind(struct thread *thread, uint64_t serial) {
 /* pthread_exit runs no cleanup in C code that was built without -fexceptions. */
 static void at_thread_exit(void *thread) { unwind(thread, 0); }
 
-/* The plugin puts these around setjmp and swapcontext. A thread that has opened
-   nothing yet has no state, and zero is then the right mark. */
+/* A thread that has opened nothing has no state, and needs none for a setjmp. */
+static struct thread *thread_if_any(void) {
+  return process && process->copies_loaded > 1 && process->threads.count ? this_thread()
+                                                                         : known_thread;
+}
 
-EXPORTED uint64_t ABI_BEFORE_SETJMP(void) { return known_thread ? known_thread->serial : 0; }
+EXPORTED uint64_t ABI_BEFORE_SETJMP(void) {
+  struct thread *thread = thread_if_any();
+  return thread ? thread->serial : 0;
+}
 
 EXPORTED void ABI_AFTER_SETJMP(uint64_t mark) {
-  if (known_thread && known_thread->serial != mark)
-    unwind(known_thread, mark);
+  struct thread *thread = thread_if_any();
+  if (thread && thread->serial != mark)
+    unwind(thread, mark);
 }
 
 /* What a coroutine has open ends when it switches away. What the thread has open on
