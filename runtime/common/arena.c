@@ -26,6 +26,10 @@ void *arena_allocate(struct arena *arena, size_t size) {
     arena->failed = true;
     return NULL;
   }
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+  /* A block each, so that ASan sees where an allocation ends. */
+  return add_block(arena, size);
+#endif
   size = size ? (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT : ALIGNMENT;
   if (size > BLOCK_SIZE / 4)
     return add_block(arena, size);
