@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   answer_events_request(&(struct events_request){
       .files = {(char *[]){PATH}, 1},
       .keys = {(char *[]){"pass", "function"}, size % 3 == 1 ? 2 : 0},
-      .raw = size % 3 == 2,
+      .raw = size % 15 == 2, /* seldom, since SQLite is slow to start */
       .format = (enum row_format)(size % (ROWS_JSON + 1)),
   });
   return 0;

@@ -1,0 +1,144 @@
+/* What a run says about each function. */
+#include "suggestion.h"
+
+#include "../cli.h"
+#include "common/hash.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const double usual_timed_call_cost = 40;
+
+static int first_string_differs(const void *left, const void *right) {
+  return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+void *row_named(struct table *table, const char *name, size_t size, struct arena *arena) {
+  uint64_t hash = hash_string(0, name);
+  void *row = table_find(table, hash, &name, first_string_differs);
+  if (row || !size)
+    return row;
+  const char **blank = allocate(1, size);
+  *blank = name;
+  row = table_add(table, arena, hash, blank, size);
+  free(blank);
+  return row;
+}
+
+struct family *family_of(struct suggestion *suggestion, const char *name) {
+  return row_named(&suggestion->families, name, sizeof(struct family), &suggestion->arena);
+}
+
+static struct candidate *candidate_of(struct suggestion *suggestion, const char *name,
+                                      const char *symbol) {
+  struct family *family = family_of(suggestion, name);
+  struct candidate *candidate =
+      row_named(&suggestion->candidates, family->is_symbol ? name : symbol, sizeof *candidate,
+                &suggestion->arena);
+  if (!candidate->name) {
+    candidate->name = name;
+    family->members++;
+  }
+  return candidate;
+}
+
+static int source_order(const void *left, const void *right) {
+  const struct function_row *a = left;
+  const struct function_row *b = right;
+  int order = strcmp(a->file, b->file);
+  return order ? order : COMPARE_NUMBERS(a->line, b->line);
+}
+
+/* The rows are one file's, in order. Nothing bounds the last, but that is often the
+   one that drives the others, so it is taken to be as long as any. */
+static void add_file(struct suggestion *suggestion, const struct function_row *const *rows,
+                     size_t count) {
+  uint64_t longest = 0;
+  for (size_t i = 0, next = 0; i < count; i++) {
+    const struct function_row *row = rows[i];
+    while (next < count && rows[next]->line <= row->line)
+      next++;
+    uint64_t lines = next < count ? rows[next]->line - row->line : longest;
+    longest = lines > longest ? lines : longest;
+    if (!*row->name || !*row->symbol)
+      continue;
+    struct candidate *candidate = candidate_of(suggestion, row->name, row->symbol);
+    if (row->calls >= candidate->calls) {
+      candidate->lines = lines;
+      candidate->ends_file = next == count;
+    }
+    candidate->calls = add_counts(candidate->calls, row->calls);
+  }
+}
+
+static void add_functions(struct suggestion *suggestion, const struct table *functions) {
+  const struct function_row **rows = allocate(functions->count, sizeof *rows);
+  for (size_t i = 0; i < functions->count; i++) {
+    const struct function_row *row = rows[i] = functions->rows[i];
+    family_of(suggestion, row->name)->is_symbol |= strcmp(row->name, row->symbol) == 0;
+  }
+  sort_rows((void **)rows, functions->count, source_order);
+  for (size_t first = 0, end = 0; first < functions->count; first = end) {
+    while (end < functions->count && strcmp(rows[end]->file, rows[first]->file) == 0)
+      end++;
+    add_file(suggestion, rows + first, end - first);
+  }
+  free(rows);
+}
+
+static bool is_time(const struct scope_row *scope) { return strcmp(scope->metric, "time") == 0; }
+
+static double own_time(const struct scope_row *scope) {
+  return scope->flat > scope->overhead ? (double)(scope->flat - scope->overhead) : 0;
+}
+
+/* For each scope, the time of its tiny callees, which will be its own once they are
+   excluded. The caller frees the result. */
+static double *absorbed_times(const struct snapshot *snapshot, double call_cost) {
+  double *by_scope = allocate(snapshot->scopes.count, sizeof *by_scope);
+  double *by_path = allocate(snapshot->paths.count, sizeof *by_path);
+  for (size_t i = snapshot->paths.count; i-- > 0;) {
+    const struct path_row *path = snapshot->paths.rows[i];
+    const struct scope_row *scope = path->scope;
+    by_scope[scope->index] += by_path[i];
+    if (path->parent && scope->flat && own_time(scope) < call_cost * (double)scope->calls)
+      by_path[path->parent->index] +=
+          by_path[i] + own_time(scope) * (double)path->flat / (double)scope->flat;
+  }
+  free(by_path);
+  return by_scope;
+}
+
+static void measure_call_cost(struct suggestion *suggestion, const struct table *scopes) {
+  double calls = 0;
+  for (size_t i = 0; i < scopes->count; i++) {
+    const struct scope_row *scope = scopes->rows[i];
+    calls += is_time(scope) ? (double)scope->calls : 0;
+    suggestion->measuring_time += is_time(scope) ? (double)scope->overhead : 0;
+  }
+  /* The runtime's own figure leaves out the lost optimisations, so it only raises this. */
+  double cost = calls > 0 ? suggestion->measuring_time / calls : 0;
+  suggestion->timed_call_cost = cost > usual_timed_call_cost ? cost : usual_timed_call_cost;
+}
+
+static void add_times(struct suggestion *suggestion, const struct snapshot *snapshot) {
+  double *absorbed = absorbed_times(snapshot, suggestion->timed_call_cost);
+  for (size_t i = 0; i < snapshot->scopes.count; i++) {
+    const struct scope_row *scope = snapshot->scopes.rows[i];
+    if (!is_time(scope) || !*scope->file || !*scope->name || !*scope->symbol)
+      continue;
+    struct candidate *candidate = candidate_of(suggestion, scope->name, scope->symbol);
+    candidate->is_measured = true;
+    candidate->time_taken += own_time(scope) + absorbed[i];
+    /* include= can leave a timed function without a count. */
+    if (candidate->calls < scope->calls)
+      candidate->calls = scope->calls;
+  }
+  free(absorbed);
+}
+
+void gather_candidates(struct suggestion *suggestion, const struct snapshot *snapshot) {
+  add_functions(suggestion, &snapshot->functions);
+  measure_call_cost(suggestion, &snapshot->scopes);
+  add_times(suggestion, snapshot);
+}
