@@ -13,7 +13,7 @@ rm -rf seeds run
 mkdir -p seeds/live_file seeds/live_chunks seeds/json seeds/specs seeds/events
 "${GCC:-gcc}" -fplugin="$top/instr.so" -fplugin-arg-instr-config="$here/seed.conf" \
   -I"$top/runtime/include" "$here/seed.c" "$top/libinstr.a" -o seed
-INSTR_OUTPUT=run INSTR_WATCH=leaf:1 INSTR_STATEV=seeds/events/seed ./seed
+INSTR_OUTPUT=run INSTR_WATCH=leaf=1 INSTR_STATEV=seeds/events/seed ./seed
 cp run/*.instr "$top"/testsuite/instr.report/samples/*/*.instr seeds/live_file
 for file in seeds/live_file/*; do
   ./pack_chunks <"$file" >"seeds/live_chunks/${file##*/}"
