@@ -19,9 +19,10 @@ BUILD ?= build
 GCC_MAJOR := $(firstword $(subst ., ,$(shell $(GCC) -dumpversion 2>/dev/null)))
 PLUGIN_HEADERS := $(shell $(GCC) -print-file-name=plugin 2>/dev/null)/include
 
-BUILD_PACKAGES := gcc g++ binutils gcc-$(or $(GCC_MAJOR),12)-plugin-dev libjansson-dev
+BUILD_PACKAGES := gcc g++ binutils gcc-$(or $(GCC_MAJOR),12)-plugin-dev libjansson-dev \
+  libsqlite3-dev zlib1g-dev
 TEST_PACKAGES := dejagnu jq gdb valgrind lld procps bsdutils gcc-11 duktape-dev nlohmann-json3-dev libstb-dev \
-  clang-format clang-tidy shellcheck
+  clang-format clang-tidy shellcheck sqlite3 time
 
 WARNINGS := -Wall -Wextra $(WERROR)
 C_OPTIONS := -std=c11 -D_GNU_SOURCE -Iruntime -Iruntime/include -Itools -DINSTR_VERSION='"$(VERSION)"'
@@ -38,7 +39,7 @@ COMMON_SOURCES := $(wildcard runtime/common/*.c)
 SHARED_SOURCES := $(COMMON_SOURCES) $(wildcard runtime/profile/*.c runtime/report/*.c)
 RUNTIME_SOURCES := $(SHARED_SOURCES) $(wildcard runtime/core/*.c runtime/core/*.S)
 TOOL_SOURCES := $(wildcard tools/*.c tools/*/*.c)
-TOOL_LIBRARIES := -ljansson -lstdc++
+TOOL_LIBRARIES := -ljansson -lsqlite3 -lz -lstdc++
 PLUGIN_SOURCES := $(wildcard plugin/*.cc)
 
 objects = $(patsubst %,$(BUILD)/$(1)/%.o,$(2))
@@ -58,8 +59,9 @@ $(BUILD)/toolchain: FORCE | $(filter deps,$(MAKECMDGOALS))
 	@test -f '$(PLUGIN_HEADERS)/gcc-plugin.h' || { echo >&2 \
 	  "$(GCC) has no plugin headers. Install gcc-$(GCC_MAJOR)-plugin-dev (Fedora:" \
 	  "gcc-plugin-devel), or run 'make deps'."; exit 1; }
-	@$(GCC) $(CPPFLAGS) -include jansson.h -fsyntax-only -xc /dev/null 2>/dev/null || { echo >&2 \
-	  "jansson.h is missing. Install libjansson-dev, or run 'make deps'."; exit 1; }
+	@for need in jansson.h:libjansson-dev sqlite3.h:libsqlite3-dev zlib.h:zlib1g-dev; do \
+	  $(GCC) $(CPPFLAGS) -include $${need%:*} -fsyntax-only -xc /dev/null 2>/dev/null || { echo >&2 \
+	  "$${need%:*} is missing. Install $${need#*:}, or run 'make deps'."; exit 1; }; done
 	@mkdir -p $(@D)
 	@{ $(GCC) -v 2>&1; echo $(CPPFLAGS) $(CFLAGS) $(CXXFLAGS); } >$@.new
 	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
@@ -71,6 +73,9 @@ $(BUILD)/runtime/%.o: %
 	$(GCC) $(C_OPTIONS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(RUNTIME_OPTIONS) -MMD -MP -c $< -o $@
 
 $(BUILD)/runtime/runtime/core/rendezvous.c.o: $(RUNTIME_HEADERS)
+# These run at every timed call or event.
+$(call objects,runtime,runtime/core/scope_calls.c runtime/core/event_calls.c \
+  runtime/common/real.c): RUNTIME_OPTIONS += -O2
 # Or GCC would turn memcpy's loop into a call to memcpy.
 $(BUILD)/runtime/runtime/core/string.c.o: RUNTIME_OPTIONS += -ffreestanding \
   -fno-tree-loop-distribute-patterns
