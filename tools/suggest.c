@@ -18,7 +18,7 @@ static void suggest(struct suggestion *suggestion, const struct snapshot *snapsh
         " give --seconds",
         run_path);
   if (suggestion->plain_time_is_rough)
-    complain("most of this run went on measuring, so the prediction is rough;"
+    complain("much of this run went on measuring, so the prediction is rough;"
              " --seconds gives the time of a plain run");
   choose_fates(suggestion);
   if (!suggestion->functions[TIMED])

@@ -114,10 +114,10 @@ static void measure_call_cost(struct suggestion *suggestion, const struct table 
   for (size_t i = 0; i < scopes->count; i++) {
     const struct scope_row *scope = scopes->rows[i];
     calls += is_time(scope) ? (double)scope->calls : 0;
-    suggestion->measuring_time += is_time(scope) ? (double)scope->overhead : 0;
+    suggestion->timing_cost += is_time(scope) ? (double)scope->overhead : 0;
   }
   /* The runtime's own figure leaves out the lost optimisations, so it only raises this. */
-  double cost = calls > 0 ? suggestion->measuring_time / calls : 0;
+  double cost = calls > 0 ? suggestion->timing_cost / calls : 0;
   suggestion->timed_call_cost = cost > usual_timed_call_cost ? cost : usual_timed_call_cost;
 }
 

@@ -79,7 +79,7 @@ static void write_summary(struct sink *sink, const struct suggestion *suggestion
                   format_text(",\n# at %.0f ns for a timed call and %g ns for a counted one.\n",
                               suggestion->timed_call_cost, COUNTED_CALL_COST));
   if (suggestion->plain_time_is_rough)
-    sink_text(sink, "# That run time is rough, since most of the run went on measuring.\n");
+    sink_text(sink, "# That run time is rough, since much of the run went on measuring.\n");
   for (enum fate fate = 0; fate < FATE_COUNT; fate++) {
     sink_text(sink, "#   ");
     sink_text(sink, fates[fate]);

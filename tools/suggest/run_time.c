@@ -1,9 +1,14 @@
 /* How long the run would have taken with no instrumentation. */
 #include "suggestion.h"
 
+#include <string.h>
+
 /* Too short an estimate only makes the suggestion cautious. */
 static const double cost_margin = 1.25;
-static const double most_slowdown = 20;
+static const double most_slowdown = 25;
+/* Beyond this share of a run, an error in the cost of a timer swamps what is left. */
+static const double heavy_timing = 0.2;
+static const uint64_t light_timing_divisor = 20;
 
 /* The time for which any process ran, so a parent that waits for its children
    adds nothing. Zero if a process that did not exit may have run outside that. */
@@ -24,14 +29,28 @@ static uint64_t busy_microseconds(const struct table *processes) {
   return total;
 }
 
+/* The time in scopes that timing hardly disturbed, which a plain run takes too. */
+static double undisturbed_time(const struct table *scopes) {
+  double total = 0;
+  for (size_t i = 0; i < scopes->count; i++) {
+    const struct scope_row *scope = scopes->rows[i];
+    if (strcmp(scope->metric, "time") == 0 && scope->overhead < scope->flat / light_timing_divisor)
+      total += (double)(scope->flat - scope->overhead);
+  }
+  return total;
+}
+
 bool estimate_plain_time(struct suggestion *suggestion, const struct snapshot *snapshot) {
   double elapsed = 1000 * (double)busy_microseconds(&snapshot->processes);
+  double cost = suggestion->timing_cost;
   for (size_t i = 0; i < snapshot->functions.count; i++) {
     const struct function_row *function = snapshot->functions.rows[i];
-    suggestion->measuring_time += COUNTED_CALL_COST * (double)function->calls;
+    cost += COUNTED_CALL_COST * (double)function->calls;
   }
-  double rest = elapsed - cost_margin * suggestion->measuring_time;
+  double rest = elapsed - cost_margin * cost;
+  suggestion->plain_time_is_rough = suggestion->timing_cost > heavy_timing * elapsed;
+  double certain = suggestion->plain_time_is_rough ? undisturbed_time(&snapshot->scopes) : rest;
+  rest = certain < rest ? certain : rest;
   suggestion->plain_time = rest > elapsed / most_slowdown ? rest : elapsed / most_slowdown;
-  suggestion->plain_time_is_rough = suggestion->measuring_time > elapsed / 2;
   return elapsed > 0;
 }

@@ -39,7 +39,7 @@ struct suggestion {
   struct table kept; /* the patterns, as strings, that an earlier suggestion excluded */
   double timed_call_cost;
   double plain_time;
-  double measuring_time; /* what the run is thought to have spent on being measured */
+  double timing_cost; /* what the run is thought to have spent on its timers */
   bool plain_time_is_rough;
 
   bool times_all; /* written as time=* and exclusions, so nothing is only counted */
