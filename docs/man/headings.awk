@@ -18,6 +18,8 @@ part == "example" {
 
 /^  +-/ && part == "description" { part = "options"; if (held == "") emit("Options:") }
 /^Keys:$/ { $0 = "*Keys*\n" }
+# It knows lists of two columns, so a third makes the first two one term.
+/^  [^ -].*[^ ]  +[^ ].*[^ ]  +[^ ]/ { $0 = substr($0, 3); sub(/  +/, ", "); $0 = "  " $0 }
 # Two spaces must part a term from its meaning.
 match($0, /^  +(-[A-Za-z], )?-[^ ]+ /) || (page == "instr" && match($0, /^  [a-z+-]+ /)) {
   $0 = substr($0, 1, RLENGTH) " " substr($0, RLENGTH + 1)
