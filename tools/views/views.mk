@@ -1,0 +1,2 @@
+# The tests give the folded stacks to its flamegraph.pl.
+TEST_PACKAGES += libdevel-nytprof-perl
