@@ -2,7 +2,7 @@
 #include "cli.h"
 #include "load.h"
 #include "suggest/suggestion.h"
-#include "top/positive_number.h"
+#include "top/positive_real.h"
 
 #include <string.h>
 
@@ -41,9 +41,9 @@ static enum status run(int argc, char **argv) {
     else if (option == 'b')
       budget = optarg;
     else
-      suggestion.plain_time = 1e9 * positive_number("--seconds", optarg, "s");
+      suggestion.plain_time = 1e9 * positive_real("--seconds", optarg, "s");
   }
-  suggestion.budget = positive_number("--budget", budget, "%") / 100;
+  suggestion.budget = positive_real("--budget", budget, "%") / 100;
   if (argc - optind > 1)
     die("suggest reads one run; 'instr merge' makes one of several");
 

@@ -1,7 +1,7 @@
 /* instr top */
 #include "cli.h"
 #include "load.h"
-#include "top/positive_number.h"
+#include "top/positive_real.h"
 #include "top/view.h"
 
 #include <curses.h>
@@ -42,7 +42,7 @@ static enum status run(int argc, char **argv) {
       {"interval", required_argument, NULL, 'i'}, HELP_OPTION, {0}};
   double interval = 1;
   while (next_option(argc, argv, ":h", options, &top_subcommand) != -1)
-    interval = positive_number("--interval", optarg, "s");
+    interval = positive_real("--interval", optarg, "s");
   if (argc - optind > 1)
     die("top watches one run; see 'instr top --help'");
   if (!isatty(STDOUT_FILENO) || !isatty(STDIN_FILENO))

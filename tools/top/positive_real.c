@@ -1,4 +1,4 @@
-#include "positive_number.h"
+#include "positive_real.h"
 
 #include "../cli.h"
 
@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-double positive_number(const char *option, const char *text, const char *unit) {
+double positive_real(const char *option, const char *text, const char *unit) {
   char *end;
   double number = strtod(text, &end);
   if ((*end && strcmp(end, unit) != 0) || !isfinite(number) || number <= 0)
