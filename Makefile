@@ -1,9 +1,12 @@
-# make            the plugin, the runtime and the command
-# make deps       install the Debian packages that are missing
-# make demo       instrument a small program, and show what instr does
-# make check      the tests; TESTS=gates.exp runs one file
-# make lint       formatting, static analysis and -Werror
-# make bench      overhead against the plain build and gcov
+# make              the plugin, the runtime and the command
+# make deps         install the Debian packages that are missing
+# make demo         instrument a small program, and show what instr does
+# make check        the tests; TESTS=gates.exp runs one file
+# make check-html   the HTML report's tests, in headless Chromium
+# make lint         formatting, static analysis and -Werror
+# make bench        the benchmarks; BENCHMARKS=counts runs one
+# make fuzz         libFuzzer on each reader
+# make man          the man pages
 
 VERSION := 0.1.0
 
@@ -17,16 +20,17 @@ OBJCOPY ?= objcopy
 BUILD ?= build
 
 GCC_MAJOR := $(firstword $(subst ., ,$(shell $(GCC) -dumpversion 2>/dev/null)))
-PLUGIN_HEADERS := $(shell $(GCC) -print-file-name=plugin 2>/dev/null)/include
+# Looked up late, since `make deps` may only just have installed the compiler.
+PLUGIN_HEADERS = $(shell $(GCC) -print-file-name=plugin 2>/dev/null)/include
 
 BUILD_PACKAGES := gcc g++ binutils gcc-$(or $(GCC_MAJOR),12)-plugin-dev libjansson-dev \
   libsqlite3-dev zlib1g-dev
-TEST_PACKAGES := llvm-14-dev locales uftrace dejagnu jq gdb valgrind lld procps bsdutils gcc-11 duktape-dev nlohmann-json3-dev libstb-dev \
-  clang-format clang-tidy shellcheck sqlite3 time
+TEST_PACKAGES := dejagnu jq gdb valgrind lld procps bsdutils locales sqlite3 time gcc-11 \
+  llvm-14-dev uftrace duktape-dev nlohmann-json3-dev libstb-dev clang-format clang-tidy shellcheck
 
 WARNINGS := -Wall -Wextra $(WERROR)
 C_OPTIONS := -std=c11 -D_GNU_SOURCE -Iruntime -Iruntime/include -Itools -DINSTR_VERSION='"$(VERSION)"'
-CXX_OPTIONS := -std=c++17 -fno-rtti -Iruntime -isystem $(PLUGIN_HEADERS) \
+CXX_OPTIONS = -std=c++17 -fno-rtti -Iruntime -isystem $(PLUGIN_HEADERS) \
   -DINSTR_VERSION='"$(VERSION)"'
 RUNTIME_HEADERS := $(sort $(wildcard runtime/*/*.h))
 LAYOUT_OPTION := -DRUNTIME_LAYOUT=$(firstword $(shell cat $(RUNTIME_HEADERS) | cksum))
@@ -59,7 +63,8 @@ $(BUILD)/toolchain: FORCE | $(filter deps,$(MAKECMDGOALS))
 	@test -f '$(PLUGIN_HEADERS)/gcc-plugin.h' || { echo >&2 \
 	  "$(GCC) has no plugin headers. Install gcc-$(GCC_MAJOR)-plugin-dev (Fedora:" \
 	  "gcc-plugin-devel), or run 'make deps'."; exit 1; }
-	@for need in jansson.h:libjansson-dev sqlite3.h:libsqlite3-dev zlib.h:zlib1g-dev; do \
+	@for need in jansson.h:libjansson-dev sqlite3.h:libsqlite3-dev zlib.h:zlib1g-dev \
+	  curses.h:libncurses-dev; do \
 	  $(GCC) $(CPPFLAGS) -include $${need%:*} -fsyntax-only -xc /dev/null 2>/dev/null || { echo >&2 \
 	  "$${need%:*} is missing. Install $${need#*:}, or run 'make deps'."; exit 1; }; done
 	@mkdir -p $(@D)
@@ -112,8 +117,10 @@ instr.so: $(PLUGIN_OBJECTS)
 instr: $(TOOL_OBJECTS)
 	$(GCC) $(LDFLAGS) $^ $(TOOL_LIBRARIES) -o $@
 
+# `make deps demo` and `make deps all` leave out the tests' packages, which are large.
+ONLY_BUILDING = $(and $(filter all demo,$(MAKECMDGOALS)),$(if $(filter-out deps all demo,$(MAKECMDGOALS)),,yes))
 deps:
-	@sh tools/install-packages.sh $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	@sh tools/install-packages.sh $(BUILD_PACKAGES) $(if $(ONLY_BUILDING),,$(TEST_PACKAGES))
 
 demo: all
 	@GCC='$(GCC)' sh docs/examples/demo.sh $(BUILD)/demo

@@ -76,7 +76,7 @@ static gimple *measure_allocation(gcall *original) {
   builder code(gimple_location(original));
   tree count = copy_argument(code, original, called->count_argument);
   tree size = copy_argument(code, original, called->size_argument);
-  gcall *call = as_a<gcall *>(gimple_copy(original));
+  gcall *call = copy_call(original);
   tree target = gimple_call_lhs(call);
   tree result = code.variable(type);
   tree succeeded = code.variable(boolean_type_node);

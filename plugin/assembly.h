@@ -30,7 +30,7 @@ std::string increment_template(int offset);
 // Increments from -short_reach up to short_reach have a shorter encoding.
 const int short_reach = 128;
 
-// Follows load_slots_template for a loop, and counts trip number %2.
+// Follows load_slots_template for a loop, and counts a trip. %2 holds the run's trips so far.
 std::string trip_template();
 // Sets %0 to the address of a label.
 std::string address_template(const std::string &label);

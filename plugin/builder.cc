@@ -29,6 +29,12 @@ gasm *build_asm_goto(const std::string &text, tree label) {
   return volatile_inline(gimple_build_asm_vec(text.c_str(), nullptr, nullptr, nullptr, labels));
 }
 
+gcall *copy_call(gcall *call) {
+  gcall *copy = as_a<gcall *>(gimple_copy(call));
+  gimple_call_set_lhs(copy, gimple_call_lhs(copy));
+  return copy;
+}
+
 void builder::add(gimple *statement) {
   if (!gimple_has_location(statement))
     gimple_set_location(statement, location);

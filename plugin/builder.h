@@ -16,6 +16,9 @@ gasm *build_asm(const std::string &text, std::initializer_list<asm_operand> oper
 
 gasm *build_asm_goto(const std::string &text, tree label);
 
+// A copy that takes over as the definition of the result, if that is an SSA name.
+gcall *copy_call(gcall *call);
+
 class builder {
 public:
   explicit builder(location_t location) : location(location) {}

@@ -99,6 +99,6 @@ void add_call_gates() {
     if (location == UNKNOWN_LOCATION)
       location = DECL_SOURCE_LOCATION(current_function_decl);
     report_call_plan(gimple_call_fndecl(call), location, gate);
-    return gate.wanted() ? gate_call(as_a<gcall *>(gimple_copy(call)), location) : nullptr;
+    return gate.wanted() ? gate_call(copy_call(call), location) : nullptr;
   });
 }

@@ -61,9 +61,12 @@ static tree make_declaration(hook which) {
     return declare(ABI_QUOTE(ABI_BEFORE_SWITCH), kind::optional, word);
   case hook::after_switch:
     return declare(ABI_QUOTE(ABI_AFTER_SWITCH), kind::optional, nothing, word);
+  case hook::loop_entry:
+    return declare("__instr_loop_entry", kind::leaf, nothing, integer_type_node);
+  case hook::loop_trip:
+    return declare("__instr_loop_trip", kind::leaf, nothing, integer_type_node);
   default:
-    return declare(which == hook::loop_entry ? "__instr_loop_entry" : "__instr_loop_trip",
-                   kind::leaf, nothing, integer_type_node);
+    return declare("__instr_loop_end", kind::leaf, nothing, integer_type_node);
   }
 }
 

@@ -16,8 +16,9 @@ enum class hook {
   after_setjmp,
   before_switch,
   after_switch,
-  loop_entry, // these two only mark a place, and are never called
+  loop_entry, // these three only mark a place, and are never called
   loop_trip,
+  loop_end,
   count
 };
 

@@ -33,7 +33,7 @@ static gimple *mark_jump(gcall *call) {
       gimple_build_call(hook_declaration(switches ? hook::before_switch : hook::before_setjmp), 0);
   gimple_call_set_lhs(before, mark);
   add_if_linked(code, before);
-  code.add(gimple_copy(call));
+  code.add(copy_call(call));
   add_if_linked(
       code, gimple_build_call(hook_declaration(switches ? hook::after_switch : hook::after_setjmp),
                               1, mark));

@@ -1,6 +1,6 @@
 // Loop trip counts.
 //
-//     while (c) BODY      entries++; n = 0; while (c) { trip(++n); BODY }
+//     while (c) BODY      entries++; n = 0; while (c) { trip(++n); BODY } n = 0;
 //
 // Each trip updates the total, the longest run and, at a power of two, the
 // histogram. Nothing is left for the way out, so break, return, goto, exceptions
@@ -21,14 +21,18 @@ struct marking {
   hash_set<tree> seen;
 };
 
-static tree marked(tree statement, hook which, int number, location_t location) {
-  tree mark = build_call_nary(void_type_node, build_fold_addr_expr(hook_declaration(which)), 1,
+static tree mark(hook which, int number, location_t location) {
+  tree call = build_call_nary(void_type_node, build_fold_addr_expr(hook_declaration(which)), 1,
                               build_int_cst(integer_type_node, number));
-  SET_EXPR_LOCATION(mark, location);
-  TREE_SIDE_EFFECTS(mark) = TREE_NOTHROW(mark) = true;
+  SET_EXPR_LOCATION(call, location);
+  TREE_SIDE_EFFECTS(call) = TREE_NOTHROW(call) = true;
+  return call;
+}
+
+static tree in_order(std::initializer_list<tree> statements) {
   tree list = alloc_stmt_list();
-  append_to_statement_list_force(mark, &list);
-  append_to_statement_list_force(statement, &list);
+  for (tree statement : statements)
+    append_to_statement_list_force(statement, &list);
   return list;
 }
 
@@ -43,15 +47,21 @@ static tree mark_if_loop(tree *node, int *, void *data) {
       integer_zerop(tree_strip_any_location_wrapper(TREE_OPERAND(loop, 0))))
     return NULL_TREE;
   int number = state.loops++;
+  location_t place = EXPR_LOCATION(loop);
   TREE_OPERAND(loop, body) =
-      marked(TREE_OPERAND(loop, body), hook::loop_trip, number, EXPR_LOCATION(loop));
-  *node = marked(loop, hook::loop_entry, number, EXPR_LOCATION(loop));
+      in_order({mark(hook::loop_trip, number, place), TREE_OPERAND(loop, body)});
+  *node =
+      in_order({mark(hook::loop_entry, number, place), loop, mark(hook::loop_end, number, place)});
   return NULL_TREE;
 }
 
 void mark_loops(tree function) {
   marking state;
   walk_tree(&DECL_SAVED_TREE(function), mark_if_loop, &state, nullptr);
+  // C announces only the outermost function.
+  cgraph_node *node = lang_GNU_CXX() ? nullptr : cgraph_node::get(function);
+  for (node = node ? first_nested_function(node) : nullptr; node; node = next_nested_function(node))
+    mark_loops(node->decl);
 }
 
 struct counted_loop {
@@ -80,22 +90,20 @@ static counted_loop &loop_of(region &here, gimple *mark) {
   return loop;
 }
 
-static gimple *count_at(region &here, gimple *mark, bool is_entry) {
+static gimple *count_at(region &here, gimple *mark) {
   counted_loop &loop = loop_of(here, mark);
   builder code(gimple_location(mark));
   std::string load = loop.slots.definition + load_slots_template(loop.slots.label);
   tree slots = code.variable(ptr_type_node);
   tree scratch = code.variable(ptr_type_node);
-  if (is_entry) {
+  if (is_call_to(mark, hook::loop_trip))
+    code.add(build_asm(load + trip_template(),
+                       {{"=&r", slots}, {"=&r", scratch}, {"=r", loop.trips}, {"2", loop.trips}}));
+  else
     code.add(gimple_build_assign(loop.trips, build_zero_cst(uint64_type_node)));
+  if (is_call_to(mark, hook::loop_entry))
     code.add(build_asm(load + increment_template(ABI_LOOP_ENTRIES * ABI_SLOT_SIZE),
                        {{"=r", slots}, {"=r", scratch}}));
-  } else {
-    code.add(
-        gimple_build_assign(loop.trips, PLUS_EXPR, loop.trips, build_one_cst(uint64_type_node)));
-    code.add(
-        build_asm(load + trip_template(), {{"=&r", slots}, {"=&r", scratch}, {"r", loop.trips}}));
-  }
   return code.finish();
 }
 
@@ -112,9 +120,9 @@ static gbind *block_run_by_other_threads(gimple *statement) {
 static tree replace_if_mark(gimple_stmt_iterator *at, bool *handled, walk_stmt_info *walk) {
   region &here = *static_cast<region *>(walk->info);
   gimple *statement = gsi_stmt(*at);
-  bool is_entry = is_call_to(statement, hook::loop_entry);
-  if (is_entry || is_call_to(statement, hook::loop_trip)) {
-    gsi_set_stmt(at, here.wanted ? count_at(here, statement, is_entry) : gimple_build_nop());
+  if (is_call_to(statement, hook::loop_entry) || is_call_to(statement, hook::loop_trip) ||
+      is_call_to(statement, hook::loop_end)) {
+    gsi_set_stmt(at, here.wanted ? count_at(here, statement) : gimple_build_nop());
     *handled = true;
   } else if (gbind *block = block_run_by_other_threads(statement)) {
     replace_marks_in(gimple_bind_body_ptr(block), here.wanted, here.ordinals);

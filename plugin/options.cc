@@ -8,20 +8,23 @@ void *pages_allocate(size_t size) { return xcalloc(1, size); }
 void pages_free(void *pages, size_t) { free(pages); }
 
 void pattern_list::add(const pattern &pattern) {
-  matchers.push_back(new matcher);
-  matcher_open(matchers.back(), &pattern);
+  if (pattern.kind == PATTERN_EXACT) {
+    exact.insert(pattern.expression);
+    return;
+  }
+  wildcards.push_back(new matcher);
+  matcher_open(wildcards.back(), &pattern);
 }
 
 match pattern_list::find(const std::vector<std::string> &names) const {
-  match best = match::none;
-  for (const matcher *candidate : matchers)
+  for (const std::string &name : names)
+    if (exact.count(name))
+      return match::exact;
+  for (const matcher *wildcard : wildcards)
     for (const std::string &name : names)
-      if (matcher_matches(candidate, name.c_str())) {
-        if (candidate->pattern.kind == PATTERN_EXACT)
-          return match::exact;
-        best = match::wildcard;
-      }
-  return best;
+      if (matcher_matches(wildcard, name.c_str()))
+        return match::wildcard;
+  return match::none;
 }
 
 template <pattern_list plugin_options::*list>

@@ -11,12 +11,13 @@ enum class match { none, wildcard, exact };
 class pattern_list {
 public:
   void add(const pattern &pattern);
-  bool empty() const { return matchers.empty(); }
+  bool empty() const { return exact.empty() && wildcards.empty(); }
   // The strongest match of any pattern with any of the names.
   match find(const std::vector<std::string> &names) const;
 
 private:
-  std::vector<matcher *> matchers;
+  std::set<std::string> exact; // apart, since a generated config may list thousands
+  std::vector<matcher *> wildcards;
 };
 
 struct return_option {

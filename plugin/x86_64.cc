@@ -61,11 +61,19 @@ std::string increment_template(int offset) {
   return "{incq " + number + "(%0)|inc QWORD PTR [%0 + " + number + "]}";
 }
 
+// Each trip leaves the longest run at least as long as its own. If this one finds it
+// shorter, a reset or a fork has cleared it, and a new run starts here.
 std::string trip_template() {
   std::string longest = std::to_string(ABI_LOOP_MAX * ABI_SLOT_SIZE);
   std::string reached = std::to_string(ABI_LOOP_REACHED * ABI_SLOT_SIZE);
   // clang-format off
-  return increment_template(ABI_LOOP_ITERATIONS * ABI_SLOT_SIZE) + "\n\t"
+  return "cmp {" + longest + "(%0), %2|%2, [%0 + " + longest + "]}\n\t"
+         "jbe .Linstr_same_run%=\n\t"
+         "xor %2, %2\n\t" +
+         increment_template(ABI_LOOP_ENTRIES * ABI_SLOT_SIZE) + "\n"
+         ".Linstr_same_run%=:\n\t"
+         "inc %2\n\t" +
+         increment_template(ABI_LOOP_ITERATIONS * ABI_SLOT_SIZE) + "\n\t"
          "cmp {" + longest + "(%0), %2|%2, [%0 + " + longest + "]}\n\t"
          "jbe .Linstr_shorter%=\n\t"
          "mov {%2, " + longest + "(%0)|[%0 + " + longest + "], %2}\n"
@@ -74,7 +82,6 @@ std::string trip_template() {
          "test {%2, %1|%1, %2}\n\t"
          "jnz .Linstr_counted%=\n\t"
          "bsf {%2, %1|%1, %2}\n\t"
-         "and {$63, %1|%1, 63}\n\t"
          "{incq " + reached + "(%0,%1,8)|inc QWORD PTR [%0 + %1 * 8 + " + reached + "]}\n"
          ".Linstr_counted%=:";
   // clang-format on

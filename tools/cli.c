@@ -3,6 +3,7 @@
 #include "common/arena.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -128,4 +129,22 @@ bool is_json_format(const char *name) {
   if (!json && !span_is_word(span_of(name), "text"))
     die("unknown format '%s'; choose text or json", name);
   return json;
+}
+
+int64_t number_option(const char *option, const char *value, int64_t least, int64_t most) {
+  int64_t number;
+  struct parse_error error;
+  if (!span_to_integer(span_of(value), &number, &error) || number < least || number > most)
+    die("bad %s '%s'; give a whole number from %" PRId64 " to %" PRId64, option, value, least,
+        most);
+  return number;
+}
+
+double positive_real(const char *option, const char *text, const char *unit) {
+  const double most = 1e9;
+  char *end;
+  double number = strtod(text, &end);
+  if ((*end && strcmp(end, unit) != 0) || !(number > 0 && number <= most))
+    die("%s must be a number above 0, not '%s'", option, text);
+  return number;
 }

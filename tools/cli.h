@@ -32,6 +32,11 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 #define HELP_OPTION                                                                                \
   { "help", no_argument, NULL, 'h' }
 
+/* These read an option's value, and exit if it is not a number in the range. The
+   second allows `unit` after it. */
+int64_t number_option(const char *option, const char *value, int64_t least, int64_t most);
+double positive_real(const char *option, const char *text, const char *unit);
+
 /* Reads the value of --format. Exits unless it is text or json. */
 bool is_json_format(const char *name);
 

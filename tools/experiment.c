@@ -9,24 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static double seconds_option(const char *value) {
-  const double most = 1e9;
-  char *end;
-  double seconds = strtod(value, &end);
-  if (end == value || (*end && strcmp(end, "s") != 0) || !(seconds > 0 && seconds <= most))
-    die("bad --timeout '%s'; give seconds above 0, such as 10 or 0.5", value);
-  return seconds;
-}
-
-int64_t number_option(const char *option, const char *value, int64_t least, int64_t most) {
-  int64_t number;
-  struct parse_error error;
-  if (!span_to_integer(span_of(value), &number, &error) || number < least || number > most)
-    die("bad %s '%s'; give a whole number from %" PRId64 " to %" PRId64, option, value, least,
-        most);
-  return number;
-}
-
 bool experiment_option(struct experiment *experiment, int option) {
   if (option == 'c' && experiment->typed_counter)
     die("give --counter once; for several names, use a list: --counter=malloc,realloc");
@@ -37,7 +19,7 @@ bool experiment_option(struct experiment *experiment, int option) {
   else if (option == 'p')
     experiment->setup.program = basename(optarg);
   else if (option == 't')
-    experiment->setup.timeout = seconds_option(optarg);
+    experiment->setup.timeout = positive_real("--timeout", optarg, "s");
   else
     return false;
   return true;

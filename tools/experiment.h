@@ -28,9 +28,6 @@ bool experiment_option(struct experiment *experiment, int option);
 /* Takes the command from what follows the options, and checks that all is there. */
 void experiment_finish_options(struct experiment *experiment, char **argv, const char *subcommand);
 
-/* Reads an option's value. Exits unless it is a whole number in the range. */
-int64_t number_option(const char *option, const char *value, int64_t least, int64_t most);
-
 /* Says on stderr why a run had no hits. */
 void explain_no_hits(const struct experiment *experiment, const struct snapshot *run);
 

@@ -2,7 +2,6 @@
 #include "cli.h"
 #include "load.h"
 #include "suggest/suggestion.h"
-#include "top/positive_real.h"
 
 #include <string.h>
 

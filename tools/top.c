@@ -1,7 +1,6 @@
 /* instr top */
 #include "cli.h"
 #include "load.h"
-#include "top/positive_real.h"
 #include "top/view.h"
 
 #include <curses.h>

@@ -9,12 +9,14 @@ bool buffer_grow(struct buffer *buffer, size_t size) {
   size_t larger = buffer->size ? buffer->size : process->store.page_size;
   while (larger < size)
     larger *= 2;
+  /* A signal handler might never come back to the new address. */
+  uint64_t signals = signals_block();
   long bytes = buffer->bytes ? SYSTEM(mremap, buffer->bytes, buffer->size, larger, MREMAP_MAYMOVE)
                              : (long)pages_allocate(larger);
-  if (bytes <= 0) {
+  if (bytes > 0)
+    *buffer = (struct buffer){(void *)bytes, larger};
+  else
     store_note_no_memory();
-    return false;
-  }
-  *buffer = (struct buffer){(void *)bytes, larger};
-  return true;
+  signals_restore(signals);
+  return bytes > 0;
 }

@@ -4,6 +4,7 @@
 #include "core/hot.h"
 #include "core/message.h"
 #include "core/process.h"
+#include "core/system.h"
 #include "core/thread.h"
 
 #include <errno.h>
@@ -173,13 +174,23 @@ COLD struct thread_events *start_thread(struct thread *thread) {
   own = own ? own : pages_allocate(sizeof *own);
   if (own) {
     own->session = own->deferred_size = 0;
-    own->busy = false;
+    own->busy = 0;
   }
   return thread->events = own;
 }
 
-HOT void start_work(struct events *events, struct thread_events *own) {
-  own->busy = true;
+COLD void take_over(struct events *events, struct thread_events *own) {
+  uint64_t signals = signals_block();
+  if (events->lock_owner != thread_pointer())
+    events_lock(events);
+  events_repair(events, own);
+  events_unlock(events);
+  own->busy = 0;
+  signals_restore(signals);
+}
+
+HOT void start_work(struct events *events, struct thread_events *own, uintptr_t height) {
+  own->busy = height;
   atomic_signal_fence(memory_order_seq_cst);
   if (!__libc_single_threaded)
     events_lock(events);
@@ -190,7 +201,7 @@ HOT void start_work(struct events *events, struct thread_events *own) {
 /* Returns false if a signal handler has left calls meanwhile. */
 HOT bool end_work(struct events *events, struct thread_events *own) {
   events_unlock(events);
-  own->busy = false;
+  own->busy = 0;
   atomic_signal_fence(memory_order_seq_cst);
   return !LOAD(own->deferred_size);
 }
@@ -202,14 +213,18 @@ HOT void submit(struct thread *thread, const struct call *call) {
                                                : start_thread(thread);
   if (!own)
     return;
-  if (own->busy) {
-    defer(events, own, *call);
-    return;
+  uintptr_t height = STACK_HEIGHT(thread);
+  if (RARELY(own->busy)) {
+    if (is_interrupting(own->busy, height)) {
+      defer(events, own, *call);
+      return;
+    }
+    take_over(events, own);
   }
-  start_work(events, own);
+  start_work(events, own, height);
   apply(events, own, call);
   while (RARELY(!end_work(events, own)))
-    start_work(events, own);
+    start_work(events, own, height);
 }
 
 HOT bool is_same_text(const char *left, const char *right) {
@@ -282,7 +297,9 @@ EXPORTED void ABI_CONTEXT_LEAVE(uint64_t serial) {
 }
 
 void events_unwind(struct thread *thread, uint64_t serial) {
-  if (thread->events && thread->events->functions.depth)
+  const struct thread_events *own = thread->events;
+  const struct context *top = own ? contexts_top(&own->functions) : NULL;
+  if (own && (own->busy || (top && top->serial > serial)))
     submit(thread, &(struct call){.kind = UNWIND, .number = serial});
 }
 

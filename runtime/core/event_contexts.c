@@ -29,6 +29,21 @@ const struct context *contexts_top(const struct context_stack *stack) {
   return stack->depth ? context_at(stack, stack->depth - 1) : NULL;
 }
 
+/* Makes context number `index` visible. Returns what goes in its `shadowed`. */
+static size_t show(struct context_stack *stack, size_t index, const struct event_name *key) {
+  size_t *visible = stack->visible.bytes;
+  size_t kept = 0;
+  size_t shadowed = 0;
+  for (size_t i = 0; i < stack->visible_count; i++)
+    if (context_at(stack, visible[i])->key == key)
+      shadowed = visible[i] + 1;
+    else
+      visible[kept++] = visible[i];
+  visible[kept] = index;
+  stack->visible_count = kept + 1;
+  return shadowed;
+}
+
 void contexts_push(struct context_stack *stack, const struct event_name *key, const char *value,
                    uint64_t serial) {
   struct context context = {.key = key, .serial = serial};
@@ -40,16 +55,10 @@ void contexts_push(struct context_stack *stack, const struct event_name *key, co
     return;
   context.value_end = context.value_start +
                       escape_event_text((char *)stack->values.bytes + context.value_start, value);
-  size_t *visible = stack->visible.bytes;
-  size_t kept = 0;
-  for (size_t i = 0; i < stack->visible_count; i++)
-    if (context_at(stack, visible[i])->key == key)
-      context.shadowed = visible[i] + 1;
-    else
-      visible[kept++] = visible[i];
-  visible[kept] = stack->depth;
-  stack->visible_count = kept + 1;
-  ((struct context *)stack->contexts.bytes)[stack->depth++] = context;
+  context.shadowed = show(stack, stack->depth, key);
+  ((struct context *)stack->contexts.bytes)[stack->depth] = context;
+  atomic_signal_fence(memory_order_seq_cst);
+  stack->depth++;
 }
 
 void contexts_pop(struct context_stack *stack) {
@@ -64,21 +73,28 @@ void contexts_pop(struct context_stack *stack) {
   stack->visible_count++;
 }
 
-static void write_line(struct event_file *file, const char *kind, const struct event_name *key,
+/* A push if there is a value, or else a pop. */
+static void write_line(struct events *events, const struct event_name *key,
                        const struct span *value) {
+  struct event_file *file = &events->file;
   event_file_start_line(file);
-  event_file_write(file, kind, 1);
+  event_file_write(file, value ? "P" : "O", 1);
   event_file_write(file, key->line_start.begin + 1, span_length(key->line_start) - (value ? 1 : 2));
   if (value)
     event_file_write(file, value->begin, span_length(*value));
   event_file_write(file, "\n", 1);
+  events->promised_length = file->flushed + file->used;
+  events->promised_count = value ? events->open_count + 1 : events->open_count - 1;
+  atomic_signal_fence(memory_order_seq_cst);
   event_file_commit(file);
+  atomic_signal_fence(memory_order_seq_cst);
+  events->open_count = events->promised_count;
 }
 
 static void close_down_to(struct events *events, size_t count) {
   const struct context *open = events->open_contexts.bytes;
   while (events->open_count > count)
-    write_line(&events->file, "O", open[--events->open_count].key, NULL);
+    write_line(events, open[events->open_count - 1].key, NULL);
 }
 
 /* Makes `context` the file's context number *count. */
@@ -88,9 +104,9 @@ static void put(struct events *events, size_t *count, const struct context_stack
   if (*count >= events->open_count || open[*count].serial != context->serial) {
     close_down_to(events, *count);
     const char *values = stack->values.bytes;
-    write_line(&events->file, "P", context->key,
+    open[events->open_count] = *context;
+    write_line(events, context->key,
                &(struct span){values + context->value_start, values + context->value_end});
-    open[events->open_count++] = *context;
   }
   ++*count;
 }
@@ -126,4 +142,23 @@ void contexts_write(struct events *events, const struct thread_events *thread) {
     put_all(events, &count, thread);
   close_down_to(events, count);
   events->file_thread = thread;
+}
+
+static void find_visible_again(struct context_stack *stack) {
+  stack->visible_count = 0;
+  for (size_t i = 0; i < stack->depth; i++)
+    show(stack, i, context_at(stack, i)->key);
+}
+
+void events_repair(struct events *events, struct thread_events *thread) {
+  find_visible_again(&thread->by_hand);
+  find_visible_again(&thread->functions);
+  struct event_file *file = &events->file;
+  if (!file->tail)
+    return;
+  file->used = file->tail->position % (1 << EVENT_TAIL_USED_BITS);
+  if (file->flushed + file->used == events->promised_length)
+    events->open_count = events->promised_count;
+  events->promised_length = UINT64_MAX;
+  events->file_thread = NULL;
 }

@@ -20,19 +20,44 @@ static struct events *events_of_process(void) {
   return process->events;
 }
 
+static bool try_lock(struct events *events) {
+  char *owner = events->lock_owner;
+  return !owner && atomic_compare_exchange_strong(&events->lock_owner, &owner, thread_pointer());
+}
+
 void events_lock(struct events *events) {
   enum { SPINS_BEFORE_SLEEP = 200 };
-  for (int spins = 0; events->locked || atomic_exchange(&events->locked, true); spins++)
+  for (int spins = 0; !try_lock(events); spins++)
     if (spins < SPINS_BEFORE_SLEEP)
       relax();
     else
       sleep_briefly();
 }
 
-/* exit may be called from a signal handler that interrupted this very thread. */
-static void lock_unless_interrupted(struct events *events) {
-  if (!(known_thread && known_thread->events && known_thread->events->busy))
-    events_lock(events);
+/* A signal handler may want the runtime's lock while its thread holds the events',
+   so nothing waits for the second while it holds the first. A handler that calls exit
+   may also find its own thread holding that. */
+struct events *events_enter(void) {
+  for (;;) {
+    runtime_enter();
+    struct events *events = events_of_process();
+    if (events->lock_owner == thread_pointer()) {
+      events->lock_was_held++;
+      return events;
+    }
+    if (try_lock(events))
+      return events;
+    runtime_leave();
+    relax();
+  }
+}
+
+void events_leave(void) {
+  if (process->events->lock_was_held)
+    process->events->lock_was_held--;
+  else
+    events_unlock(process->events);
+  runtime_leave();
 }
 
 static void set_active(struct events *events, bool active) {
@@ -61,14 +86,10 @@ static int filter_passes(const char *filter, const char *name) {
 }
 
 static void open_file(struct events *events, bool own_name) {
-  struct event_file file;
-  bool opened =
-      event_file_open(&file, events->prefix, events->compressed ? &events->zlib : NULL, own_name);
-  lock_unless_interrupted(events);
-  events->file = file;
+  bool opened = event_file_open(&events->file, events->prefix,
+                                events->compressed ? &events->zlib : NULL, own_name);
   events->file_thread = NULL;
-  events->open_count = 0;
-  events_unlock(events);
+  events->open_count = events->promised_count = 0;
   events->child_needs_file = false;
   set_active(events, opened);
 }
@@ -86,8 +107,7 @@ static struct event_name *add_name(struct events *events, const char *text) {
 }
 
 struct event_name *events_prepare_name(const char *text, bool is_event) {
-  runtime_enter();
-  struct events *events = process->events;
+  struct events *events = events_enter();
   struct event_name *name = index_find(&events->names, text);
   name = name ? name : add_name(events, text);
   if (name->session != events->session) {
@@ -98,7 +118,7 @@ struct event_name *events_prepare_name(const char *text, bool is_event) {
     name->summary = ledger_add(ENTRY_EVENT, EVENT_VALUE_COUNT, &text, 1);
   if (name->passes && events->child_needs_file)
     open_file(events, true);
-  runtime_leave();
+  events_leave();
   return name;
 }
 
@@ -108,10 +128,10 @@ static void end(struct events *events) {
   /* A child of vfork or _Fork must leave its parent's file alone. */
   if (!events->file.tail || SYSTEM(getpid) != process->pid)
     return;
-  lock_unless_interrupted(events);
+  if (known_thread && known_thread->events && known_thread->events->busy)
+    events_repair(events, known_thread->events);
   contexts_write(events, NULL);
   event_file_close(&events->file);
-  events_unlock(events);
 }
 
 static const char *absolute(const char *path) {
@@ -134,8 +154,7 @@ static void begin(const char *prefix, const char *filter, bool from_environment)
   int saved_errno = errno;
   struct zlib zlib = {0};
   bool compressed = wants_gzip() && zlib_load(&zlib);
-  runtime_enter();
-  struct events *events = events_of_process();
+  struct events *events = events_enter();
   if (!events->from_environment) {
     end(events);
     if (wants_gzip() && !compressed)
@@ -155,7 +174,7 @@ static void begin(const char *prefix, const char *filter, bool from_environment)
     events->session++;
     open_file(events, false);
   }
-  runtime_leave();
+  events_leave();
   errno = saved_errno;
 }
 
@@ -167,21 +186,19 @@ EXPORTED void stat_ev_begin(const char *prefix, const char *filter) {
 }
 
 EXPORTED void stat_ev_end(void) {
-  runtime_enter();
-  if (!events_of_process()->from_environment)
-    end(process->events);
-  runtime_leave();
+  struct events *events = events_enter();
+  if (!events->from_environment)
+    end(events);
+  events_leave();
 }
 
 void events_reset(void) {
-  struct events *events = events_of_process();
-  lock_unless_interrupted(events);
+  struct events *events = process->events;
   for (struct index_item *item = events->names.newest; item; item = item->older) {
     struct entry *summary = ((struct event_name *)item)->summary;
     for (size_t i = 0; summary && i < EVENT_VALUE_COUNT; i++)
       summary->values[i] = 0;
   }
-  events_unlock(events);
 }
 
 /* Most children only exec, so a child's file waits for its first line. */
@@ -190,7 +207,7 @@ static void start_child(void) {
   if (events->pid == process->pid)
     return;
   events->pid = process->pid;
-  events->locked = false;
+  events->lock_owner = NULL;
   events->child_needs_file = events->active;
   event_file_abandon(&events->file);
 }
@@ -200,8 +217,11 @@ static void close_copy(void) {
   own_flag->flag = NULL;
   for (struct enabled_flag *copy = process->events->flags; copy; copy = copy->next)
     others |= copy->flag != NULL;
-  if (!others)
-    end(process->events);
+  if (others)
+    return;
+  set_active(process->events, false);
+  end(events_enter());
+  events_leave();
 }
 
 __attribute__((constructor(PRIORITY_FEATURE))) static void open_copy(void) {

@@ -1,4 +1,4 @@
-/* The state of statev. Lock order: the runtime's lock, then the events' own. */
+/* The state of statev. */
 #ifndef INSTR_CORE_EVENTS_H
 #define INSTR_CORE_EVENTS_H
 
@@ -42,7 +42,7 @@ struct thread_events {
   struct context_stack by_hand;
   struct context_stack functions;
   /* A signal handler that interrupts a call leaves its own calls here. */
-  volatile bool busy;
+  volatile uintptr_t busy; /* the stack height of the running call, or 0 */
   _Atomic size_t deferred_size;
   _Alignas(16) char deferred[DEFERRED_SIZE];
 };
@@ -55,11 +55,15 @@ struct enabled_flag {
 enum event_warning { WARNED_OF_POP = 1, WARNED_OF_SIGNALS = 2 };
 
 struct events {
-  atomic_bool locked;
+  _Atomic(char *) lock_owner; /* a thread pointer */
+  unsigned lock_was_held;
   struct event_file file;
   const struct thread_events *file_thread; /* whose contexts are open in the file */
   struct buffer open_contexts;
   size_t open_count;
+  /* What open_count is once the file is this long, for events_repair. */
+  volatile uint64_t promised_length;
+  volatile size_t promised_count;
   _Atomic unsigned warnings;
 
   _Atomic uint64_t session; /* rises at each begin */
@@ -79,11 +83,14 @@ struct events {
 /* event_session.c */
 void events_lock(struct events *events);
 static inline void events_unlock(struct events *events) {
-  atomic_store_explicit(&events->locked, false, memory_order_release);
+  atomic_store_explicit(&events->lock_owner, NULL, memory_order_release);
 }
+/* Take and release both the runtime's lock and the events'. */
+struct events *events_enter(void);
+void events_leave(void);
 /* Does what needs the runtime's lock before a name can be used in this session. */
 struct event_name *events_prepare_name(const char *text, bool is_event);
-/* Zeroes the summaries. Needs the runtime's lock. */
+/* Zeroes the summaries. Needs both locks. */
 void events_reset(void);
 
 /* event_contexts.c. These need the events' lock. */
@@ -94,6 +101,8 @@ void contexts_pop(struct context_stack *stack);
 const struct context *contexts_top(const struct context_stack *stack);
 /* Writes the pops and pushes that give the file this thread's contexts, or none. */
 void contexts_write(struct events *events, const struct thread_events *thread);
+/* Undoes what is half done of a call that a signal handler has left by longjmp. */
+void events_repair(struct events *events, struct thread_events *thread);
 
 /* event_calls.c */
 struct thread;

@@ -47,7 +47,7 @@ static void reset_tally(struct entry *entry) {
 }
 
 EXPORTED void instr_reset(void) {
-  runtime_enter();
+  events_enter();
   for (struct module *module = process->modules.first; module; module = module->next) {
     take_baseline(module);
     forget_longest_runs(module);
@@ -59,7 +59,7 @@ EXPORTED void instr_reset(void) {
   process->store.header->resets++;
   process->store.header->elapsed = 0;
   process->store.phase_started = monotonic_microseconds();
-  runtime_leave();
+  events_leave();
   scopes_update_this_thread();
 }
 

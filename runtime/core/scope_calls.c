@@ -10,7 +10,6 @@
 #include "core/tree.h"
 
 #include <errno.h>
-#include <signal.h>
 
 /* `index` is a constant in the plugin's hooks, which leaves one branch of this. */
 HOT uint64_t read_metric(const struct tree *tree, uint32_t index) {
@@ -64,12 +63,6 @@ HOT void close_top(struct tree *tree, uint32_t index, uint64_t reading) {
     call_hook(tree, top, reading);
 }
 
-static bool is_on_signal_stack(void) {
-  stack_t current = {0};
-  SYSTEM(sigaltstack, 0, &current);
-  return current.ss_flags & SS_ONSTACK;
-}
-
 /* The lowest activation that a longjmp must have left, if a scope is now opening at
    `place`. Inlined scopes share a frame, but each opens from an address of its own. */
 HOT struct activation *lowest_abandoned(const struct tree *tree, const struct stack_place *place) {
@@ -88,19 +81,12 @@ COLD void close_abandoned(struct tree *tree, const struct activation *lowest, ui
       close_top(tree, tree->metric->index, reading);
 }
 
-COLD bool make_room(struct tree *tree, uint32_t scope) {
-  size_t used = (size_t)((char *)tree->top - (char *)tree->stack.bytes);
-  bool has_room = buffer_reserve(&tree->stack, used + 2 * sizeof *tree->top);
-  tree->top = (void *)((char *)tree->stack.bytes + used);
-  return has_room && buffer_reserve(&tree->open_nodes, (scope + 1) * sizeof(struct tree_node *));
-}
-
 /* A scope that is already open goes on in the node that it has, which folds recursion. */
 HOT uint64_t push(struct tree *tree, uint32_t scope, const struct stack_place *place,
                   uint64_t reading) {
   if (RARELY((char *)(tree->top + 2) > (char *)tree->stack.bytes + tree->stack.size ||
              scope >= tree->open_nodes.size / sizeof(struct tree_node *)) &&
-      !make_room(tree, scope))
+      !tree_make_room(tree, scope))
     return 0;
   struct activation *caller = tree->top;
   struct tree_node **open_node = (struct tree_node **)tree->open_nodes.bytes + scope;
@@ -122,18 +108,23 @@ HOT uint64_t push(struct tree *tree, uint32_t scope, const struct stack_place *p
   opened->serial = ++tree->thread->serial;
   opened->place = *place;
   opened->outermost = outermost;
+  atomic_signal_fence(memory_order_seq_cst);
   tree->top = opened;
   return opened->serial;
 }
 
-/* A hook is running, unless a signal handler has left it by longjmp. */
-COLD bool is_still_busy(const struct tree *tree, uintptr_t height) {
-  return height < tree->busy || is_on_signal_stack();
+/* A metric's own functions run inside a hook too, and not far below it. */
+COLD bool take_over(struct tree *tree, uintptr_t height) {
+  bool in_callback = tree->metric->index >= FIRST_USER_METRIC && height < tree->busy;
+  if (in_callback || is_interrupting(tree->busy, height))
+    return false;
+  tree_repair(tree);
+  return true;
 }
 
 HOT bool start_work(struct tree *tree) {
-  uintptr_t height = (uintptr_t)__builtin_dwarf_cfa() - tree->thread->stack_bias;
-  if (RARELY(tree->busy) && is_still_busy(tree, height))
+  uintptr_t height = STACK_HEIGHT(tree->thread);
+  if (RARELY(tree->busy) && !take_over(tree, height))
     return false;
   tree->busy = height;
   atomic_signal_fence(memory_order_seq_cst);
@@ -305,16 +296,16 @@ uint64_t measure_scope_cost(struct instr_metric *time) {
 static void unwind(struct thread *thread, uint64_t serial) {
   for (uint32_t index = 0; index < MOST_METRICS; index++) {
     struct tree *tree = thread->trees[index];
-    if (tree && tree->top->serial > serial && start_work(tree)) {
+    if (tree && (tree->busy || tree->top->serial > serial) && start_work(tree)) {
       close_after(tree, serial, advance(tree, index));
       end_work(tree);
     }
   }
 }
 
-void scopes_update_this_thread(void) {
+static void update_metrics_below(uint32_t limit) {
   struct thread *thread = process->scopes ? this_thread() : NULL;
-  for (uint32_t index = 0; thread && index < MOST_METRICS; index++) {
+  for (uint32_t index = 0; thread && index < limit; index++) {
     struct tree *tree = thread->trees[index];
     if (tree && tree->top != tree->stack.bytes && start_work(tree)) {
       advance(tree, index);
@@ -322,6 +313,11 @@ void scopes_update_this_thread(void) {
     }
   }
 }
+
+void scopes_update_this_thread(void) { update_metrics_below(MOST_METRICS); }
+
+/* What a metric of the program's own reads may be gone by now. */
+static void close_copy(void) { update_metrics_below(FIRST_USER_METRIC); }
 
 void scopes_prepare_reset(void) {
   struct instr_metric *time = process->scopes ? process->scopes->metrics[METRIC_TIME] : NULL;
@@ -346,6 +342,6 @@ static void start_child(void) {
 
 __attribute__((constructor(PRIORITY_FEATURE))) static void open_copy(void) {
   static struct feature feature = {
-      .start_child = start_child, .close = scopes_update_this_thread, .unwind = unwind};
+      .start_child = start_child, .close = close_copy, .unwind = unwind};
   feature_add(&feature);
 }

@@ -5,6 +5,7 @@
 #include "core/system.h"
 
 #include <pthread.h>
+#include <signal.h>
 
 _Thread_local struct thread *known_thread;
 
@@ -56,6 +57,17 @@ struct thread *thread_find(void) {
   return known_thread;
 }
 
+bool is_on_signal_stack(void) {
+  stack_t current = {0};
+  SYSTEM(sigaltstack, 0, &current);
+  return current.ss_flags & SS_ONSTACK;
+}
+
+bool is_interrupting(uintptr_t hook, uintptr_t now) {
+  enum { SMALLEST_SIGNAL_FRAME = 900 };
+  return now + SMALLEST_SIGNAL_FRAME < hook || is_on_signal_stack();
+}
+
 static void unwind(struct thread *thread, uint64_t serial) {
   for (struct feature *feature = features; feature; feature = feature->next)
     if (feature->unwind)
@@ -78,7 +90,7 @@ EXPORTED uint64_t ABI_BEFORE_SETJMP(void) {
 
 EXPORTED void ABI_AFTER_SETJMP(uint64_t mark) {
   struct thread *thread = thread_if_any();
-  if (thread && thread->serial != mark)
+  if (thread)
     unwind(thread, mark);
 }
 

@@ -33,6 +33,14 @@ static inline struct thread *this_thread(void) {
   return __builtin_expect(known_thread != 0, 1) ? known_thread : thread_find();
 }
 
+/* How high on the thread's stack the calling function is. */
+#define STACK_HEIGHT(thread) ((uintptr_t)__builtin_dwarf_cfa() - (thread)->stack_bias)
+
+bool is_on_signal_stack(void);
+/* Whether a hook that began at height `hook` is still running, under a signal handler
+   at height `now`. If not, a handler has left it by longjmp. */
+bool is_interrupting(uintptr_t hook, uintptr_t now);
+
 /* In a forked child, the state that the forking thread had, or NULL. */
 struct thread *thread_that_forked(void);
 

@@ -68,12 +68,7 @@ static bool grow_lookup(struct tree *tree) {
   return true;
 }
 
-struct tree_node *tree_add_node(struct tree *tree, uint32_t parent, uint32_t scope) {
-  if (tree->node_count >= MOST_PATHS) {
-    parent = TREE_UNPLACED;
-    if (*tree_lookup(tree, parent, scope))
-      return *tree_lookup(tree, parent, scope);
-  }
+static struct tree_node *append_node(struct tree *tree, uint32_t parent, uint32_t scope) {
   bool crowded = 4 * (tree->node_count + 1) * sizeof(struct tree_node *) > tree->lookup.size;
   if ((crowded && !grow_lookup(tree)) ||
       (tree->nodes_in_last_chunk == room_in(tree->chunks[tree->chunk_count - 1]) &&
@@ -85,6 +80,48 @@ struct tree_node *tree_add_node(struct tree *tree, uint32_t parent, uint32_t sco
   node->parent = parent;
   node->scope = scope;
   return *tree_lookup(tree, parent, scope) = node;
+}
+
+/* Signals are blocked while memory moves, since a handler might never come back. */
+struct tree_node *tree_add_node(struct tree *tree, uint32_t parent, uint32_t scope) {
+  if (tree->node_count >= MOST_PATHS) {
+    parent = TREE_UNPLACED;
+    if (*tree_lookup(tree, parent, scope))
+      return *tree_lookup(tree, parent, scope);
+  }
+  uint64_t signals = signals_block();
+  struct tree_node *node = append_node(tree, parent, scope);
+  signals_restore(signals);
+  return node;
+}
+
+bool tree_make_room(struct tree *tree, uint32_t scope) {
+  uint64_t signals = signals_block();
+  size_t used = (size_t)((char *)tree->top - (char *)tree->stack.bytes);
+  bool has_room = buffer_reserve(&tree->stack, used + 2 * sizeof *tree->top) &&
+                  buffer_reserve(&tree->open_nodes, (scope + 1) * sizeof(struct tree_node *));
+  tree->top = (void *)((char *)tree->stack.bytes + used);
+  signals_restore(signals);
+  return has_room;
+}
+
+void tree_repair(struct tree *tree) {
+  uint64_t signals = signals_block();
+  uint64_t reading = tree->head->last_reading;
+  struct tree_node **open_nodes = tree->open_nodes.bytes;
+  for (size_t i = 0; i < tree->chunk_count; i++)
+    for (size_t j = 0; j < nodes_in(tree, i); j++) {
+      struct tree_node *node = &payload_of(tree->chunks[i])->nodes[j];
+      if (node->accumulated & 1)
+        node->accumulated += 2 * reading - 1;
+      open_nodes[node->scope] = NULL;
+    }
+  for (struct activation *open = tree->top; open != tree->stack.bytes; open--)
+    if (open->outermost) {
+      open->node->accumulated += 1 - 2 * reading;
+      open_nodes[open->node->scope] = open->node;
+    }
+  signals_restore(signals);
 }
 
 void tree_restart(struct tree *tree, uint64_t reading) {

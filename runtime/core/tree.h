@@ -60,6 +60,11 @@ static inline struct tree_node **tree_lookup(const struct tree *tree, uint32_t p
   return &slots[i & mask];
 }
 
+/* For one more activation, of this scope. */
+bool tree_make_room(struct tree *tree, uint32_t scope);
+/* Makes the open nodes those on the stack again, after a hook was left half way. */
+void tree_repair(struct tree *tree);
+
 /* Zeroes the figures. The open scopes start again at `reading`. */
 void tree_restart(struct tree *tree, uint64_t reading);
 /* Moves the tree to a forked child's file, and restarts it. */

@@ -88,7 +88,11 @@ static void fill_scope(struct columns *columns, const void *context, size_t inde
   cell_amount(columns, "", row->accumulated, row->unit);
   cell_amount(columns, is_mostly_overhead(row) ? "*" : "", row->flat, row->unit);
   cell_share(columns, row->flat, view->total);
-  cell_amount(columns, "", row->accumulated / (row->calls ? row->calls : 1), row->unit);
+  /* A scope that was open at a reset has an amount, but no call. */
+  if (row->calls)
+    cell_amount(columns, "", row->accumulated / row->calls, row->unit);
+  else
+    cell_text(columns, "-");
   cell_text(columns, view->labels[index]);
   cell_place(columns, path_below(row->file, view->base_folder), row->line);
 }

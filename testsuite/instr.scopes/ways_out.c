@@ -54,8 +54,8 @@ static void after(void) { WORK(100); }
 static void handler(int number) { WORK(number == SIGUSR1 ? 400 : 0); }
 
 static void resume(void) {
-  swapcontext(&resumer, &coroutine);
-  WORK(1000);
+  if (swapcontext(&resumer, &coroutine) == 0)
+    WORK(1000);
 }
 
 static void deep(int depth) {

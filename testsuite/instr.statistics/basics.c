@@ -36,6 +36,8 @@ int main(int argc, char **argv) {
   check_registration();
 #ifdef __cplusplus
   num_folded = 1;
+  level = num_folded;
+  assert(++level == 2 && num_folded == 1);
   assert(num_folded++ == 1 && ++num_folded == 3 && (num_folded += 4) == 7);
   assert(num_folded-- == 7 && --num_folded == 5 && (num_folded -= 5) == 0);
 #endif

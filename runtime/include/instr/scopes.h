@@ -35,7 +35,8 @@ INSTR_FUNCTION_(struct instr_metric *instr_time_metric(void), return 0)
 /* Bytes that this thread has requested, in code compiled with the plugin's memory=. */
 INSTR_FUNCTION_(struct instr_metric *instr_memory_metric(void), return 0)
 
-/* `hook` may be NULL. Defining a name again replaces its functions and data. For a
+/* `hook` may be NULL. Defining a name again replaces its functions and data. A
+   library that defines a metric must close its scopes before it is unloaded. For a
    31st name, or "time" or "memory", it says so on stderr and returns NULL. */
 INSTR_FUNCTION_(struct instr_metric *instr_metric_define(const char *name, const char *unit,
                     instr_metric_read *read, instr_scope_hook *hook, void *data),
@@ -56,7 +57,8 @@ INSTR_INLINE_ struct instr_scope __instr_scope_make(struct instr_metric *metric,
   return scope;
 }
 
-/* It may be closed in another function, but only in the same thread. */
+/* It may be closed in another function of the same thread, but ends at the latest with
+   the scope around it, which may be a timed function. */
 INSTR_INLINE_ struct instr_scope instr_scope_open(struct instr_metric *metric, const char *name) {
   return __instr_scope_make(metric, name, 0);
 }

@@ -23,6 +23,7 @@ struct instr_statistic {
 #ifdef __cplusplus
   INSTR_ALWAYS_ operator int64_t() const;
   INSTR_ALWAYS_ instr_statistic &operator=(int64_t value);
+  INSTR_ALWAYS_ instr_statistic &operator=(const instr_statistic &other); /* only the value */
 #endif
 };
 
@@ -105,6 +106,11 @@ INSTR_ALWAYS_ instr_statistic::operator int64_t() const { return instr_stat_valu
 
 INSTR_ALWAYS_ instr_statistic &instr_statistic::operator=(int64_t value) {
   instr_stat_set(this, value);
+  return *this;
+}
+
+INSTR_ALWAYS_ instr_statistic &instr_statistic::operator=(const instr_statistic &other) {
+  instr_stat_set(this, instr_stat_value(&other));
   return *this;
 }
 
