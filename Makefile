@@ -136,6 +136,8 @@ TIDY_OPTIONS = $(if $(filter %.cc,$*),$(CXX_OPTIONS),$(C_OPTIONS) $(LAYOUT_OPTIO
 tidy/testsuite/%: TIDY_OPTIONS = $(if $(filter %.cc,$*),-std=c++20,-D_GNU_SOURCE) -w \
   -Iruntime -Iruntime/include -Itools
 
+tidy/%/llvm_oracle.cc: TIDY_OPTIONS = -w -isystem $(shell llvm-config-14 --includedir)
+
 tidy/%: FORCE
 	@clang-tidy --quiet $* -- $(TIDY_OPTIONS) 2>/dev/null
 

@@ -173,7 +173,8 @@ COLD struct thread_events *start_thread(struct thread *thread) {
   struct thread_events *own = thread->spare_events;
   own = own ? own : pages_allocate(sizeof *own);
   if (own) {
-    own->session = own->deferred_size = 0;
+    own->session = 0;
+    own->deferred_size = 0;
     own->busy = 0;
   }
   return thread->events = own;

@@ -38,7 +38,8 @@ void index_add(struct index *index, struct index_item *item) {
   item->older = index->newest;
   index->newest = item;
   struct index_slots *slots = index->slots;
-  if (++index->count <= (slots ? slots->mask / 2 : 0)) {
+  index->count++;
+  if (slots && index->count <= slots->mask / 2) {
     place(slots, item);
     return;
   }

@@ -55,10 +55,10 @@ EXPORTED void instr_reset(void) {
   ledger_for_each(reset_tally);
   statistics_reset();
   events_reset();
+  process->store.phase_started = monotonic_microseconds();
   scopes_prepare_reset();
   process->store.header->resets++;
   process->store.header->elapsed = 0;
-  process->store.phase_started = monotonic_microseconds();
   events_leave();
   scopes_update_this_thread();
 }

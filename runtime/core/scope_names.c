@@ -39,7 +39,8 @@ static struct instr_metric *add_metric(uint32_t index, const char *name, const c
   }
   const char *strings[] = {[METRIC_NAME] = name, [METRIC_UNIT] = unit};
   name_in_ledger(ENTRY_METRIC, index + 1, cost, strings, METRIC_STRING_COUNT);
-  return scopes_of_process()->metrics[index] = metric;
+  scopes_of_process()->metrics[index] = metric;
+  return metric;
 }
 
 struct instr_metric *built_in_metric(uint32_t index) {

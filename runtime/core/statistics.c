@@ -20,9 +20,9 @@ struct statistic {
   uint64_t flags_at_fork;
 };
 
-#define FOR_EACH_STATISTIC(statistic)                                                              \
+#define FOR_EACH_STATISTIC                                                                         \
   for (struct statistic *statistic = (struct statistic *)process->statistics.newest; statistic;    \
-       (statistic) = (struct statistic *)(statistic)->item.older)
+       statistic = (struct statistic *)statistic->item.older)
 
 static struct statistic *find_or_add(const struct instr_statistic *user) {
   struct arena scratch = {0};
@@ -99,7 +99,7 @@ static bool is_listed(uint64_t value, uint64_t flags) {
 
 /* The flags go first, so an update that outlives the reset keeps its mark. */
 void statistics_reset(void) {
-  FOR_EACH_STATISTIC(statistic) {
+  FOR_EACH_STATISTIC {
     _Atomic uint64_t *values = statistic->entry->values;
     values[STATISTIC_FLAGS] &= STATISTIC_USED_SET | STATISTIC_USED_MAX;
     values[STATISTIC_INHERITED] = 0;
@@ -131,7 +131,7 @@ static struct listing list_registered(struct arena *arena) {
   size_t most = process->statistics.count;
   struct listing listing = {required(arena_allocate(arena, most * sizeof *listing.entries)), 0};
   struct instr_stat_entry *next = required(arena_allocate(arena, most * sizeof *next));
-  FOR_EACH_STATISTIC(statistic) {
+  FOR_EACH_STATISTIC {
     uint64_t value = statistic->entry->values[STATISTIC_VALUE];
     if (!is_listed(value, statistic->entry->values[STATISTIC_FLAGS]))
       continue;
@@ -216,7 +216,7 @@ EXPORTED void instr_stats_print_json(FILE *file) {
 
 /* The parent goes on changing the shared cells, so the child needs a private copy. */
 static void before_fork(void) {
-  FOR_EACH_STATISTIC(statistic) {
+  FOR_EACH_STATISTIC {
     statistic->value_at_fork = statistic->entry->values[STATISTIC_VALUE];
     statistic->flags_at_fork = statistic->entry->values[STATISTIC_FLAGS];
   }
@@ -224,7 +224,7 @@ static void before_fork(void) {
 
 /* The child sees its parent's values, but reports only what it changes. */
 static void start_child(void) {
-  FOR_EACH_STATISTIC(statistic) {
+  FOR_EACH_STATISTIC {
     _Atomic uint64_t *values = statistic->entry->values;
     uint64_t flags = statistic->flags_at_fork;
     values[STATISTIC_INHERITED] = values[STATISTIC_VALUE] = statistic->value_at_fork;

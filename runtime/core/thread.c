@@ -49,7 +49,7 @@ struct thread *thread_find(void) {
   if (!known_thread) {
     struct chunk *block = blocks_claim(pool);
     if (block != pool->discarded)
-      move_in(known_thread = thread_in(block));
+      move_in(known_thread = (struct thread *)(block + 1));
   }
   signals_restore(signals);
   if (has_exit_key)

@@ -117,14 +117,15 @@ static const char *read_entry(struct reading *reading, const struct entry *entry
   struct contents contents = {.kind = entry->kind};
   struct span text = {(const char *)entry + entry_strings_offset(entry),
                       (const char *)entry + size};
-  if (entry->kind < ENTRY_COUNTER || entry->kind > ENTRY_METRIC ||
-      entry->value_count != kinds[entry->kind].value_count ||
-      !span_take_strings(&text, contents.strings, kinds[entry->kind].string_count))
+  enum entry_kind kind = contents.kind;
+  if (kind >= sizeof kinds / sizeof *kinds || !kinds[kind].add ||
+      entry->value_count != kinds[kind].value_count ||
+      !span_take_strings(&text, contents.strings, kinds[kind].string_count))
     return bad_entry;
-  for (size_t i = 0; i < entry->value_count; i++)
+  for (size_t i = 0; i < kinds[kind].value_count; i++)
     contents.values[i] = entry->values[i];
   if (reading->snapshot)
-    kinds[entry->kind].add(reading, &contents);
+    kinds[kind].add(reading, &contents);
   return NULL;
 }
 

@@ -17,7 +17,7 @@ static _Alignas(64) volatile unsigned long long cycles;
 #define LOOP(name, statement)                                                                      \
   static void *name(void *unused) {                                                                \
     for (long i = 0, total = calls; i < total; i++)                                                \
-      statement;                                                                                   \
+      (statement);                                                                                 \
     return unused;                                                                                 \
   }
 

@@ -31,7 +31,7 @@ int main(int argc, char **) { // NOLINT(bugprone-exception-escape)
   auto search = [](int wanted) {
     for (int i = 0;; i++) // trips: 1 6 6 0,0,0,1
       if (i == wanted)
-        throw i;
+        throw 1;
   };
   try {
     search(5);

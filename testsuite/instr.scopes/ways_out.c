@@ -51,7 +51,7 @@ static void outer(void) {
 }
 
 static void after(void) { WORK(100); }
-static void handler(int number) { WORK(number == SIGUSR1 ? 400 : 0); }
+static void handler(int number) { WORK(number == SIGUSR1 ? 400 : 1); }
 
 static void resume(void) {
   if (swapcontext(&resumer, &coroutine) == 0)
