@@ -3,7 +3,7 @@
 #ifndef INSTR_CORE_CLOCK_H
 #define INSTR_CORE_CLOCK_H
 
-#include "core/x86_64.h"
+#include "core/processor.h"
 
 #include <stdint.h>
 

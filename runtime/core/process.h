@@ -11,7 +11,7 @@
 #include "core/ledger.h"
 #include "core/module.h"
 #include "core/store.h"
-#include "core/x86_64.h"
+#include "core/processor.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 

@@ -4,7 +4,7 @@
 #ifndef INSTR_CORE_SYSTEM_H
 #define INSTR_CORE_SYSTEM_H
 
-#include "core/x86_64.h"
+#include "core/processor.h"
 
 #include <stddef.h>
 #include <stdint.h>
