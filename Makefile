@@ -156,6 +156,6 @@ clean:
 	rm -rf $(BUILD) instr.so libinstr.a libinstr.so instr
 
 # Parts with rules and packages of their own.
-include $(wildcard tools/*.mk tools/*/*.mk testsuite/*/*.mk)
+include $(wildcard tools/*.mk tools/*/*.mk testsuite/*/*.mk packaging/*.mk)
 
 -include $(OBJECTS:.o=.d)
