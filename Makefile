@@ -10,21 +10,32 @@
 
 VERSION := 0.1.0
 
-# The compiler that will load the plugin.
+# The compiler that will load the plugin. It builds the runtime, and may be a cross compiler.
 GCC ?= gcc
 GXX ?= $(shell echo '$(GCC)' | sed 's/\(.*\)gcc/\1g++/')
+# The plugin and the command run on this machine, and need its libraries.
+HOST_CC ?= gcc
+HOST_CXX ?= g++
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= -O2 -g
-NM ?= nm
 OBJCOPY ?= objcopy
+# Where the objects go, and where the products do.
 BUILD ?= build
+OUT ?= .
 
 GCC_MAJOR := $(firstword $(subst ., ,$(shell $(GCC) -dumpversion 2>/dev/null)))
-# Looked up late, since `make deps` may only just have installed the compiler.
+TARGET := $(or $(shell $(GCC) -dumpmachine 2>/dev/null),$(shell uname -m)-linux-gnu)
+PROCESSOR := $(firstword $(subst -, ,$(TARGET)))
+PROCESSORS := x86_64 aarch64
+# These are looked up late, since `make deps` may only just have installed the compiler.
 PLUGIN_HEADERS = $(shell $(GCC) -print-file-name=plugin 2>/dev/null)/include
+target_tool = $(shell $(GCC) -print-prog-name=$(1))
 
-BUILD_PACKAGES := gcc g++ binutils gcc-$(or $(GCC_MAJOR),12)-plugin-dev libjansson-dev \
-  libsqlite3-dev zlib1g-dev
+PLUGIN_PACKAGE := gcc-$(or $(GCC_MAJOR),12)-plugin-dev
+ifneq ($(PROCESSOR),$(shell uname -m))
+PLUGIN_PACKAGE := $(PLUGIN_PACKAGE)-$(TARGET)
+endif
+BUILD_PACKAGES := gcc g++ binutils $(PLUGIN_PACKAGE) libjansson-dev libsqlite3-dev zlib1g-dev
 TEST_PACKAGES := dejagnu jq gdb valgrind lld procps bsdutils locales sqlite3 time gcc-11 \
   llvm-14-dev uftrace duktape-dev nlohmann-json3-dev libstb-dev clang-format clang-tidy shellcheck
 
@@ -35,16 +46,19 @@ CXX_OPTIONS = -std=c++17 -fno-rtti -Iruntime -isystem $(PLUGIN_HEADERS) \
 RUNTIME_HEADERS := $(sort $(wildcard runtime/*/*.h))
 LAYOUT_OPTION := -DRUNTIME_LAYOUT=$(firstword $(shell cat $(RUNTIME_HEADERS) | cksum))
 # The runtime is small rather than fast, since counting never enters it. Its hooks
-# save no AVX state, and may run before the PLT or libc can be used.
-RUNTIME_OPTIONS := -Os -fPIC -fvisibility=hidden -fno-plt -fno-lto -mno-avx -fcf-protection \
+# save no AVX or SVE state, and may run before the PLT or libc can be used.
+OPTIONS_x86_64 := -mno-avx -fcf-protection
+OPTIONS_aarch64 := -march=armv8-a -mbranch-protection=standard
+RUNTIME_OPTIONS := -Os -fPIC -fvisibility=hidden -fno-plt -fno-lto $(OPTIONS_$(PROCESSOR)) \
   -fno-stack-protector -U_FORTIFY_SOURCE -Wno-prio-ctor-dtor $(LAYOUT_OPTION)
 
 COMMON_SOURCES := $(wildcard runtime/common/*.c)
 SHARED_SOURCES := $(COMMON_SOURCES) $(wildcard runtime/profile/*.c runtime/report/*.c)
-RUNTIME_SOURCES := $(SHARED_SOURCES) $(wildcard runtime/core/*.c runtime/core/*.S)
+RUNTIME_SOURCES := $(SHARED_SOURCES) $(wildcard runtime/core/*.c runtime/core/$(PROCESSOR).S)
 TOOL_SOURCES := $(wildcard tools/*.c tools/*/*.c)
 TOOL_LIBRARIES := -ljansson -lsqlite3 -lz -lstdc++
-PLUGIN_SOURCES := $(wildcard plugin/*.cc)
+OTHER_PROCESSORS := $(patsubst %,plugin/%.cc,$(filter-out $(PROCESSOR),$(PROCESSORS)))
+PLUGIN_SOURCES := $(filter-out $(OTHER_PROCESSORS),$(wildcard plugin/*.cc))
 
 objects = $(patsubst %,$(BUILD)/$(1)/%.o,$(2))
 RUNTIME_OBJECTS := $(call objects,runtime,$(RUNTIME_SOURCES))
@@ -55,20 +69,24 @@ OBJECTS := $(sort $(RUNTIME_OBJECTS) $(TOOL_OBJECTS) $(PLUGIN_OBJECTS))
 .PHONY: all objects deps demo check lint bench clean FORCE
 .DELETE_ON_ERROR:
 
-all: instr.so libinstr.a libinstr.so instr
+PRODUCTS := $(addprefix $(OUT)/,instr.so libinstr.a libinstr.so instr)
+all: $(PRODUCTS)
 objects: $(OBJECTS)
 
 # Stops with the package to install, and changes when the compiler or flags do.
 $(BUILD)/toolchain: FORCE | $(filter deps,$(MAKECMDGOALS))
+	@command -v $(firstword $(GCC)) >/dev/null || { echo >&2 "There is no compiler $(GCC)."; exit 1; }
+	@case $(TARGET) in x86_64-*linux*|aarch64-*linux*) ;; *) echo >&2 \
+	  "instr supports x86-64 and AArch64 Linux, but $(GCC) compiles for $(TARGET)."; exit 1 ;; esac
 	@test -f '$(PLUGIN_HEADERS)/gcc-plugin.h' || { echo >&2 \
-	  "$(GCC) has no plugin headers. Install gcc-$(GCC_MAJOR)-plugin-dev (Fedora:" \
+	  "$(GCC) has no plugin headers. Install $(PLUGIN_PACKAGE) (Fedora:" \
 	  "gcc-plugin-devel), or run 'make deps'."; exit 1; }
 	@for need in jansson.h:libjansson-dev sqlite3.h:libsqlite3-dev zlib.h:zlib1g-dev \
 	  curses.h:libncurses-dev; do \
-	  $(GCC) $(CPPFLAGS) -include $${need%:*} -fsyntax-only -xc /dev/null 2>/dev/null || { echo >&2 \
+	  $(HOST_CC) $(CPPFLAGS) -include $${need%:*} -fsyntax-only -xc /dev/null 2>/dev/null || { echo >&2 \
 	  "$${need%:*} is missing. Install $${need#*:}, or run 'make deps'."; exit 1; }; done
-	@mkdir -p $(@D)
-	@{ $(GCC) -v 2>&1; echo $(CPPFLAGS) $(CFLAGS) $(CXXFLAGS); } >$@.new
+	@mkdir -p $(@D) $(OUT)
+	@{ $(GCC) -v 2>&1; echo $(HOST_CC) $(HOST_CXX) $(CPPFLAGS) $(CFLAGS) $(CXXFLAGS); } >$@.new
 	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
 $(OBJECTS): $(BUILD)/toolchain Makefile
@@ -87,35 +105,35 @@ $(BUILD)/runtime/runtime/core/string.c.o: RUNTIME_OPTIONS += -ffreestanding \
 
 $(BUILD)/host/%.c.o: %.c
 	@mkdir -p $(@D)
-	$(GCC) $(C_OPTIONS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
+	$(HOST_CC) $(C_OPTIONS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
 
 $(BUILD)/host/%.cc.o: %.cc
 	@mkdir -p $(@D)
-	$(GXX) $(CXX_OPTIONS) $(WARNINGS) $(CPPFLAGS) $(CXXFLAGS) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
+	$(HOST_CXX) $(CXX_OPTIONS) $(WARNINGS) $(CPPFLAGS) $(CXXFLAGS) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
 
 # The runtime's inner names get a prefix, so that none can clash with the program's.
 # The objects stay apart, so that a program links only the parts that it uses.
 $(BUILD)/inner-names: $(RUNTIME_OBJECTS)
-	$(NM) -gP --defined-only $^ | awk 'NF > 1 && $$1 !~ /^(_*instr|stat_ev)/ \
+	$(call target_tool,nm) -gP --defined-only $^ | awk 'NF > 1 && $$1 !~ /^(_*instr|stat_ev)/ \
 	  { print $$1, "__instr_inner_" $$1 }' >$@
 
-libinstr.a: $(RUNTIME_OBJECTS) $(BUILD)/inner-names
+$(OUT)/libinstr.a: $(RUNTIME_OBJECTS) $(BUILD)/inner-names
 	rm -f $@
-	$(AR) rcs $@ $(RUNTIME_OBJECTS)
-	$(OBJCOPY) --redefine-syms=$(BUILD)/inner-names $@
+	$(call target_tool,ar) rcsD $@ $(RUNTIME_OBJECTS)
+	$(call target_tool,objcopy) -D --redefine-syms=$(BUILD)/inner-names $@
 
-libinstr.so: $(RUNTIME_OBJECTS)
-	$(GCC) -shared $(LDFLAGS) -Wl,-soname,$@,-z,defs,-z,now $^ -o $@
+$(OUT)/libinstr.so: $(RUNTIME_OBJECTS)
+	$(GCC) -shared $(LDFLAGS) -Wl,-soname,$(@F),-z,defs,-z,now $^ -o $@
 
 # With weak references the plugin loads into any GCC, and can say that it is the
 # wrong one. Otherwise the loader would only name some missing symbol.
-instr.so: $(PLUGIN_OBJECTS)
-	$(GXX) -r -nostdlib $^ -o $(BUILD)/instr-plugin.o
+$(OUT)/instr.so: $(PLUGIN_OBJECTS)
+	$(HOST_CXX) -r -nostdlib $^ -o $(BUILD)/instr-plugin.o
 	$(OBJCOPY) --weaken $(BUILD)/instr-plugin.o
-	$(GXX) -shared $(LDFLAGS) -Wl,--no-as-needed $(BUILD)/instr-plugin.o -o $@
+	$(HOST_CXX) -shared $(LDFLAGS) -Wl,--no-as-needed $(BUILD)/instr-plugin.o -o $@
 
-instr: $(TOOL_OBJECTS)
-	$(GCC) $(LDFLAGS) $^ $(TOOL_LIBRARIES) -o $@
+$(OUT)/instr: $(TOOL_OBJECTS)
+	$(HOST_CC) $(LDFLAGS) $^ $(TOOL_LIBRARIES) -o $@
 
 # `make deps demo` and `make deps all` leave out the tests' packages, which are large.
 ONLY_BUILDING = $(and $(filter all demo,$(MAKECMDGOALS)),$(if $(filter-out deps all demo,$(MAKECMDGOALS)),,yes))
@@ -129,7 +147,7 @@ check: all
 	@GCC='$(GCC)' GXX='$(GXX)' sh testsuite/run.sh $(BUILD)/tests $(TESTS)
 
 # One target a file, so that make -j shares out clang-tidy's work.
-LINTED := $(wildcard plugin/*.cc runtime/*/*.c $(TOOL_SOURCES) docs/examples/*.c \
+LINTED := $(wildcard $(PLUGIN_SOURCES) runtime/*/*.c $(TOOL_SOURCES) docs/examples/*.c \
   testsuite/*/*.c testsuite/*/*.cc testsuite/*/programs/*.c testsuite/*/programs/*.cc)
 HEADERS := $(wildcard plugin/*.h runtime/*/*.h runtime/include/*/*.h tools/*.h tools/*/*.h)
 TIDY_OPTIONS = $(if $(filter %.cc,$*),$(CXX_OPTIONS),$(C_OPTIONS) $(LAYOUT_OPTION))
@@ -153,7 +171,7 @@ bench: all
 	@GCC='$(GCC)' GXX='$(GXX)' bash testsuite/bench/run.sh $(BUILD)/bench $(BENCHMARKS)
 
 clean:
-	rm -rf $(BUILD) instr.so libinstr.a libinstr.so instr
+	rm -rf $(BUILD) $(PRODUCTS)
 
 # Parts with rules and packages of their own.
 include $(wildcard tools/*.mk tools/*/*.mk testsuite/*/*.mk packaging/*.mk)
