@@ -86,10 +86,11 @@ $(BUILD)/toolchain: FORCE | $(filter deps,$(MAKECMDGOALS))
 	  $(HOST_CC) $(CPPFLAGS) -include $${need%:*} -fsyntax-only -xc /dev/null 2>/dev/null || { echo >&2 \
 	  "$${need%:*} is missing. Install $${need#*:}, or run 'make deps'."; exit 1; }; done
 	@mkdir -p $(@D) $(OUT)
-	@{ $(GCC) -v 2>&1; echo $(HOST_CC) $(HOST_CXX) $(CPPFLAGS) $(CFLAGS) $(CXXFLAGS); } >$@.new
+	@{ $(GCC) -v 2>&1; echo $(HOST_CC) $(HOST_CXX) $(VERSION) $(CPPFLAGS) $(CFLAGS) $(CXXFLAGS); } >$@.new
 	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
-$(OBJECTS): $(BUILD)/toolchain Makefile
+$(OBJECTS): $(BUILD)/toolchain
+$(RUNTIME_OBJECTS): Makefile
 
 $(BUILD)/runtime/%.o: %
 	@mkdir -p $(@D)
@@ -107,9 +108,18 @@ $(BUILD)/host/%.c.o: %.c
 	@mkdir -p $(@D)
 	$(HOST_CC) $(C_OPTIONS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
 
-$(BUILD)/host/%.cc.o: %.cc
+# GCC's headers take most of the plugin's build time, so they are compiled once.
+COMPILE_PLUGIN = $(HOST_CXX) $(CXX_OPTIONS) $(WARNINGS) $(CPPFLAGS) $(CXXFLAGS) -fPIC \
+  -fvisibility=hidden -MMD -MP
+PRECOMPILED := $(BUILD)/host/gcc.h
+$(PRECOMPILED).gch: plugin/gcc.h $(BUILD)/toolchain
 	@mkdir -p $(@D)
-	$(HOST_CXX) $(CXX_OPTIONS) $(WARNINGS) $(CPPFLAGS) $(CXXFLAGS) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
+	cp $< $(PRECOMPILED)
+	$(COMPILE_PLUGIN) -x c++-header $< -o $@
+
+$(BUILD)/host/%.cc.o: %.cc $(PRECOMPILED).gch
+	@mkdir -p $(@D)
+	$(COMPILE_PLUGIN) -include $(PRECOMPILED) -c $< -o $@
 
 # The runtime's inner names get a prefix, so that none can clash with the program's.
 # The objects stay apart, so that a program links only the parts that it uses.
