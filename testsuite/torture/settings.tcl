@@ -1,0 +1,50 @@
+# The variables that steer a torture run.
+
+proc stop {message} {
+    puts stderr "torture: $message"
+    exit 2
+}
+
+proc setting {name default} {
+    set value [expr {[info exists ::env($name)] ? [string trim $::env($name)] : ""}]
+    if {$value eq ""} { return $default }
+    return $value
+}
+
+proc words {text} { regexp -all -inline {\S+} $text }
+
+proc number_setting {name default {word ""}} {
+    set value [setting $name $default]
+    if {$value eq $default || $value eq $word} { return $value }
+    if {![regexp {^\d{1,9}$} $value]} { stop "$name is '$value', which is not a whole number" }
+    scan $value %d
+}
+
+proc choices_setting {name default known} {
+    set chosen [words [string map {, " "} [setting $name $default]]]
+    foreach choice $chosen {
+        if {$choice ni $known} { stop "$name has '$choice'; the choices are [join $known {, }]" }
+    }
+    return $chosen
+}
+
+# A gate or a scope separates counts, so only `counts` tries the code that merges them.
+set every_measure {gate=* time=* memory=* context=* loops=*}
+set mode_arguments [dict create \
+    all $every_measure \
+    counts {} \
+    calls [list {*}$every_measure gate-calls=*]]
+
+set top [file normalize [file dirname [info script]]/../..]
+set gcc [words [setting GCC gcc]]
+set gxx [words [setting GXX g++]]
+set runner [words [setting TORTURE_RUNNER ""]]
+set plugin [file normalize [setting TORTURE_PLUGIN $top/instr.so]]
+set runtime [file normalize [setting TORTURE_RUNTIME $top/libinstr.a]]
+set extra_arguments [words [setting TORTURE_ARGUMENTS ""]]
+set modes [choices_setting TORTURE_MODES {all counts} [dict keys $mode_arguments]]
+set levels [lmap level [split [setting TORTURE_LEVELS {-O0,-O2,-O2 -flto}] ,] { words $level }]
+set seed [number_setting TORTURE_SEED 1]
+set sample [number_setting TORTURE_SAMPLE "" all]
+set test_patterns [words [setting TORTURE_TESTS *]]
+set jobs [expr {max(1, [number_setting TORTURE_JOBS [exec nproc]])}]
