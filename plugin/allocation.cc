@@ -7,6 +7,7 @@
 
 #include "builder.h"
 #include "hooks.h"
+#include "select.h"
 #include "shared.h"
 
 struct allocator {
@@ -94,4 +95,24 @@ static gimple *measure_allocation(gcall *original) {
 void measure_allocations() {
   if (!find_allocator(current_function_decl))
     replace_direct_calls(measure_allocation);
+}
+
+static bool grows_when_instrumented(tree function) {
+  cgraph_node *node = cgraph_node::get(function);
+  if (!node || !node->definition)
+    return false;
+  function_plan plan = plan_function(function);
+  return plan.gate.wanted() || plan.time || plan.memory || plan.context || plan.loops;
+}
+
+// GCC may drop a `new` and its `delete`, unless it has inlined the program's own
+// operator first. A gate or a scope can stop that, so such calls become ordinary ones.
+void keep_operator_calls() {
+  if (!lang_GNU_CXX())
+    return;
+  replace_direct_calls([](gcall *call) -> gimple * {
+    if (gimple_call_from_new_or_delete(call) && grows_when_instrumented(gimple_call_fndecl(call)))
+      gimple_call_set_from_new_or_delete(call, false);
+    return nullptr;
+  });
 }

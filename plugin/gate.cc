@@ -89,7 +89,9 @@ static gimple *gate_call(gcall *call, location_t location) {
 
 void add_call_gates() {
   match weakest = weakest_call_match(current_function_decl);
-  if (weakest == match::none)
+  // What GCC adds this late, such as the constructor for --coverage, is not the
+  // program's, and the records have been written.
+  if (weakest == match::none || symtab->state > CONSTRUCTION)
     return;
   replace_direct_calls([weakest](gcall *call) -> gimple * {
     gate_choice gate = plan_calls_to(gimple_call_fndecl(call));

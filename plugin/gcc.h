@@ -26,6 +26,7 @@
 #include "cfgloop.h"
 #include "gimple.h"
 #include "gimple-iterator.h"
+#include "gimple-low.h"
 #include "gimple-predict.h"
 #include "gimple-walk.h"
 #include "gimplify.h"
@@ -45,6 +46,7 @@
 #include "langhooks.h"
 #include "opts.h"
 #include "output.h"
+#include "target.h"
 #include "toplev.h"
 
 #ifndef TARGET_LP64

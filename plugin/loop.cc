@@ -56,6 +56,8 @@ static tree mark_if_loop(tree *node, int *, void *data) {
 }
 
 void mark_loops(tree function) {
+  // The gimplifier would take a mark for the user's statement, and break a -Werror build.
+  warn_implicit_fallthrough = warn_switch_unreachable = 0;
   marking state;
   walk_tree(&DECL_SAVED_TREE(function), mark_if_loop, &state, nullptr);
   // C announces only the outermost function.
@@ -117,11 +119,20 @@ static gbind *block_run_by_other_threads(gimple *statement) {
                   : nullptr;
 }
 
+static bool can_be_reached(gimple_stmt_iterator at) {
+  gsi_prev_nondebug(&at);
+  return gsi_end_p(at) || gimple_stmt_may_fallthru(gsi_stmt(at));
+}
+
 static tree replace_if_mark(gimple_stmt_iterator *at, bool *handled, walk_stmt_info *walk) {
   region &here = *static_cast<region *>(walk->info);
   gimple *statement = gsi_stmt(*at);
-  if (is_call_to(statement, hook::loop_entry) || is_call_to(statement, hook::loop_trip) ||
-      is_call_to(statement, hook::loop_end)) {
+  if (is_call_to(statement, hook::loop_end) && !can_be_reached(*at)) {
+    // Any statement after an endless loop makes GCC think that a return is missing.
+    gsi_remove(at, true);
+    walk->removed_stmt = *handled = true;
+  } else if (is_call_to(statement, hook::loop_entry) || is_call_to(statement, hook::loop_trip) ||
+             is_call_to(statement, hook::loop_end)) {
     gsi_set_stmt(at, here.wanted ? count_at(here, statement) : gimple_build_nop());
     *handled = true;
   } else if (gbind *block = block_run_by_other_threads(statement)) {

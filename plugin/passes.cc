@@ -82,6 +82,7 @@ static void instrument_function() {
     replace_loop_marks(plan.loops);
   if (why_untouchable(current_function_decl))
     return;
+  keep_operator_calls();
   add_call_gates();
   mark_jumps();
   if (!options.memory.empty())
@@ -135,6 +136,7 @@ void register_source_passes(const char *plugin_name) {
   if (!options.loops.empty())
     register_callback(plugin_name, PLUGIN_PRE_GENERICIZE, on_function_parsed, nullptr);
   register_hook_roots(plugin_name);
+  check_precompiled_headers();
   register_pass_before(plugin_name, "omplower", gimple_pass("instr", instrument_function));
   register_callback(plugin_name, PLUGIN_ALL_IPA_PASSES_START, on_all_functions_lowered, nullptr);
 }

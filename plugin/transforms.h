@@ -28,6 +28,7 @@ void add_context();
 
 // allocation.cc
 void measure_allocations();
+void keep_operator_calls();
 
 // jumps.cc
 void mark_jumps();
@@ -35,6 +36,9 @@ void mark_jumps();
 // loop.cc. Marking is done on the front end's trees.
 void mark_loops(tree function);
 void replace_loop_marks(bool wanted);
+
+// precompiled.cc
+void check_precompiled_headers();
 
 // builtins.cc
 void hide_builtin_if_gated(tree function);

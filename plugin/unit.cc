@@ -162,6 +162,7 @@ record_reference add_gate_record(tree function, location_t call) {
     record.fields[RECORD_CALLER] = names_of(current_function_decl).name;
   record.flag_if(at_call, RECORD_AT_CALL);
   record.flag_if(!at_call && TREE_PUBLIC(function), RECORD_PUBLIC);
+  record.flag_if(!at_call && DECL_VISIBILITY(function) >= VISIBILITY_HIDDEN, RECORD_HIDDEN);
   record.flag_if(result == result_kind::integer, RECORD_RETURNS_INTEGER);
   record.flag_if(result == result_kind::real, RECORD_RETURNS_REAL);
   std::string label = record.label();
@@ -203,5 +204,8 @@ void emit_unit() {
     add_setting_record(RECORD_RETURN, option.spec.text);
   std::string text =
       definitions + ".ifndef " MODULE_SYMBOL "\n" + module_data + module_code() + ".endif\n";
+  // Or gold would look for a split-stack prologue in the module's own code.
+  if (flag_split_stack)
+    text += ".pushsection .note.GNU-no-split-stack,\"\"\n.popsection\n";
   symtab->finalize_toplevel_asm(build_string(text.size() + 1, text.c_str()));
 }

@@ -30,6 +30,7 @@ enum record_flag {
   RECORD_ONE_DEFINITION = 'o',  /* every copy of this symbol is one function */
   RECORD_AT_CALL = 'c',         /* a gate around a call, not in the callee */
   RECORD_PUBLIC = 'p',          /* other files can call this symbol */
+  RECORD_HIDDEN = 'h',          /* but only those of its own module */
   RECORD_RETURNS_INTEGER = 'i', /* or a pointer */
   RECORD_RETURNS_REAL = 'r'
 };

@@ -110,30 +110,45 @@ static const struct return_rule *choose_result(struct binder *binder, const stru
   return best;
 }
 
-static int symbol_order(const void *left, const void *right) {
-  return strcmp(*(const char *const *)left, *(const char *const *)right);
+/* A function that has a gate inside it. */
+struct gated_symbol {
+  const char *symbol;
+  const struct module *owner; /* NULL if any module can call it */
+};
+
+static int gated_symbol_order(const void *left, const void *right) {
+  const struct gated_symbol *a = left;
+  const struct gated_symbol *b = right;
+  int order = COMPARE_NUMBERS((uintptr_t)a->owner, (uintptr_t)b->owner);
+  return order ? order : strcmp(a->symbol, b->symbol);
+}
+
+static bool is_gated(const char *symbol, const struct module *owner) {
+  return table_find(&process->gates.gated_symbols, hash_string(0, symbol),
+                    &(struct gated_symbol){symbol, owner}, gated_symbol_order);
 }
 
 /* A call that is gated inside the callee must not be numbered at the call too,
    as with counter=malloc in a program that has its own malloc. */
-static bool is_second_gate(const struct record *record) {
-  struct table *gated = &process->gates.gated_symbols;
-  const char *const *symbol = &record->fields[RECORD_SYMBOL];
-  uint64_t hash = hash_string(0, *symbol);
-  bool known = table_find(gated, hash, symbol, symbol_order);
-  if (!known && record_has(record, RECORD_PUBLIC))
-    required(table_add(gated, &process->arena, hash, symbol, sizeof *symbol));
-  return known && record_has(record, RECORD_AT_CALL);
+static bool is_second_gate(const struct record *record, const struct module *module) {
+  const char *symbol = record->fields[RECORD_SYMBOL];
+  if (record_has(record, RECORD_AT_CALL))
+    return is_gated(symbol, NULL) || is_gated(symbol, module);
+  struct gated_symbol entry = {symbol, record_has(record, RECORD_HIDDEN) ? module : NULL};
+  if (record_has(record, RECORD_PUBLIC) && !is_gated(symbol, entry.owner))
+    required(table_add(&process->gates.gated_symbols, &process->arena, hash_string(0, symbol),
+                       &entry, sizeof entry));
+  return false;
 }
 
-static uint64_t state_for(struct binder *binder, struct gate *gate) {
+static uint64_t state_for(struct binder *binder, struct gate *gate, const struct module *module) {
   struct binding *draft = binder->draft;
   if (!draft)
     return ABI_GATE_DORMANT;
   *draft = (struct binding){.record = &gate->record};
   choose_counters(binder, draft);
   draft->result = choose_result(binder, &gate->record);
-  if (!draft->counter_count || is_second_gate(&gate->record))
+  if (!draft->counter_count || is_second_gate(&gate->record, module))
     return ABI_GATE_DORMANT;
   size_t size = binding_size(draft->counter_count);
   if (!gate->binding || gate->binding->counter_count != draft->counter_count ||
@@ -148,23 +163,24 @@ static uint64_t state_for(struct binder *binder, struct gate *gate) {
   return (uintptr_t)gate->binding;
 }
 
-static void bind_gate(struct binder *binder, struct gate *gate) {
+/* A gate in source has no module. */
+static void bind_gate(struct binder *binder, struct gate *gate, const struct module *module) {
   uint64_t state = gate->abi->state;
   bool armed_call = state != ABI_GATE_DORMANT && record_has(&gate->record, RECORD_AT_CALL);
   if (binder->rules_changed || state == ABI_GATE_UNBOUND || armed_call)
-    __atomic_store_n(&gate->abi->state, state_for(binder, gate), __ATOMIC_RELEASE);
+    __atomic_store_n(&gate->abi->state, state_for(binder, gate, module), __ATOMIC_RELEASE);
 }
 
 static void bind_module_gates(struct binder *binder, bool at_calls) {
   for (struct module *module = process->modules.first; module; module = module->next)
     for (size_t i = 0; module->loaded && i < module->gate_count; i++)
       if (record_has(&module->gates[i].record, RECORD_AT_CALL) == at_calls)
-        bind_gate(binder, &module->gates[i]);
+        bind_gate(binder, &module->gates[i], module);
 }
 
 static void bind_source_gates(struct binder *binder) {
   for (struct index_item *item = process->gates.source_gates.newest; item; item = item->older)
-    bind_gate(binder, &((struct source_gate *)item)->gate);
+    bind_gate(binder, &((struct source_gate *)item)->gate, NULL);
 }
 
 /* The plugin has checked these, with the same parsers. */
