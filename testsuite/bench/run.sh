@@ -2,6 +2,15 @@
 # usage: run.sh FOLDER [BENCHMARK...]
 # Runs the benchmarks beside this file, or only the named ones, in FOLDER. A
 # missed target is printed as MISSED, and does not change the exit status.
+#
+# These variables narrow or lengthen peers, tiny, vector and compiler:
+#   WORKLOADS           of duktape, json and stb; all by default
+#   TOOLS               of those in tools.sh; all by default
+#   ROUNDS              how often each build is timed; 0 does only what needs no quiet machine
+#   COMPILES            how often to compile each build again, for a better compile time
+#   COMPILER_WORKLOADS  what GCC compiles under Valgrind; stb by default
+#   JOBS                how many builds run at once; one for each core by default
+# Builds and instruction counts stay in FOLDER/kept, and are made again only when stale.
 set -euo pipefail
 BENCH=$(cd "$(dirname "$0")" && pwd)
 TOP=$(cd "$BENCH/../.." && pwd)
@@ -12,12 +21,23 @@ ARG=-fplugin-arg-instr
 export BENCH TOP GCC GXX PLUGIN ARG LC_ALL=C
 folder=$1
 shift
+mkdir -p "$folder/kept"
+KEPT=$(cd "$folder/kept" && pwd)
+export KEPT
+
+fail() {
+  echo "bench: $1" >&2
+  exit 1
+}
 
 calculate() { awk "BEGIN { printf \"%.${2:-3}f\", $1 }"; }
+ratio() { calculate "$1 / $2" "${3:-3}"; }
+holds() { awk "BEGIN { exit !($1) }"; }
 
+# Cachegrind gives Callgrind's count in a quarter of the time.
 instructions() {
-  valgrind --tool=callgrind --callgrind-out-file=/dev/null "$@" 2>&1 >/dev/null |
-    awk '/ refs:/ { gsub(",", ""); print $NF }'
+  valgrind --tool=cachegrind --cache-sim=no --cachegrind-out-file=/dev/null "$@" 2>&1 >/dev/null |
+    awk '/ refs:/ { gsub(",", ""); total += $NF } END { printf "%.0f\n", total }'
 }
 
 text_size() { size -A "$1" | awk '$1 ~ /^\.text/ { total += $2 } END { print total }'; }
@@ -41,10 +61,14 @@ time_interleaved() {
   done
 }
 
+# A table in Markdown.
+table_row() { printf '| %s ' "$@" && echo '|'; }
+table_head() { echo && table_row "$@" && printf '|---%.0s' "$@" && echo '|'; }
+
 # usage: target DESCRIPTION VALUE LIMIT
 target() {
   local verdict=MISSED
-  [ "$(calculate "($2 <= $3)" 0)" = 1 ] && verdict=met
+  holds "$2 <= $3" && verdict=met
   printf 'target: %s: %s, at most %s: %s\n' "$1" "$2" "$3" "$verdict"
 }
 
@@ -52,6 +76,7 @@ echo "$("$GCC" --version | head -n 1), $(nproc) cores,$(grep -m1 'model name' /p
 [ $# -gt 0 ] || set -- "$BENCH"/*.bench
 for name; do
   name=$(basename "$name" .bench)
+  [ -f "$BENCH/$name.bench" ] || fail "there is no benchmark '$name' in $BENCH"
   rm -rf "${folder:?}/$name"
   mkdir -p "$folder/$name"
   # shellcheck source=/dev/null
