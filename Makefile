@@ -4,7 +4,6 @@
 # make check        the tests; TESTS=gates.exp runs one file
 # make check-html   the HTML report's tests, in headless Chromium
 # make lint         formatting, static analysis and -Werror
-# make bench        the benchmarks; BENCHMARKS=counts runs one
 # make fuzz         libFuzzer on each reader
 # make man          the man pages
 
@@ -66,7 +65,7 @@ TOOL_OBJECTS := $(call objects,host,$(TOOL_SOURCES) $(SHARED_SOURCES))
 PLUGIN_OBJECTS := $(call objects,host,$(PLUGIN_SOURCES) $(COMMON_SOURCES))
 OBJECTS := $(sort $(RUNTIME_OBJECTS) $(TOOL_OBJECTS) $(PLUGIN_OBJECTS))
 
-.PHONY: all objects deps demo check lint bench clean FORCE
+.PHONY: all objects deps demo check lint clean FORCE
 .DELETE_ON_ERROR:
 
 PRODUCTS := $(addprefix $(OUT)/,instr.so libinstr.a libinstr.so instr)
@@ -176,9 +175,6 @@ lint: $(addprefix tidy/,$(LINTED))
 	@$(MAKE) -s BUILD=$(BUILD)/strict WERROR=-Werror objects
 
 $(addprefix tidy/,$(LINTED)): $(BUILD)/toolchain
-
-bench: all
-	@GCC='$(GCC)' GXX='$(GXX)' bash testsuite/bench/run.sh $(BUILD)/bench $(BENCHMARKS)
 
 clean:
 	rm -rf $(BUILD) $(PRODUCTS)
