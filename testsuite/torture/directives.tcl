@@ -41,7 +41,7 @@ proc directive_words {text name triplet} {
     concat {*}[lmap arguments [directives $text $name] {
         lassign $arguments value condition
         if {$condition ne "" && ![selects [lrange $condition 1 end] $triplet]} continue
-        words $value
+        words [string map {\" ""} $value]
     }]
 }
 
@@ -57,6 +57,15 @@ proc standard_option {text} {
 
 proc stated_options {text triplet} {
     directive_words $text dg-(?:additional-)?options $triplet
+}
+
+# Older tests keep their options in a .x file. Indented lines there are for some targets only.
+proc options_beside {path} {
+    set script [file rootname $path].x
+    if {![file exists $script]} { return {} }
+    concat {*}[lmap {whole options} [regexp -all -inline -line {^\w+ additional_flags (.*)} [read_file $script]] {
+        set options
+    }]
 }
 
 proc stated_sources {path text triplet} {

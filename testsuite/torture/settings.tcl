@@ -35,12 +35,10 @@ set mode_arguments [dict create \
     counts {} \
     calls [list {*}$every_measure gate-calls=*]]
 
-set top [file normalize [file dirname [info script]]/../..]
 set gcc [words [setting GCC gcc]]
 set gxx [words [setting GXX g++]]
 set runner [words [setting TORTURE_RUNNER ""]]
-set plugin [file normalize [setting TORTURE_PLUGIN $top/instr.so]]
-set runtime [file normalize [setting TORTURE_RUNTIME $top/libinstr.a]]
+set products [file normalize [setting OUT [file dirname [info script]]/../..]]
 set extra_arguments [words [setting TORTURE_ARGUMENTS ""]]
 set modes [choices_setting TORTURE_MODES {all counts} [dict keys $mode_arguments]]
 set levels [lmap level [split [setting TORTURE_LEVELS {-O0,-O2,-O2 -flto}] ,] { words $level }]

@@ -89,7 +89,7 @@ proc recipe_for {suite name triplet} {
     foreach {pattern options} $::folder_options {
         if {[string match $pattern $name]} { lappend arguments {*}$options }
     }
-    lappend arguments {*}[stated_options $text $triplet] $path
+    lappend arguments {*}[stated_options $text $triplet] {*}[options_beside $path] $path
     switch $suite {
         compile { lappend arguments -c -ffat-lto-objects }
         builtins { lappend arguments [file rootname $path]-lib.c [file dirname $path]/lib/main.c -lm }

@@ -21,4 +21,5 @@ $(TORTURE_SOURCES)/unpacked: testsuite/torture/torture.mk | torture-deps
 
 torture-sample: export TORTURE_SAMPLE ?= 4
 torture torture-sample: all $(TORTURE_SOURCES)/unpacked
-	@GCC='$(GCC)' GXX='$(GXX)' tclsh testsuite/torture/run.tcl $(TORTURE_SOURCES) $(BUILD)/torture
+	@GCC='$(GCC)' GXX='$(GXX)' OUT='$(OUT)' \
+	  tclsh testsuite/torture/run.tcl $(TORTURE_SOURCES) $(BUILD)/torture

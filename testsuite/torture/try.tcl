@@ -53,15 +53,15 @@ proc plugin_arguments {mode} {
 # Gates are tried both ways: dormant, and armed with a counter that lets every call run.
 proc try_instrumented {mode level} {
     set options [lmap argument [plugin_arguments $mode] { string cat -fplugin-arg-instr- $argument }]
-    set stage [build [list {*}$level -fplugin=$::plugin {*}$options] \
-        [expr {$::suite eq "compile" ? "" : [list -xnone $::runtime]}]]
+    set stage [build [list {*}$level -fplugin=$::products/instr.so {*}$options] \
+        [expr {$::suite eq "compile" ? "" : [list -xnone $::products/libinstr.a]}]]
     if {$stage ne "passes" || $::suite eq "compile"} { return $stage }
     file delete -force run
     foreach counter [expr {$mode eq "counts" ? {{}} : {{} *:0:-1}}] {
         if {![runs 300 INSTR_OUTPUT=[pwd]/run INSTR_COUNTER=$counter]} { return "does not run" }
         if {$::suite eq "csmith" && $::output ne $::checksum} { return "does not run" }
         if {$counter eq "" && [file exists run]} {
-            if {![succeeds 60 $::top/instr report --format=json run]} { return "does not run" }
+            if {![succeeds 60 $::products/instr report --format=json run]} { return "does not run" }
             set ::counts [counts_in $::output]
         }
     }
