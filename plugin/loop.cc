@@ -55,9 +55,11 @@ static tree mark_if_loop(tree *node, int *, void *data) {
   return NULL_TREE;
 }
 
+// The gimplifier would take a mark for the user's statement, and break a -Werror build.
+// Once parsing has begun, `#pragma GCC pop_options` checks that no option has changed.
+void prepare_for_loop_marks() { warn_implicit_fallthrough = warn_switch_unreachable = 0; }
+
 void mark_loops(tree function) {
-  // The gimplifier would take a mark for the user's statement, and break a -Werror build.
-  warn_implicit_fallthrough = warn_switch_unreachable = 0;
   marking state;
   walk_tree(&DECL_SAVED_TREE(function), mark_if_loop, &state, nullptr);
   // C announces only the outermost function.

@@ -111,6 +111,8 @@ static void on_attributes(void *, void *) { register_attributes(); }
 static void on_start_of_file(void *, void *) {
   if (const char *reason = why_target_is_unsupported())
     fatal_error(UNKNOWN_LOCATION, "instr cannot instrument this target: %s", reason);
+  if (!options.loops.empty())
+    prepare_for_loop_marks();
   if (flag_tm)
     inform(UNKNOWN_LOCATION, "instr: nothing is instrumented under %<-fgnu-tm%>");
 }

@@ -34,6 +34,7 @@ void keep_operator_calls();
 void mark_jumps();
 
 // loop.cc. Marking is done on the front end's trees.
+void prepare_for_loop_marks();
 void mark_loops(tree function);
 void replace_loop_marks(bool wanted);
 
