@@ -18,17 +18,21 @@ const char *why_target_is_unsupported();
 // The module's constructor, destructor and trampolines into the runtime.
 std::string module_code();
 
-// The rest are asm templates.
+// The rest are asm templates. Besides their operands, they may change these.
+std::vector<const char *> scratch_registers();
 
-// Sets %0 to where this thread counts the slot at `address`. %1 is scratch.
+#define LOAD_LABEL ".Linstr_load%="
+// Starts with LOAD_LABEL. Sets %0 to where this thread counts the slot at `address`. %1 is scratch.
 std::string load_slots_template(const std::string &address);
 // A shorter form of a template with that load, which is right only in a function
 // that makes calls. Empty if there is none.
-std::string shortened_for_non_leaf(std::string text);
-// Adds one at %0 + `offset`, in a single instruction, so no signal can come between.
+std::string shortened_for_non_leaf(const char *original);
+// Adds one at %0 + `offset`, so that no signal can come between the load and the store.
 std::string increment_template(int offset);
-// Increments from -short_reach up to short_reach have a shorter encoding.
-const int short_reach = 128;
+// The same for the number in the operand `amount`.
+std::string add_template(int offset, const std::string &amount);
+// Where in a run of slots of this size the base is best placed.
+int offset_of_base(size_t size);
 
 // Follows load_slots_template for a loop, and counts a trip. %2 holds the run's trips so far.
 std::string trip_template();

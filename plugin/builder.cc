@@ -1,5 +1,7 @@
 #include "builder.h"
 
+#include "assembly.h"
+
 static tree string_constant(const char *text) { return build_string(strlen(text) + 1, text); }
 
 static gasm *volatile_inline(gasm *statement) {
@@ -8,25 +10,34 @@ static gasm *volatile_inline(gasm *statement) {
   return statement;
 }
 
+static vec<tree, va_gc> *clobbers_of(bool memory) {
+  std::vector<const char *> names = scratch_registers();
+  if (memory)
+    names.push_back("memory");
+  vec<tree, va_gc> *clobbers = nullptr;
+  for (const char *name : names)
+    vec_safe_push(clobbers, build_tree_list(NULL_TREE, string_constant(name)));
+  return clobbers;
+}
+
 gasm *build_asm(const std::string &text, std::initializer_list<asm_operand> operands,
                 bool clobbers_memory) {
   vec<tree, va_gc> *inputs = nullptr;
   vec<tree, va_gc> *outputs = nullptr;
-  vec<tree, va_gc> *clobbers = nullptr;
   for (const asm_operand &operand : operands) {
     tree constraint = build_tree_list(NULL_TREE, string_constant(operand.constraint));
     vec_safe_push(operand.constraint[0] == '=' ? outputs : inputs,
                   build_tree_list(constraint, operand.value));
   }
-  if (clobbers_memory)
-    vec_safe_push(clobbers, build_tree_list(NULL_TREE, string_constant("memory")));
-  return volatile_inline(gimple_build_asm_vec(text.c_str(), inputs, outputs, clobbers, nullptr));
+  return volatile_inline(
+      gimple_build_asm_vec(text.c_str(), inputs, outputs, clobbers_of(clobbers_memory), nullptr));
 }
 
 gasm *build_asm_goto(const std::string &text, tree label) {
   vec<tree, va_gc> *labels = nullptr;
   vec_safe_push(labels, build_tree_list(NULL_TREE, label));
-  return volatile_inline(gimple_build_asm_vec(text.c_str(), nullptr, nullptr, nullptr, labels));
+  return volatile_inline(
+      gimple_build_asm_vec(text.c_str(), nullptr, nullptr, clobbers_of(false), labels));
 }
 
 gcall *copy_call(gcall *call) {

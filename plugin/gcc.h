@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <memory>
 #include <regex.h>
 #include <set>
 #include <string>
@@ -23,7 +24,9 @@
 #include "context.h"
 #include "function.h"
 #include "basic-block.h"
+#include "cfganal.h"
 #include "cfgloop.h"
+#include "sreal.h"
 #include "gimple.h"
 #include "gimple-iterator.h"
 #include "gimple-low.h"
@@ -33,6 +36,7 @@
 #include "ssa.h"
 #include "tree-cfg.h"
 #include "tree-eh.h"
+#include "tree-into-ssa.h"
 #include "tree-iterator.h"
 #include "cgraph.h"
 #include "alloc-pool.h"
@@ -49,8 +53,8 @@
 #include "target.h"
 #include "toplev.h"
 
-#ifndef TARGET_LP64
-#error "instr supports only x86-64"
+#if !defined TARGET_LP64 && !defined TARGET_SVE
+#error "instr supports only x86-64 and AArch64"
 #endif
 
 // The C++ front end's own macros for these need its symbols.

@@ -105,6 +105,8 @@ static const option_key keys[] = {
      "count the trips of the loops in these functions"},
     {"context", PATTERN_FORM, add_pattern<&plugin_options::context>, nullptr,
      "push the statev context function=NAME while these functions run"},
+    {"fast-loops", nullptr, nullptr, [] { options.fast_loops = true; },
+     "let counted loops vectorise; a kill may lose the counts of the running loop"},
     {"config", "FILE, such as instr.conf", nullptr, nullptr,
      "read KEY=VALUE lines from a file; # starts a comment"},
     {"explain", nullptr, nullptr, [] { options.explain = true; },

@@ -38,6 +38,7 @@ struct plugin_options {
   pattern_list context;
   std::vector<counter_spec> counters;
   std::vector<return_option> returns;
+  bool fast_loops = false;
   bool explain = false;
 };
 

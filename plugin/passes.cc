@@ -143,13 +143,12 @@ void register_source_passes(const char *plugin_name) {
   register_callback(plugin_name, PLUGIN_ALL_IPA_PASSES_START, on_all_functions_lowered, nullptr);
 }
 
-// `optimized` is the last GIMPLE pass, so inlining and unrolling are over.
-static void optimise_counts() {
-  if (optimize)
-    share_counts();
-}
+static void on_end_of_file(void *, void *) { emit_own_slots(); }
 
+// `optimized` is the last GIMPLE pass, so inlining and unrolling are over.
 void register_late_passes(const char *plugin_name) {
-  register_pass_before(plugin_name, "optimized", gimple_pass("instr_late", optimise_counts));
+  register_callback(plugin_name, PLUGIN_FINISH_UNIT, on_end_of_file, nullptr);
+  register_pass_before(plugin_name, "fix_loops", gimple_pass("instr_loops", defer_counts_in_loops));
+  register_pass_before(plugin_name, "optimized", gimple_pass("instr_late", share_counts));
   register_pass_before(plugin_name, "shorten", rtl_pass("instr_final", shorten_slot_loads));
 }

@@ -6,15 +6,15 @@
 
 // count.cc
 void add_count(bool exact);
-struct count_statement {
-  std::string slot;       // its label
-  std::string definition; // of that label, under LTO
-};
-// False if the statement is not a count.
-bool read_count(gimple *statement, count_statement &count);
+
+// fast_loops.cc
+void defer_counts_in_loops();
 
 // tune.cc
 void share_counts();
+void emit_own_slots();
+
+// loads.cc
 void shorten_slot_loads();
 
 // gate.cc

@@ -10,39 +10,21 @@
 
 #include "assembly.h"
 #include "builder.h"
-#include "unit.h"
+#include "callers.h"
+#include "count.h"
+#include "loads.h"
+#include "stretches.h"
 
-// Counts that run together or not at all.
-struct stretch {
-  std::vector<gimple *> statements;
-  slot_group functions;
-};
+// Each function's run of slots. They are written last, when every placeholder is known.
+static std::vector<std::vector<slot_group>> runs;
 
-// A crash here must find the earlier count made and the later one not.
-static bool separates_counts(gimple *statement) {
-  return !is_gimple_debug(statement) && !gimple_clobber_p(statement) &&
-         (!is_gimple_assign(statement) || gimple_could_trap_p(statement) ||
-          gimple_has_volatile_ops(statement));
-}
+static std::string label_of_run(size_t index) { return ".Linstr_run" + std::to_string(index); }
 
-// A function is in a stretch only once, so a kill is never off by more than one.
-static void find_stretches(basic_block block, std::vector<stretch> &stretches,
-                           std::map<std::string, std::string> &definitions) {
-  std::set<std::string> open;
-  for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {
-    count_statement count;
-    // With -fnon-call-exceptions, GCC thinks that any volatile asm can throw.
-    bool is_count = read_count(gsi_stmt(at), count) && !stmt_can_throw_internal(cfun, gsi_stmt(at));
-    if (is_count ? open.count(count.slot) : separates_counts(gsi_stmt(at)))
-      open.clear();
-    if (!is_count)
-      continue;
-    if (open.empty())
-      stretches.emplace_back();
-    open.insert(count.slot);
-    stretches.back().statements.push_back(gsi_stmt(at));
-    stretches.back().functions.push_back(count.slot);
-    definitions[count.slot] = count.definition;
+void emit_own_slots() {
+  for (size_t i = 0; i < runs.size(); i++) {
+    for (slot_group &group : runs[i])
+      group = resolved(group);
+    emit_slots(label_of_run(i), runs[i]);
   }
 }
 
@@ -58,65 +40,72 @@ static std::vector<slot_group> order_groups(const std::vector<stretch> &stretche
   return groups;
 }
 
-static tree load_at_entry(const std::string &address) {
-  tree slots = make_ssa_name(ptr_type_node);
-  tree scratch = make_ssa_name(ptr_type_node);
-  gasm *load = build_asm(load_slots_template(address), {{"=r", slots}, {"=r", scratch}});
-  SSA_NAME_DEF_STMT(slots) = SSA_NAME_DEF_STMT(scratch) = load;
-  gsi_insert_on_edge_immediate(single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(cfun)), load);
-  return slots;
-}
-
-static void replace_with_increment(const stretch &counts, tree slots, int offset) {
-  gasm *increment = build_asm(increment_template(offset), {{"r", slots}});
+static void add_increment(const stretch &counts, tree slots, int offset) {
+  gasm *increment =
+      counts.amount ? build_asm(add_template(offset, "%1"), {{"r", slots}, {"r", counts.amount}})
+                    : build_asm(increment_template(offset), {{"r", slots}});
   gimple_set_location(increment, gimple_location(counts.statements[0]));
   gimple_stmt_iterator first = gsi_for_stmt(counts.statements[0]);
   gsi_insert_before(&first, increment, GSI_SAME_STMT);
-  for (gimple *statement : counts.statements) {
-    gimple_stmt_iterator at = gsi_for_stmt(statement);
-    gsi_remove(&at, true);
-    release_defs(statement);
-  }
+}
+
+static void remove_counts(const stretch &counts) {
+  for (gimple *statement : counts.statements)
+    remove_count(statement);
 }
 
 static bool is_one_plain_count(const std::vector<stretch> &stretches) {
   return stretches.size() == 1 && stretches[0].statements.size() == 1 &&
+         !is_placeholder(stretches[0].functions[0]) &&
          bb_loop_depth(gimple_bb(stretches[0].statements[0])) == 0;
 }
 
-void share_counts() {
-  std::vector<stretch> stretches;
-  std::map<std::string, std::string> definitions;
-  basic_block block;
-  FOR_EACH_BB_FN(block, cfun) { find_stretches(block, stretches, definitions); }
-  if (stretches.empty() || is_one_plain_count(stretches))
-    return;
-
-  std::string all_definitions;
-  for (const auto &definition : definitions)
-    all_definitions += definition.second;
+static void give_own_slots(const std::vector<stretch> &stretches) {
   std::vector<slot_group> groups = order_groups(stretches);
-  std::string first_slot = emit_slots(groups, all_definitions);
-  int middle = groups.size() * ABI_SLOT_SIZE > short_reach ? short_reach : 0;
+  int middle = offset_of_base(groups.size() * ABI_SLOT_SIZE);
   std::map<slot_group, int> offsets;
   for (size_t i = 0; i < groups.size(); i++)
     offsets[groups[i]] = int(i) * ABI_SLOT_SIZE - middle;
 
-  tree slots = load_at_entry(first_slot + "+" + std::to_string(middle));
+  std::vector<gimple *> users;
+  users.reserve(stretches.size());
   for (const stretch &counts : stretches)
-    replace_with_increment(counts, slots, offsets[counts.functions]);
+    users.push_back(counts.statements[0]);
+  std::vector<tree> slots =
+      load_slots_for(users, label_of_run(runs.size()) + "+" + std::to_string(middle));
+  runs.push_back(groups);
+  for (size_t i = 0; i < stretches.size(); i++) {
+    add_increment(stretches[i], slots[i], offsets[stretches[i].functions]);
+    remove_counts(stretches[i]);
+  }
 }
 
-// Only once registers are allocated is it known whether the function is a leaf.
-void shorten_slot_loads() {
-  if (crtl->is_leaf)
+static bool runs_in_most_calls(const stretch &counts) {
+  profile_count calls = ENTRY_BLOCK_PTR_FOR_FN(cfun)->count;
+  return gimple_bb(counts.statements[0])->count.to_sreal_scale(calls).to_double() > 0.9;
+}
+
+// That pays only if the function can then often do without its load.
+static void offer_entry_to_callers(std::vector<stretch> &stretches) {
+  if (stretches.empty() || !stretches[0].at_entry) {
+    leave_to_callers({}, false);
     return;
-  for (rtx_insn *insn = get_insns(); insn; insn = NEXT_INSN(insn)) {
-    rtx operands = NONJUMP_INSN_P(insn) ? extract_asm_operands(PATTERN(insn)) : NULL_RTX;
-    if (!operands)
-      continue;
-    std::string text = shortened_for_non_leaf(ASM_OPERANDS_TEMPLATE(operands));
-    if (!text.empty())
-      ASM_OPERANDS_TEMPLATE(operands) = ggc_strdup(text.c_str());
   }
+  bool pays = std::none_of(stretches.begin() + 1, stretches.end(), runs_in_most_calls);
+  if (leave_to_callers(stretches[0].functions, pays)) {
+    remove_counts(stretches[0]);
+    stretches.erase(stretches.begin());
+  }
+}
+
+void share_counts() {
+  // Without optimisation, no more is done than the callees need.
+  if (!count_callees() && !optimize) {
+    leave_to_callers({}, false);
+    return;
+  }
+  std::vector<stretch> stretches = find_stretches();
+  offer_entry_to_callers(stretches);
+  if (!stretches.empty() && !is_one_plain_count(stretches))
+    give_own_slots(stretches);
 }

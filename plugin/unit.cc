@@ -134,23 +134,33 @@ void add_fallback_record(tree function) {
   fallback_records.emplace(DECL_UID(function), function_record(function, false));
 }
 
-std::string emit_slots(const std::vector<slot_group> &groups, const std::string &definitions) {
-  static unsigned labels_used = 0;
-  auto new_label = [] { return ".Linstr_shared" + std::to_string(labels_used++); };
-  std::string first = new_label();
-  std::string slots = SLOT_SECTION + first + ":\n";
-  std::string chains = ".section .rodata.instr,\"a\"\n.balign 4\n";
-  for (const slot_group &group : groups) {
-    std::string next;
-    for (size_t i = 1; i < group.size(); i++) {
-      std::string link = new_label();
-      chains += link + ": " + slot_entry(group[i], next);
-      next = link;
+void emit_definition(const std::string &label, const std::string &definition) {
+  if (!definition.empty() && defined_labels.insert(label).second)
+    fputs(definition.c_str(), asm_out_file);
+}
+
+// The functions of a group after its first. Groups that end alike share their links.
+static std::string chain_after_first(const slot_group &group, std::string &new_links) {
+  static std::map<std::string, std::string> link_with_entry;
+  std::string next;
+  for (size_t i = group.size() - 1; i > 0; i--) {
+    std::string entry = slot_entry(group[i], next);
+    std::string &link = link_with_entry[entry];
+    if (link.empty()) {
+      link = ".Linstr_link" + std::to_string(link_with_entry.size());
+      new_links += link + ": " + entry;
     }
-    slots += slot_entry(group[0], next);
+    next = link;
   }
-  fputs((definitions + slots + chains + ".popsection\n").c_str(), asm_out_file);
-  return first;
+  return next;
+}
+
+void emit_slots(const std::string &label, const std::vector<slot_group> &groups) {
+  std::string slots = SLOT_SECTION + label + ":\n";
+  std::string links = ".section .rodata.instr,\"a\"\n.balign 4\n";
+  for (const slot_group &group : groups)
+    slots += group.empty() ? ".quad 0\n" : slot_entry(group[0], chain_after_first(group, links));
+  fputs((slots + links + ".popsection\n").c_str(), asm_out_file);
 }
 
 record_reference add_gate_record(tree function, location_t call) {

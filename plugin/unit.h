@@ -23,8 +23,10 @@ record_reference add_loop_record(tree function, location_t loop, int ordinal);
 
 // The labels of function slots, all counted by one increment.
 using slot_group = std::vector<std::string>;
-// Writes out one slot for each group, side by side, and returns the first's label.
-std::string emit_slots(const std::vector<slot_group> &groups, const std::string &definitions);
+// These two write straight to the output, so they are for after emit_unit.
+void emit_definition(const std::string &label, const std::string &definition);
+// One slot for each group, side by side from the label on.
+void emit_slots(const std::string &label, const std::vector<slot_group> &groups);
 
 // Hands GCC the records, the settings and the module's own code.
 void emit_unit();

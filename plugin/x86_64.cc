@@ -16,6 +16,8 @@ const char *why_target_is_unsupported() {
   return TARGET_64BIT && TARGET_LP64 ? nullptr : "it supports x86-64 only, not -m32 or -mx32";
 }
 
+std::vector<const char *> scratch_registers() { return {}; }
+
 // Passes the module and its TLS offset. A jump through the GOT is bound at load
 // time, whereas lazy binding would change registers.
 static std::string trampoline(const std::string &name, const char *first, const char *target) {
@@ -39,18 +41,19 @@ std::string module_code() {
 
 std::string load_slots_template(const std::string &address) {
   // clang-format off
-  return ".Linstr_load%=:\n\t"
+  return LOAD_LABEL ":\n\t"
          "mov {" MODULE_TLS_WORD "@gottpoff(%%rip), %1|%1, " MODULE_TLS_WORD "@gottpoff[rip]}\n\t"
          "lea {" + address + "(%%rip), %0|%0, " + address + "[rip]}\n\t"
          "add {%%fs:(%1), %0|%0, fs:[%1]}\n\t"
          "jns .Linstr_loaded%=\n\t"
          CALL_OVER_RED_ZONE(MODULE_ATTACH)
-         "jmp .Linstr_load%=\n"
+         "jmp " LOAD_LABEL "\n"
          ".Linstr_loaded%=:\n\t";
   // clang-format on
 }
 
-std::string shortened_for_non_leaf(std::string text) {
+std::string shortened_for_non_leaf(const char *original) {
+  std::string text = original;
   const std::string careful_call = CALL_OVER_RED_ZONE(MODULE_ATTACH);
   size_t at = text.find(careful_call);
   return at == text.npos ? "" : text.replace(at, careful_call.size(), "call " MODULE_ATTACH "\n\t");
@@ -60,6 +63,14 @@ std::string increment_template(int offset) {
   std::string number = std::to_string(offset);
   return "{incq " + number + "(%0)|inc QWORD PTR [%0 + " + number + "]}";
 }
+
+std::string add_template(int offset, const std::string &amount) {
+  std::string number = std::to_string(offset);
+  return "add {" + amount + ", " + number + "(%0)|[%0 + " + number + "], " + amount + "}";
+}
+
+// Offsets from -128 to 127 have a shorter encoding.
+int offset_of_base(size_t size) { return size > 128 ? 128 : 0; }
 
 // Each trip leaves the longest run at least as long as its own. If this one finds it
 // shorter, a reset or a fork has cleared it, and a new run starts here.

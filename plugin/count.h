@@ -1,0 +1,22 @@
+// A count as it stands in a function, from the first pass until the last rewrites it.
+#ifndef INSTR_PLUGIN_COUNT_H
+#define INSTR_PLUGIN_COUNT_H
+
+#include "gcc.h"
+
+struct count {
+  std::string slot;        // its label
+  std::string definition;  // of that label, under LTO
+  bool may_wait = false;   // until its loop ends, by fast-loops
+  tree amount = NULL_TREE; // of calls, if not one
+};
+
+// False if the statement is not a count, or must stay as it is.
+bool read_count(gimple *statement, count &found);
+
+// The statement, for a function in SSA form.
+gasm *build_count(const count &counted);
+
+void remove_count(gimple *statement);
+
+#endif
