@@ -59,14 +59,8 @@ static tree make_declaration(hook which) {
     return declare(ABI_QUOTE(ABI_AFTER_SETJMP), kind::optional, nothing, word);
   case hook::before_switch:
     return declare(ABI_QUOTE(ABI_BEFORE_SWITCH), kind::optional, word);
-  case hook::after_switch:
-    return declare(ABI_QUOTE(ABI_AFTER_SWITCH), kind::optional, nothing, word);
-  case hook::loop_entry:
-    return declare("__instr_loop_entry", kind::leaf, nothing, integer_type_node);
-  case hook::loop_trip:
-    return declare("__instr_loop_trip", kind::leaf, nothing, integer_type_node);
   default:
-    return declare("__instr_loop_end", kind::leaf, nothing, integer_type_node);
+    return declare(ABI_QUOTE(ABI_AFTER_SWITCH), kind::optional, nothing, word);
   }
 }
 
@@ -75,11 +69,4 @@ tree hook_declaration(hook which) {
   if (!declaration)
     declaration = make_declaration(which);
   return declaration;
-}
-
-// By name, since a precompiled header brings declarations of its own.
-bool is_call_to(gimple *statement, hook which) {
-  tree callee = is_gimple_call(statement) ? gimple_call_fndecl(statement) : NULL_TREE;
-  return callee && DECL_ARTIFICIAL(callee) &&
-         strcmp(name_of(callee), name_of(hook_declaration(which))) == 0;
 }

@@ -16,14 +16,10 @@ enum class hook {
   after_setjmp,
   before_switch,
   after_switch,
-  loop_entry, // these three only mark a place, and are never called
-  loop_trip,
-  loop_end,
   count
 };
 
 tree hook_declaration(hook which);
-bool is_call_to(gimple *statement, hook which);
 void register_hook_roots(const char *plugin_name);
 
 #endif

@@ -12,21 +12,42 @@
 
 #include "assembly.h"
 #include "builder.h"
-#include "hooks.h"
 #include "names.h"
 #include "unit.h"
 
 struct marking {
+  tree function;
   int loops = 0;
   hash_set<tree> seen;
 };
 
-static tree mark(hook which, int number, location_t location) {
-  tree call = build_call_nary(void_type_node, build_fold_addr_expr(hook_declaration(which)), 1,
-                              build_int_cst(integer_type_node, number));
-  SET_EXPR_LOCATION(call, location);
-  TREE_SIDE_EFFECTS(call) = TREE_NOTHROW(call) = true;
-  return call;
+// A mark is an unused label. Newer GCCs evaluate constexpr calls with the marks in place,
+// and a module may carry them to a file that is compiled without loops=.
+#define MARK_FORMAT "instr.loop.%d.%d"
+enum mark_kind { LOOP_ENTRY, LOOP_TRIP, LOOP_END };
+
+struct loop_mark {
+  int kind;
+  int number;
+  location_t location;
+};
+
+static tree mark(tree function, mark_kind kind, int number, location_t location) {
+  char name[64];
+  snprintf(name, sizeof name, MARK_FORMAT, kind, number);
+  tree label = create_artificial_label(location);
+  DECL_NAME(label) = get_identifier(name);
+  DECL_CONTEXT(label) = function;
+  return build1(LABEL_EXPR, void_type_node, label);
+}
+
+static bool read_mark(gimple *statement, loop_mark &mark) {
+  glabel *definition = dyn_cast<glabel *>(statement);
+  if (!definition)
+    return false;
+  tree label = gimple_label_label(definition);
+  mark.location = DECL_SOURCE_LOCATION(label);
+  return sscanf(name_of(label), MARK_FORMAT, &mark.kind, &mark.number) == 2;
 }
 
 static tree in_order(std::initializer_list<tree> statements) {
@@ -49,9 +70,9 @@ static tree mark_if_loop(tree *node, int *, void *data) {
   int number = state.loops++;
   location_t place = EXPR_LOCATION(loop);
   TREE_OPERAND(loop, body) =
-      in_order({mark(hook::loop_trip, number, place), TREE_OPERAND(loop, body)});
-  *node =
-      in_order({mark(hook::loop_entry, number, place), loop, mark(hook::loop_end, number, place)});
+      in_order({mark(state.function, LOOP_TRIP, number, place), TREE_OPERAND(loop, body)});
+  *node = in_order({mark(state.function, LOOP_ENTRY, number, place), loop,
+                    mark(state.function, LOOP_END, number, place)});
   return NULL_TREE;
 }
 
@@ -61,6 +82,7 @@ void prepare_for_loop_marks() { warn_implicit_fallthrough = warn_switch_unreacha
 
 void mark_loops(tree function) {
   marking state;
+  state.function = function;
   walk_tree(&DECL_SAVED_TREE(function), mark_if_loop, &state, nullptr);
   // C announces only the outermost function.
   cgraph_node *node = lang_GNU_CXX() ? nullptr : cgraph_node::get(function);
@@ -78,15 +100,15 @@ struct region {
   bool wanted;
   std::map<std::string, int> &ordinals;
   builder variables = builder(UNKNOWN_LOCATION);
-  std::map<HOST_WIDE_INT, counted_loop> loops = {};
+  std::map<int, counted_loop> loops = {};
 };
 
-static counted_loop &loop_of(region &here, gimple *mark) {
-  counted_loop &loop = here.loops[tree_to_shwi(gimple_call_arg(mark, 0))];
+static counted_loop &loop_of(region &here, const loop_mark &mark) {
+  counted_loop &loop = here.loops[mark.number];
   if (!loop.trips) {
-    source_place place = place_of(gimple_location(mark));
+    source_place place = place_of(mark.location);
     int ordinal = here.ordinals[place.file->path + ":" + std::to_string(place.line)]++;
-    loop.slots = add_loop_record(current_function_decl, gimple_location(mark), ordinal);
+    loop.slots = add_loop_record(current_function_decl, mark.location, ordinal);
     // A goto may enter the body without passing the loop's start.
     loop.trips = here.variables.variable(uint64_type_node);
     here.variables.add(gimple_build_assign(loop.trips, build_zero_cst(uint64_type_node)));
@@ -94,18 +116,18 @@ static counted_loop &loop_of(region &here, gimple *mark) {
   return loop;
 }
 
-static gimple *count_at(region &here, gimple *mark) {
+static gimple *count_at(region &here, const loop_mark &mark) {
   counted_loop &loop = loop_of(here, mark);
-  builder code(gimple_location(mark));
+  builder code(mark.location);
   std::string load = loop.slots.definition + load_slots_template(loop.slots.label);
   tree slots = code.variable(ptr_type_node);
   tree scratch = code.variable(ptr_type_node);
-  if (is_call_to(mark, hook::loop_trip))
+  if (mark.kind == LOOP_TRIP)
     code.add(build_asm(load + trip_template(),
                        {{"=&r", slots}, {"=&r", scratch}, {"=r", loop.trips}, {"2", loop.trips}}));
   else
     code.add(gimple_build_assign(loop.trips, build_zero_cst(uint64_type_node)));
-  if (is_call_to(mark, hook::loop_entry))
+  if (mark.kind == LOOP_ENTRY)
     code.add(build_asm(load + increment_template(ABI_LOOP_ENTRIES * ABI_SLOT_SIZE),
                        {{"=r", slots}, {"=r", scratch}}));
   return code.finish();
@@ -129,13 +151,14 @@ static bool can_be_reached(gimple_stmt_iterator at) {
 static tree replace_if_mark(gimple_stmt_iterator *at, bool *handled, walk_stmt_info *walk) {
   region &here = *static_cast<region *>(walk->info);
   gimple *statement = gsi_stmt(*at);
-  if (is_call_to(statement, hook::loop_end) && !can_be_reached(*at)) {
+  loop_mark mark;
+  bool is_mark = read_mark(statement, mark);
+  if (is_mark && mark.kind == LOOP_END && !can_be_reached(*at)) {
     // Any statement after an endless loop makes GCC think that a return is missing.
     gsi_remove(at, true);
     walk->removed_stmt = *handled = true;
-  } else if (is_call_to(statement, hook::loop_entry) || is_call_to(statement, hook::loop_trip) ||
-             is_call_to(statement, hook::loop_end)) {
-    gsi_set_stmt(at, here.wanted ? count_at(here, statement) : gimple_build_nop());
+  } else if (is_mark) {
+    gsi_set_stmt(at, here.wanted ? count_at(here, mark) : gimple_build_nop());
     *handled = true;
   } else if (gbind *block = block_run_by_other_threads(statement)) {
     replace_marks_in(gimple_bind_body_ptr(block), here.wanted, here.ordinals);
