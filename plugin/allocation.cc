@@ -78,6 +78,13 @@ static gimple *measure_allocation(gcall *original) {
   tree count = copy_argument(code, original, called->count_argument);
   tree size = copy_argument(code, original, called->size_argument);
   gcall *call = copy_call(original);
+  // Nothing can follow a musttail call, so it is taken to succeed.
+  if (gimple_call_must_tail_p(call)) {
+    code.add(
+        gimple_build_call(hook_declaration(hook::allocated), 3, boolean_true_node, count, size));
+    code.add(call);
+    return code.finish();
+  }
   tree target = gimple_call_lhs(call);
   tree result = code.variable(type);
   tree succeeded = code.variable(boolean_type_node);

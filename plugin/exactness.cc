@@ -1,5 +1,6 @@
 #include "exactness.h"
 
+#include "fortran.h"
 #include "names.h"
 
 bool is_library_stand_in(tree function) {
@@ -56,6 +57,8 @@ static bool may_be_evaluated_early(tree function) {
 }
 
 const char *why_inexact(tree function) {
+  if (lang_GNU_Fortran())
+    return why_inexact_in_fortran(function);
   if (TREE_READONLY(function) || DECL_PURE_P(function))
     return "it is declared const or pure, so GCC may merge or drop calls";
   if (may_be_evaluated_early(function))

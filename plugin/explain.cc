@@ -1,5 +1,6 @@
 #include "explain.h"
 
+#include "fortran.h"
 #include "names.h"
 #include "results.h"
 
@@ -30,7 +31,7 @@ static void check_gate(tree function, location_t location, const gate_choice &ga
   }
 }
 
-static std::string describe(tree function, const function_plan &plan) {
+static std::string describe(const function_plan &plan) {
   std::string text = "counted";
   if (plan.why_not_counted)
     text = std::string("not counted: ") + plan.why_not_counted;
@@ -41,13 +42,18 @@ static std::string describe(tree function, const function_plan &plan) {
   text += plan.time ? "; timed" : "";
   text += plan.memory ? "; memory measured" : "";
   text += plan.context ? "; a context" : "";
-  if (plan.loops)
-    text += is_coroutine(function) ? "; loops not counted: it is a coroutine" : "; loops counted";
+  if (plan.why_no_scopes)
+    text += std::string("; no time, memory or context: ") + plan.why_no_scopes;
+  text += plan.loops ? "; loops counted" : "";
+  if (plan.why_no_loops)
+    text += std::string("; loops not counted: ") + plan.why_no_loops;
   return text;
 }
 
 void report_plan(tree function, const function_plan &plan) {
-  if ((!options.explain && plan.gate.asked == match::none) || is_forwarding_variant(function) ||
+  bool misses_scope = plan.why_no_scopes && plan.scope_asked_by_name;
+  if ((!options.explain && plan.gate.asked == match::none && !misses_scope) ||
+      is_forwarding_variant(function) || is_made_by_gfortran(function) ||
       !is_first_time(names_of(function).symbol))
     return;
   location_t location = DECL_SOURCE_LOCATION(function);
@@ -58,8 +64,10 @@ void report_plan(tree function, const function_plan &plan) {
     inform(location, "instr: the gate in %qs may miss calls: %s", names_of(function).name.c_str(),
            plan.why_inexact);
   if (options.explain)
-    inform(location, "instr: %qs: %s", names_of(function).name.c_str(),
-           describe(function, plan).c_str());
+    inform(location, "instr: %qs: %s", names_of(function).name.c_str(), describe(plan).c_str());
+  else if (misses_scope)
+    inform(location, "instr: %qs gets no time, memory or context: %s",
+           names_of(function).name.c_str(), plan.why_no_scopes);
 }
 
 void report_call_plan(tree callee, location_t call, const gate_choice &gate) {

@@ -12,6 +12,7 @@
 #include "assembly.h"
 #include "builder.h"
 #include "explain.h"
+#include "fortran.h"
 #include "results.h"
 #include "unit.h"
 
@@ -39,9 +40,12 @@ static void add_result(builder &code, const record_reference &gate, tree result)
       build_asm(gate.definition + gate_field_template(gate.label, field), {{"=r", value}}, true));
   if (TREE_CODE(type) == BOOLEAN_TYPE)
     code.add(gimple_build_assign(result, NE_EXPR, value, build_zero_cst(TREE_TYPE(value))));
-  else if (kind != result_kind::other)
-    code.add(gimple_build_assign(result, NOP_EXPR, value));
-  else if (result)
+  else if (kind != result_kind::other) {
+    // A wide _BitInt is returned in memory, which a conversion cannot write.
+    tree converted = code.variable(type);
+    code.add(gimple_build_assign(converted, NOP_EXPR, value));
+    code.add(gimple_build_assign(result, converted));
+  } else if (result)
     code.add(gimple_build_assign(result, build_zero_cst(type)));
 }
 
@@ -60,6 +64,7 @@ void add_entry_gate() {
   add_test(code, gate, execute);
   tree result = variable_to_return(code);
   add_result(code, gate, result);
+  add_fortran_result(code);
   code.add(gimple_build_return(result));
   code.add(gimple_build_label(execute));
   add_at_entry(code.finish());

@@ -61,6 +61,19 @@
 inline bool is_constexpr(tree function) { return lang_GNU_CXX() && DECL_LANG_FLAG_8(function); }
 inline bool is_inline_namespace(tree name_space) { return TREE_LANG_FLAG_0(name_space); }
 
+inline bool is_c_family() { return lang_GNU_C() || lang_GNU_CXX() || lang_GNU_OBJC(); }
+
+// Only the C family declares this built-in function, though GCC can expand it in any language.
+inline tree frame_address_builtin() {
+  if (!builtin_decl_explicit_p(BUILT_IN_DWARF_CFA)) {
+    tree function =
+        build_fn_decl("__builtin_dwarf_cfa", build_function_type_list(ptr_type_node, NULL_TREE));
+    set_decl_built_in_function(function, BUILT_IN_NORMAL, BUILT_IN_DWARF_CFA);
+    set_builtin_decl(BUILT_IN_DWARF_CFA, function, false);
+  }
+  return builtin_decl_explicit(BUILT_IN_DWARF_CFA);
+}
+
 // Which operand of a C or C++ loop statement is its body, or -1 for anything else.
 inline int loop_body_operand(tree statement) {
   tree_code code = TREE_CODE(statement);
@@ -70,6 +83,12 @@ inline bool is_do_statement(tree statement) { return TREE_CODE(statement) == DO_
 
 inline const char *name_of(tree decl) {
   return DECL_NAME(decl) ? IDENTIFIER_POINTER(DECL_NAME(decl)) : "";
+}
+
+// A leading star marks a name that was given with asm("...").
+inline std::string symbol_of(tree function) {
+  const char *symbol = IDENTIFIER_POINTER(DECL_ASSEMBLER_NAME(function));
+  return symbol + (*symbol == '*');
 }
 
 // A libc function that GCC knows, under its libc name.

@@ -24,7 +24,7 @@ static gimple *mark_jump(gcall *call) {
   const char *name = name_of(gimple_call_fndecl(call));
   bool switches = strcmp(name, "swapcontext") == 0;
   bool lands = (gimple_call_flags(call) & ECF_RETURNS_TWICE) && strcmp(name, "getcontext") != 0;
-  if (!switches && !lands)
+  if ((!switches && !lands) || gimple_call_must_tail_p(call))
     return nullptr;
   builder code(gimple_location(call));
   tree mark = code.variable(uint64_type_node);

@@ -1,5 +1,6 @@
 #include "names.h"
 
+#include "fortran.h"
 #include "shared.h"
 
 namespace fs = std::filesystem;
@@ -73,12 +74,6 @@ static std::string qualified_name(tree function, bool with_inline_namespaces) {
   return name;
 }
 
-// A leading star marks a name that was given with asm("...").
-static std::string symbol_of(tree function) {
-  const char *symbol = IDENTIFIER_POINTER(DECL_ASSEMBLER_NAME(function));
-  return symbol + (*symbol == '*');
-}
-
 // The variants follow the source's own function in the class's member list.
 static void add_variant_symbols(tree function, function_names &names) {
   for (tree member = DECL_CHAIN(DECL_ORIGIN(function));
@@ -95,12 +90,13 @@ const function_names &names_of(tree function) {
   function_names &names = known[DECL_UID(function)];
   if (!names.spellings.empty())
     return names;
-  names.name = qualified_name(function, true);
+  names.name = lang_GNU_Fortran() ? fortran_name(function) : qualified_name(function, true);
   names.symbol = symbol_of(function);
   names.spellings.push_back(names.name);
   if (names.symbol != names.name)
     names.spellings.push_back(names.symbol);
-  std::string alias = qualified_name(function, false);
+  std::string alias =
+      lang_GNU_Fortran() ? bare_fortran_name(function) : qualified_name(function, false);
   // C++ programs call libc's functions by this name too.
   if (lang_GNU_CXX() && names.symbol == names.name &&
       place_of(DECL_SOURCE_LOCATION(function)).in_system_header)

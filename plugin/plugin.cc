@@ -45,6 +45,9 @@ EXPORTED int plugin_init(plugin_name_args *plugin, plugin_gcc_version *running) 
   register_callback(plugin->base_name, PLUGIN_INFO, nullptr, &about);
   if (strcmp(lang_hooks.name, "GNU GIMPLE") != 0) {
     read_options(plugin->base_name);
+    if (!options.loops.empty() && !is_c_family())
+      inform(UNKNOWN_LOCATION, "instr: %<loops=%> does nothing in %s, only in C and C++",
+             lang_hooks.name);
     register_source_passes(plugin->base_name);
   }
   register_late_passes(plugin->base_name);

@@ -1,5 +1,7 @@
 #include "results.h"
 
+#include "fortran.h"
+
 result_kind result_kind_of(tree type) {
   if (INTEGRAL_TYPE_P(type) || TREE_CODE(type) == POINTER_TYPE)
     return result_kind::integer;
@@ -50,5 +52,7 @@ const char *why_not_skippable(tree function) {
     return "it returns a non-trivial class, which must be constructed";
   if (!VOID_TYPE_P(type) && int_size_in_bytes(type) < 0)
     return "its result has no fixed size";
+  if (const char *reason = why_no_fortran_result(function))
+    return reason;
   return why_zero_is_invalid(type);
 }

@@ -29,7 +29,7 @@ static void add_measured_scope(hook enter, hook leave) {
   code.add(build_asm(site.definition + address_template(site.label), {{"=r", address}}));
   // After inlining this is the enclosing function's frame, as it should be.
   tree frame = code.variable(ptr_type_node);
-  gcall *find_frame = gimple_build_call(builtin_decl_explicit(BUILT_IN_DWARF_CFA), 0);
+  gcall *find_frame = gimple_build_call(frame_address_builtin(), 0);
   gimple_call_set_lhs(find_frame, frame);
   gimple_call_set_nothrow(find_frame, true);
   code.add(find_frame);

@@ -1,9 +1,11 @@
 #include "select.h"
 
 #include "exactness.h"
+#include "fortran.h"
 #include "names.h"
 #include "resolvers.h"
 #include "results.h"
+#include "tail_calls.h"
 
 static std::set<unsigned> declared_by_system;
 
@@ -67,12 +69,15 @@ const char *why_untouchable(tree function) {
   return nullptr;
 }
 
+static bool is_generated(tree function) {
+  return (DECL_ARTIFICIAL(function) && !DECL_LAMBDA_FUNCTION_P(function)) ||
+         is_made_by_gfortran(function);
+}
+
 static const char *why_not_in_source(tree function) {
   if (is_forwarding_variant(function))
     return "it only passes the call on to another variant";
-  if (DECL_ARTIFICIAL(function) && !DECL_LAMBDA_FUNCTION_P(function))
-    return "the compiler generated it";
-  return nullptr;
+  return is_generated(function) ? "the compiler generated it" : nullptr;
 }
 
 static const char *why_not_included(tree function) {
@@ -103,6 +108,37 @@ static gate_choice choose_gate(tree function) {
   return gate;
 }
 
+static match choice_by(const pattern_list &patterns, tree function) {
+  match found = match_function(patterns, function);
+  return found == match::none || found < weakest_match(function) ? match::none : found;
+}
+
+static void choose_scopes(tree function, function_plan &plan) {
+  match time =
+      has_attribute(function, "instr_time") ? match::exact : choice_by(options.time, function);
+  match memory = choice_by(options.memory, function);
+  match context = choice_by(options.context, function);
+  match strongest = std::max({time, memory, context});
+  plan.scope_asked_by_name = strongest == match::exact;
+  if (strongest != match::none && has_musttail_call(function)) {
+    plan.why_no_scopes = "it has a musttail call, after which nothing could close a scope";
+    return;
+  }
+  plan.time = time != match::none;
+  plan.memory = memory != match::none;
+  plan.context = context != match::none;
+}
+
+static void choose_loops(tree function, function_plan &plan) {
+  if (choice_by(options.loops, function) == match::none)
+    return;
+  if (!is_c_family())
+    plan.why_no_loops = "only those of C and C++ can be";
+  else if (is_coroutine(function))
+    plan.why_no_loops = "it is a coroutine";
+  plan.loops = !plan.why_no_loops;
+}
+
 function_plan plan_function(tree function) {
   function_plan plan;
   if ((plan.why_not_counted = why_not_in_source(function)) ||
@@ -115,13 +151,8 @@ function_plan plan_function(tree function) {
   plan.gate = choose_gate(function);
   if (why_untouchable(function))
     return plan;
-  auto chooses = [function](const pattern_list &patterns) {
-    return !patterns.empty() && match_function(patterns, function) >= weakest_match(function);
-  };
-  plan.time = has_attribute(function, "instr_time") || chooses(options.time);
-  plan.memory = chooses(options.memory);
-  plan.context = chooses(options.context);
-  plan.loops = chooses(options.loops);
+  choose_scopes(function, plan);
+  choose_loops(function, plan);
   return plan;
 }
 
@@ -158,7 +189,7 @@ static bool is_system_function(tree function) {
 static bool is_compiler_helper(tree function) {
   if (fndecl_built_in_p(function))
     return !is_library_builtin(function);
-  return DECL_ARTIFICIAL(function) && !DECL_LAMBDA_FUNCTION_P(function);
+  return is_generated(function) || is_main_program(function);
 }
 
 gate_choice plan_calls_to(tree callee) {

@@ -18,6 +18,10 @@ struct function_plan {
   bool memory = false;
   bool loops = false;
   bool context = false;
+  // These are set only if that was asked for.
+  const char *why_no_scopes = nullptr;
+  const char *why_no_loops = nullptr;
+  bool scope_asked_by_name = false;
 };
 
 function_plan plan_function(tree function);
