@@ -40,8 +40,9 @@ TEST_PACKAGES := dejagnu jq gdb valgrind lld procps bsdutils locales sqlite3 tim
 
 WARNINGS := -Wall -Wextra $(WERROR)
 C_OPTIONS := -std=c11 -D_GNU_SOURCE -Iruntime -Iruntime/include -Itools -DINSTR_VERSION='"$(VERSION)"'
+# GCC's headers need gmp.h, which conda keeps under the compiler's own prefix.
 CXX_OPTIONS = -std=c++17 -fno-rtti -Iruntime -isystem $(PLUGIN_HEADERS) \
-  -DINSTR_VERSION='"$(VERSION)"'
+  -idirafter $(PLUGIN_HEADERS)/../../../../../../include -DINSTR_VERSION='"$(VERSION)"'
 RUNTIME_HEADERS := $(sort $(wildcard runtime/*/*.h))
 LAYOUT_OPTION := -DRUNTIME_LAYOUT=$(firstword $(shell cat $(RUNTIME_HEADERS) | cksum))
 # The runtime is small rather than fast, since counting never enters it. Its hooks
@@ -99,6 +100,8 @@ $(BUILD)/runtime/runtime/core/rendezvous.c.o: $(RUNTIME_HEADERS)
 # These run at every timed call or event.
 $(call objects,runtime,runtime/core/scope_calls.c runtime/core/event_calls.c \
   runtime/common/real.c): RUNTIME_OPTIONS += -O2
+# A compiler with a sysroot of its own, such as conda's, has no zlib.h there.
+$(BUILD)/runtime/runtime/core/gzip.c.o: RUNTIME_OPTIONS += -idirafter /usr/include
 # Or GCC would turn memcpy's loop into a call to memcpy.
 $(BUILD)/runtime/runtime/core/string.c.o: RUNTIME_OPTIONS += -ffreestanding \
   -fno-tree-loop-distribute-patterns

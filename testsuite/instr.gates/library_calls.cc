@@ -1,4 +1,4 @@
-// options: +counter=malloc:1:1 +counter=std::strlen:0:0 +counter=std::count:0:0 +return=strlen:42
+// options: -std=c++17 +counter=malloc:1:1 +counter=std::strlen:0:0 +counter=std::count:0:0 +return=strlen:42
 #include <algorithm>
 #include <cassert>
 #include <cstdlib>
