@@ -124,11 +124,15 @@ void output_close(struct output *output) {
     die("cannot write %s: %s", output->name, strerror(error));
 }
 
-bool is_json_format(const char *name) {
-  bool json = span_is_word(span_of(name), "json");
-  if (!json && !span_is_word(span_of(name), "text"))
-    die("unknown format '%s'; choose text or json", name);
-  return json;
+int choose(const char *what, const char *value, const char *words) {
+  struct span given = span_trim(span_of(value));
+  struct span list = span_of(words);
+  struct span word;
+  for (int position = 0; span_next_item(&list, &word); position++)
+    if (span_length(given) == span_length(word) &&
+        strncasecmp(given.begin, word.begin, span_length(word)) == 0)
+      return position;
+  die("unknown %s '%s'; choose from %s", what, value, words);
 }
 
 int64_t number_option(const char *option, const char *value, int64_t least, int64_t most) {

@@ -19,7 +19,7 @@ struct subcommand {
 extern const struct subcommand diff_subcommand, merge_subcommand, top_subcommand,
     suggest_subcommand;
 extern const struct subcommand report_subcommand, events_subcommand, bisect_subcommand,
-    sweep_subcommand;
+    sweep_subcommand, cc_subcommand, cxx_subcommand;
 
 /* Prints an `instr:` line on stderr. The text may hold anything. */
 __attribute__((format(printf, 1, 2))) void complain(const char *format, ...);
@@ -37,8 +37,9 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 int64_t number_option(const char *option, const char *value, int64_t least, int64_t most);
 double positive_real(const char *option, const char *text, const char *unit);
 
-/* Reads the value of --format. Exits unless it is text or json. */
-bool is_json_format(const char *name);
+/* The position of `value` among words that are separated by commas. Exits if it is none. */
+int choose(const char *what, const char *value, const char *words);
+static inline bool is_json_format(const char *name) { return choose("format", name, "text, json"); }
 
 /* These exit when memory runs out. The caller frees the result. */
 void *allocate(size_t count, size_t size);

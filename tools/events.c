@@ -80,15 +80,6 @@ static void add_keys(struct strings *keys, const char *option) {
     die("--by needs a context key, as in --by=function");
 }
 
-static enum row_format format_named(const char *name) {
-  static const char *const names[] = {
-      [ROWS_TEXT] = "text", [ROWS_CSV] = "csv", [ROWS_JSONL] = "jsonl", [ROWS_JSON] = "json"};
-  for (enum row_format format = ROWS_TEXT; format <= ROWS_JSON; format++)
-    if (span_is_word(span_of(name), names[format]))
-      return format;
-  die("unknown format '%s'; choose text, csv, jsonl or json", name);
-}
-
 static void read_options(struct events_request *request, int argc, char **argv) {
   static const struct option options[] = {{"by", required_argument, NULL, 'b'},
                                           {"sql", required_argument, NULL, 's'},
@@ -110,7 +101,7 @@ static void read_options(struct events_request *request, int argc, char **argv) 
     else if (option == 'd')
       request->database_path = optarg;
     else if (option == 'f')
-      request->format = format_named(optarg);
+      request->format = choose("format", optarg, "text, csv, jsonl, json");
     else
       request->output_path = optarg;
   }

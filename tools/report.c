@@ -28,16 +28,6 @@ struct job {
   struct output output;
 };
 
-/* The position of `value` among words that are separated by ", ". */
-static int choose(const char *what, const char *value, const char *words) {
-  struct span list = span_of(words);
-  struct span word;
-  for (int position = 0; span_next_item(&list, &word); position++)
-    if (strlen(value) == span_length(word) && strncasecmp(value, word.begin, strlen(value)) == 0)
-      return position;
-  die("unknown %s '%s'; choose from %s", what, value, words);
-}
-
 static void read_option(struct job *job, int option) {
   struct selection *selection = &job->selection;
   if (option >= OPTION_TOP)
