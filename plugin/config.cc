@@ -1,4 +1,5 @@
 // Config files: one KEY=VALUE a line, and `#` starts a comment.
+#include "dependencies.h"
 #include "options.h"
 
 static const size_t largest_file = size_t(16) << 20;
@@ -40,6 +41,7 @@ std::string read_config_file(const std::string &name, const option_source &from)
   std::string identity = std::filesystem::weakly_canonical(path, ignored);
   if (from.depth >= deepest_nesting || !being_read.insert(identity).second)
     return "config files include each other in a loop, or more than 16 deep";
+  depend_on_config_file(path, text);
 
   const std::string byte_order_mark = "\xef\xbb\xbf";
   const std::string no_break_space = "\xc2\xa0";
