@@ -18,7 +18,10 @@ trap 'rm -rf "$work"' EXIT
 write_page() {
   awk -v page="$1" -f "$here/headings.awk" >"$work/help"
   {
-    cat "$here/common.h2m"
+    case $1 in
+    instr-cc | instr-c++) cat "$here/compiler.h2m" ;;
+    *) cat "$here/common.h2m" ;;
+    esac
     [ ! -f "$here/$1.h2m" ] || cat "$here/$1.h2m"
     printf '[SEE ALSO]\n%s\n' "$3"
   } >"$work/include"

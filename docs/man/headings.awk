@@ -18,6 +18,7 @@ part == "example" {
 
 /^  +-/ && part == "description" { part = "options"; if (held == "") emit("Options:") }
 /^Keys:$/ { $0 = "*Keys*\n" }
+/^Variables:$/ { $0 = "Environment:" }
 # It knows lists of two columns, so a third makes the first two one term.
 /^  [^ -].*[^ ]  +[^ ].*[^ ]  +[^ ]/ { $0 = substr($0, 3); sub(/  +/, ", "); $0 = "  " $0 }
 # Two spaces must part a term from its meaning.

@@ -1,0 +1,28 @@
+# instr-gcc and instr-g++
+
+WRAPPERS := $(OUT)/instr-gcc $(OUT)/instr-g++
+PRODUCTS += $(WRAPPERS)
+WRAPPER_MAIN := tools/cc/standalone/main.c
+WRAPPER_OBJECTS := $(call objects,host,$(wildcard tools/cc/*.c) tools/cli.c $(COMMON_SOURCES))
+
+# The driver knows its own path, even if $(1) is "ccache gcc".
+compiler_path = $(shell command -v "$$(LC_ALL=C $(1) -v 2>&1 | sed -n 's/^COLLECT_GCC=//p')" | \
+  xargs -rd '\n' realpath -s)
+compiler_options = -D$(1)_PATH='"$(2)"' -D$(1)_FILE='"$(shell realpath -qm '$(2)')"'
+%/tools/cc/compiler.c.o tidy/tools/cc/compiler.c: COMPILER_OPTIONS = \
+  $(call compiler_options,GCC,$(call compiler_path,$(GCC))) \
+  $(call compiler_options,GXX,$(call compiler_path,$(GXX)))
+%/tools/cc/compiler.c.o: C_OPTIONS += $(COMPILER_OPTIONS)
+tidy/tools/cc/compiler.c: C_OPTIONS += $(COMPILER_OPTIONS)
+
+all: $(WRAPPERS)
+$(OUT)/instr-gcc: DRIVER := DRIVER_C
+$(OUT)/instr-g++: DRIVER := DRIVER_CXX
+$(WRAPPERS): $(WRAPPER_MAIN) $(WRAPPER_OBJECTS)
+	$(HOST_CC) $(C_OPTIONS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -DDRIVER=$(DRIVER) $^ -o $@
+
+lint: lint-cc
+.PHONY: lint-cc
+tidy/$(WRAPPER_MAIN): C_OPTIONS += -DDRIVER=DRIVER_C
+lint-cc: tidy/$(WRAPPER_MAIN)
+	@clang-format --dry-run --Werror $(WRAPPER_MAIN)

@@ -1,0 +1,16 @@
+/* Finds and runs the real compiler. */
+#ifndef INSTR_TOOLS_CC_COMPILER_H
+#define INSTR_TOOLS_CC_COMPILER_H
+
+#include "cc.h"
+#include "words.h"
+
+/* Whether the compiler that an earlier wrapper ran has led back here. */
+bool is_called_by_wrapper(void);
+
+/* The words that start the compiler's command. */
+struct words compiler_command(enum driver driver);
+
+_Noreturn void run_compiler(enum driver driver, struct words arguments);
+
+#endif

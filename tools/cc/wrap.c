@@ -1,0 +1,119 @@
+/* Decides what to add to the compiler's command line. */
+#include "cc.h"
+
+#include "ccache.h"
+#include "cli.h"
+#include "compiler.h"
+#include "flags.h"
+#include "request.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const char *real_folder_of(const char *path) {
+  char *file = realpath(path, NULL);
+  if (!file)
+    die("cannot find %s: %s", path, strerror(errno));
+  *strrchr(file, '/') = '\0';
+  return file;
+}
+
+/* An installed copy has a folder like the checkout, so either may be moved. */
+static char *own_file(const char *name) {
+  char *path = format_text("%s/%s", real_folder_of("/proc/self/exe"), name);
+  struct stat status;
+  if (stat(path, &status) != 0)
+    die("cannot use %s: %s; link to this program instead of copying it", path, strerror(errno));
+  return path;
+}
+
+static bool uses_shared_runtime(const struct request *request) {
+  struct words setting = words_of_setting("INSTR_RUNTIME", getenv("INSTR_RUNTIME"));
+  bool chosen = setting.count && choose("INSTR_RUNTIME", setting.items[0], "static, shared");
+  /* The static one needs libc and the start files. */
+  bool has_libc = request->has_default_libraries || request->names_libc;
+  return !request->is_static && (chosen || !request->has_start_files || !has_libc);
+}
+
+/* These are options, not file names, so that -x does not apply to them. */
+static struct words runtime_options(const struct request *request, bool may_have_scopes) {
+  struct words options = {0};
+  if (!request->has_default_libraries && !request->names_libc && !request->is_shared)
+    return options;
+  words_add(&options, "-Wl,--push-state,--no-whole-archive,--as-needed");
+  if (uses_shared_runtime(request)) {
+    const char *folder = real_folder_of(own_file("libinstr.so"));
+    words_add_all(&options, WORDS("-Wl,-Bdynamic", "-Xlinker", own_file("libinstr.so"), "-Xlinker",
+                                  format_text("-rpath=%s", folder)));
+  } else {
+    /* A library exports what it did before. Each module's copy is then its own, so one that
+       calls setjmp needs the code that closes another's scopes. */
+    words_add(&options, "-Wl,--exclude-libs=libinstr.a");
+    if (may_have_scopes)
+      words_add(&options, "-Wl,--undefined=instr_scope_close");
+    words_add_all(&options, WORDS("-Xlinker", own_file("libinstr.a")));
+    if (!request->has_default_libraries)
+      words_add(&options, "-lc");
+  }
+  words_add(&options, "-Wl,--pop-state");
+  return options;
+}
+
+/* libtool ends a C++ library's link with libc and the end files, which must stay last. */
+static size_t place_of_runtime(const struct request *request, struct words arguments) {
+  size_t place = arguments.count;
+  for (size_t i = 0; i < arguments.count && !request->has_default_libraries; i++)
+    if (has_prefix(basename(arguments.items[i]), "crtend"))
+      place = i;
+  return place;
+}
+
+static struct words without_plugin_arguments(const struct request *request, struct words given) {
+  struct words rest = {0};
+  for (size_t i = 0; i < request->arguments.count; i++)
+    if (!has_prefix(request->arguments.items[i], PLUGIN_ARGUMENT))
+      words_add(&rest, request->arguments.items[i]);
+  return rest.count == request->arguments.count ? given : rest;
+}
+
+/* A feature check is left as it is, so that it has the same answer and leaves no run folder. */
+static struct words with_instr(const struct request *request, struct words given) {
+  bool instruments = !request->is_feature_check && !request->is_freestanding;
+  struct words flags = instruments ? plugin_flags(request->first_file) : (struct words){0};
+  struct words line = {0};
+  if (instruments && !request->loads_plugin)
+    words_add(&line, format_text("-fplugin=%s", own_file("instr.so")));
+  else if (!request->loads_plugin)
+    given = without_plugin_arguments(request, given);
+
+  size_t place = place_of_runtime(request, given);
+  words_add_all(&line, (struct words){given.items, place});
+  if (request->links)
+    words_add_all(&line, runtime_options(request, flags.count > 0));
+  words_add_all(&line, (struct words){given.items + place, given.count - place});
+
+  words_add_all(&line, WORDS("-isystem", own_file("runtime/include")));
+  words_add_all(&line, flags);
+  /* A device turns ccache's direct and depend modes off; see plugin/dependencies.cc. */
+  if (instruments && is_behind_blind_ccache())
+    words_add(&line, PLUGIN_ARGUMENT "config=/dev/null");
+  return line;
+}
+
+void compile_with_instr(enum driver driver, char **arguments) {
+  struct words given = {0};
+  while (*arguments)
+    words_add(&given, *arguments++);
+  if (given.count == 1 && strcmp(given.items[0], IDENTITY_OPTION) == 0) {
+    struct words parts = compiler_command(driver);
+    words_add(&parts, own_file("instr.so"));
+    words_add_all(&parts, plugin_flags(NULL));
+    print_identity(parts);
+    exit(STATUS_DONE);
+  }
+  struct request request = read_request(given);
+  bool as_given = is_called_by_wrapper() || !request.has_work;
+  run_compiler(driver, as_given ? given : with_instr(&request, given));
+}
