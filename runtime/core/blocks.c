@@ -22,7 +22,8 @@ static struct chunk *create_block(const struct block_pool *pool, int64_t owner) 
 
 void blocks_init(struct block_pool *pool, uint32_t module, size_t slot_count) {
   pool->module = module;
-  pool->discarded = required(chunk_create(CHUNK_COUNTS, module, slot_count * ABI_SLOT_SIZE));
+  /* It needs no header, and an untouched page costs nothing. */
+  pool->discarded = required(pages_allocate(sizeof(struct chunk) + slot_count * ABI_SLOT_SIZE));
   pool->slot_count = slot_count;
 }
 

@@ -118,23 +118,3 @@ void counters_open_terms(void) {
     counter->next_term = NULL;
   }
 }
-
-void counters_start_child(void) {
-  for (struct counter *counter = process->rules.counters; counter; counter = counter->next)
-    if (counter->term)
-      counter->term->tally->values[COUNTER_FIRST_HIT] = (uint64_t)counter->next_hit;
-}
-
-void counters_warn_of_unmatched(void) {
-  for (struct counter *counter = process->rules.counters; counter; counter = counter->next) {
-    if (!counter->matched && counter->origin != ORIGIN_PROGRAM)
-      WARN("counter '", counter->name.text, "' matches no gate in ", process->program,
-           "; check the name, and that it was compiled with counter=, gate= or gate-calls=");
-    counter->matched = true;
-  }
-  for (struct return_rule *rule = process->rules.returns; rule; rule = rule->next) {
-    if (rule->tried && !rule->matched)
-      WARN("return value ", rule->spec.text, " matches no gate in ", process->program);
-    rule->matched = true;
-  }
-}

@@ -62,7 +62,7 @@ bool counters_add_watch(struct span text, struct parse_error *error);
 /* Puts the specs added since the last call into force. */
 void counters_open_terms(void);
 
-void counters_start_child(void);
-void counters_warn_of_unmatched(void);
+/* unmatched.c, which is linked even with no gates. */
+void warn_of_unmatched_rules(void);
 
 #endif

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 enum { MOST_ATTEMPTS = 1000 };
@@ -46,15 +47,23 @@ static int move_aside(const struct event_file *file, const char *prefix, const c
   return error;
 }
 
+/* In two steps, because a MAP_FIXED that fails may leave a hole. */
+static int map_file_over(void *address, size_t size, long file) {
+  long mapped = SYSTEM(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED, file);
+  return mapped < 0 ? (int)-mapped : move_pages_over(address, size, (void *)mapped);
+}
+
 static int create_both(struct event_file *file, long tail) {
   long created =
       SYSTEM(openat, AT_FDCWD, file->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (created < 0)
     return (int)-created;
+  struct stat status = {0};
+  SYSTEM(fstat, created, &status);
   SYSTEM(close, created);
-  file->inode = inode_at(file->path);
+  file->inode = status.st_ino;
   int error = write_all(tail, file->tail, EVENT_TAIL_SIZE, 0);
-  error = error ? error : map_file_over(file->tail, EVENT_TAIL_SIZE, tail, 0);
+  error = error ? error : map_file_over(file->tail, EVENT_TAIL_SIZE, tail);
   if (error)
     SYSTEM(unlinkat, AT_FDCWD, file->path, 0);
   return error;
@@ -75,7 +84,7 @@ static int claim(struct event_file *file, const char *prefix, const char *suffix
   SYSTEM(fstat, tail, &status);
   bool left_by_crash = status.st_size > 0;
   int error;
-  if (may_replace && (locked != 0 || status.st_nlink > 1)) {
+  if (may_replace && (locked != 0 || status.st_nlink > 1 || !S_ISREG(status.st_mode))) {
     error = EEXIST;
   } else if (status.st_ino != inode_at(file->tail_path)) {
     error = EAGAIN;
@@ -94,10 +103,11 @@ static int claim(struct event_file *file, const char *prefix, const char *suffix
 bool event_file_open(struct event_file *file, const char *prefix, const struct zlib *zlib,
                      bool own_name) {
   const char *suffix = zlib ? ".ev.gz" : ".ev";
-  *file = (struct event_file){.tail = required(pages_allocate(EVENT_TAIL_SIZE)), .zlib = zlib};
-  memcpy(file->tail->magic, EVENT_TAIL_MAGIC, sizeof file->tail->magic);
+  *file = (struct event_file){.tail = pages_allocate(EVENT_TAIL_SIZE), .zlib = zlib};
+  if (file->tail)
+    memcpy(file->tail->magic, EVENT_TAIL_MAGIC, sizeof file->tail->magic);
   file->path = ARENA_JOIN(&process->arena, prefix, suffix);
-  int error = own_name ? EEXIST : EAGAIN;
+  int error = !file->tail ? ENOMEM : own_name ? EEXIST : EAGAIN;
   for (int attempt = 0; error == EAGAIN && attempt < MOST_ATTEMPTS; attempt++)
     error = claim(file, prefix, suffix, true);
   for (int attempt = 0; (error == EEXIST || error == EAGAIN) && attempt < MOST_ATTEMPTS;
@@ -116,13 +126,15 @@ bool event_file_open(struct event_file *file, const char *prefix, const struct z
   return true;
 }
 
+/* The size too must be as it was left, since a deleted file's inode number is used again. */
 static int append(struct event_file *file, struct span bytes) {
-  long opened = SYSTEM(openat, AT_FDCWD, file->path, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
+  long opened =
+      SYSTEM(openat, AT_FDCWD, file->path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
   if (opened < 0)
     return (int)-opened;
   struct stat status = {0};
   SYSTEM(fstat, opened, &status);
-  int error = status.st_ino == file->inode
+  int error = status.st_ino == file->inode && (uint64_t)status.st_size == file->size
                   ? write_all(opened, bytes.begin, span_length(bytes), (int64_t)file->size)
                   : ESTALE;
   SYSTEM(close, opened);

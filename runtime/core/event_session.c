@@ -213,14 +213,13 @@ static void start_child(void) {
 }
 
 static void close_copy(void) {
+  struct events *events = events_enter();
   bool others = false;
   own_flag->flag = NULL;
-  for (struct enabled_flag *copy = process->events->flags; copy; copy = copy->next)
+  for (struct enabled_flag *copy = events->flags; copy; copy = copy->next)
     others |= copy->flag != NULL;
-  if (others)
-    return;
-  set_active(process->events, false);
-  end(events_enter());
+  if (!others)
+    end(events);
   events_leave();
 }
 

@@ -7,8 +7,8 @@
 
 struct thread;
 
-/* Any of these may be NULL. The first three run with the lock held, and in every
-   copy of the runtime that has the feature. */
+/* Any of these may be NULL. They run in every copy of the runtime that has the feature,
+   the first two with the lock held. */
 struct feature {
   void (*before_fork)(void);
   void (*start_child)(void);
@@ -18,11 +18,21 @@ struct feature {
   struct feature *next;
 };
 
-/* This copy's, in the order of their constructors. */
-extern struct feature *features;
+/* A copy of the runtime. The process lists it only while it is loaded. */
+struct copy {
+  struct copy *next;
+  struct feature *features;   /* in the order of their constructors */
+  void (*update_gates)(void); /* NULL unless it has the code for gates */
+};
+
+extern __attribute__((visibility("hidden"))) struct copy this_copy;
 void feature_add(struct feature *feature);
 
 /* Constructor priorities. Modules open at 2. */
-enum { PRIORITY_CORE = 1, PRIORITY_THREADS = 3, PRIORITY_FEATURE = 4 };
+enum { PRIORITY_CORE = 1, PRIORITY_THREADS = 3, PRIORITY_FEATURE = 4, PRIORITY_MEASURES = 5 };
+
+/* A program that links this file also links the one that defines `symbol`. */
+#define LINK_WITH(symbol)                                                                          \
+  static __typeof__(symbol) *const link_with_##symbol __attribute__((used)) = &(symbol)
 
 #endif

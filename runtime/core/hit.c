@@ -4,6 +4,8 @@
 
 #include <errno.h>
 
+LINK_WITH(gates_update);
+
 struct watched_hit {
   int64_t hit;
   const struct record *record;

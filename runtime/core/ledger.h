@@ -9,6 +9,10 @@ struct ledger {
   size_t used; /* bytes of its payload */
 };
 
+static inline struct entry *entry_at(struct chunk *chunk, size_t offset) {
+  return (struct entry *)((char *)(chunk + 1) + offset);
+}
+
 /* Adds an entry whose values are zero. It never moves. Needs the lock. */
 struct entry *ledger_add(enum entry_kind kind, size_t value_count, const char *const *strings,
                          size_t string_count);

@@ -8,25 +8,35 @@
 #include <stdlib.h>
 #include <sys/auxv.h>
 
-struct feature *features;
+#pragma weak gates_update
+struct copy this_copy = {.update_gates = gates_update};
 
 void feature_add(struct feature *feature) {
-  struct feature **end = &features;
+  runtime_enter();
+  struct feature **end = &this_copy.features;
   while (*end)
     end = &(*end)->next;
   *end = feature;
+  runtime_leave();
 }
 
-#define TELL_FEATURES(event)                                                                       \
-  for (struct feature *feature = features; feature; feature = feature->next)                       \
+#define TELL_FEATURES(copy, event)                                                                 \
+  for (struct feature *feature = (copy)->features; feature; feature = feature->next)               \
     if (feature->event)                                                                            \
   feature->event()
+
+static void counters_start_child(void) {
+  for (struct counter *counter = process->rules.counters; counter; counter = counter->next)
+    if (counter->term)
+      counter->term->tally->values[COUNTER_FIRST_HIT] = (uint64_t)counter->next_hit;
+}
 
 static void start_child(void) {
   process->pid = SYSTEM(getpid);
   process->forking = false;
   process->forked = true;
   process->tree_chunks = NULL;
+  process->measures.text_size = process->measures.json_size = 0;
   store_open_for_child();
   modules_start_child();
   ledger_start_child();
@@ -34,11 +44,15 @@ static void start_child(void) {
 }
 
 /* Holding the lock across the fork keeps the state whole, and keeps signal
-   handlers out of the child until it has blocks of its own. */
+   handlers out of the child until it has blocks of its own. The first copy to be
+   called acts for all. */
 static void before_fork(void) {
   runtime_enter();
+  if (process->forking)
+    return;
   process->forking = true;
-  TELL_FEATURES(before_fork);
+  for (struct copy *copy = process->copies; copy; copy = copy->next)
+    TELL_FEATURES(copy, before_fork);
 }
 
 static void after_fork_in_parent(void) {
@@ -47,9 +61,11 @@ static void after_fork_in_parent(void) {
 }
 
 static void after_fork_in_child(void) {
-  if (process->forking)
+  if (process->forking) {
     start_child();
-  TELL_FEATURES(start_child);
+    for (struct copy *copy = process->copies; copy; copy = copy->next)
+      TELL_FEATURES(copy, start_child);
+  }
   runtime_leave();
 }
 
@@ -67,30 +83,42 @@ void process_drop_user(void) {
   if (--process->users > 0 || process->pid != SYSTEM(getpid))
     return;
   if (!process->forked)
-    counters_warn_of_unmatched();
+    warn_of_unmatched_rules();
   process->store.header->flags |= PROFILE_FINISHED;
-  write_reports(process->store.stem, process->reports);
-}
-
-/* This priority is before the program's constructors, and after its destructors. */
-__attribute__((constructor(PRIORITY_CORE))) static void open_this_copy(void) {
-  runtime_enter();
-  process->copies_loaded++;
-  process_add_user();
-  runtime_leave();
-  pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
-}
-
-static void close_this_copy(void) {
-  runtime_enter();
-  TELL_FEATURES(close);
-  process_drop_user();
-  runtime_leave();
+  write_reports(NULL, process->store.stem, process->reports);
 }
 
 static bool is_in_executable(void) {
   extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden")));
   return getauxval(AT_PHDR) == (uintptr_t)&__ehdr_start + __ehdr_start.e_phoff;
+}
+
+/* This priority is before the program's constructors, and after its destructors.
+
+   A library leaves forks to the executable if it can. glibc lets one thread close a
+   library while another is in its fork handlers. */
+__attribute__((constructor(PRIORITY_CORE))) static void open_this_copy(void) {
+  runtime_enter();
+  process->copies_loaded++;
+  this_copy.next = process->copies;
+  process->copies = &this_copy;
+  process_add_user();
+  bool follows_forks = !process->executable_follows_forks;
+  process->executable_follows_forks |= is_in_executable();
+  runtime_leave();
+  if (follows_forks)
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
+
+static void close_this_copy(void) {
+  TELL_FEATURES(&this_copy, close);
+  runtime_enter();
+  struct copy **link = &process->copies;
+  while (*link != &this_copy)
+    link = &(*link)->next;
+  *link = this_copy.next;
+  process_drop_user();
+  runtime_leave();
 }
 
 /* Libraries are finalised after the executable, and may still call into it. A

@@ -5,16 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { EXIT_BAD_SETTING = 2 };
-
-struct message {
-  long file;
-  uint64_t signals;
-  struct sink sink;
-  char buffer[512];
-};
-
-static struct sink *message_begin(struct message *message, const char *const *parts) {
+struct sink *message_begin(struct message *message, const char *const *parts) {
   message->file = STDERR_FILENO;
   message->signals = signals_block();
   message->sink = (struct sink){.buffer = message->buffer,
@@ -39,28 +30,15 @@ const char *error_text(int error_number) {
   return text ? text : "unknown error";
 }
 
-static _Noreturn void stop(void) {
+_Noreturn void stop_program(void) {
   for (;;)
-    SYSTEM(exit_group, EXIT_BAD_SETTING);
-}
-
-void refuse_setting(const char *variable, const char *value, const struct parse_error *error,
-                    const char *form) {
-  struct message message;
-  struct sink *sink =
-      message_begin(&message, (const char *const[]){"bad ", variable, ": ", error->message, NULL});
-  sink_caret(sink, span_of(value), error->at);
-  sink_text(sink, "  write ");
-  sink_text(sink, form);
-  sink_text(sink, "\n");
-  sink_flush(sink);
-  stop();
+    SYSTEM(exit_group, 2);
 }
 
 void *required(void *memory) {
   if (!memory) {
     WARN("out of memory");
-    stop();
+    stop_program();
   }
   return memory;
 }

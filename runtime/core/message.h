@@ -10,9 +10,18 @@ void warn(const char *const *parts);
 
 const char *error_text(int error_number);
 
-/* Stops the program over a bad setting, with a caret under the fault. */
-_Noreturn void refuse_setting(const char *variable, const char *value,
-                              const struct parse_error *error, const char *form);
+struct message {
+  long file;
+  uint64_t signals;
+  struct sink sink;
+  char buffer[512];
+};
+
+/* Starts a message of several lines, and blocks signals. */
+struct sink *message_begin(struct message *message, const char *const *parts);
+
+/* With status 2. */
+_Noreturn void stop_program(void);
 
 /* Returns `memory`, or stops the program if that is NULL. Only for the few
    pages without which a gate or a count could not run at all. */

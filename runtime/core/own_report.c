@@ -3,7 +3,6 @@
 #include "core/message.h"
 #include "core/process.h"
 #include "core/system.h"
-#include "profile/reader.h"
 #include "report/report.h"
 
 #include <errno.h>
@@ -34,67 +33,82 @@ static void list_chunks(struct chunk_list *list) {
   }
 }
 
-static const char *take_snapshot(struct snapshot *snapshot) {
+bool read_own_chunks(struct snapshot *snapshot, profile_reader *read) {
   struct chunk_list list = {0};
   /* Other threads may be adding blocks meanwhile. */
   for (list_chunks(&list); list.count > list.capacity; list_chunks(&list)) {
     list.capacity = 2 * list.count;
     list.chunks = arena_allocate(&snapshot->arena, list.capacity * sizeof *list.chunks);
     if (!list.chunks)
-      return error_text(ENOMEM);
+      break;
   }
-  const char *problem =
-      profile_read_chunks(snapshot, process->store.header, list.chunks, list.count);
-  snapshot_finish(snapshot);
-  return snapshot->arena.failed ? error_text(ENOMEM) : problem;
+  const char *problem = snapshot->arena.failed
+                            ? NULL
+                            : read(snapshot, process->store.header, list.chunks, list.count);
+  problem = snapshot->arena.failed ? error_text(ENOMEM) : problem;
+  if (problem)
+    WARN("cannot make the report: ", problem);
+  return !problem;
 }
 
 struct report_job {
-  struct snapshot *snapshot;
+  struct snapshot snapshot;
+  char *buffer;
   bool as_json;
 };
 
 static int write_report(long file, void *context) {
   const struct report_job *job = context;
-  struct sink sink = {.buffer = arena_allocate(&job->snapshot->arena, BUFFER_SIZE),
-                      .capacity = BUFFER_SIZE,
-                      .drain = drain_to_file,
-                      .target = &file};
-  if (!sink.buffer)
+  const struct written_measures *measures = &process->measures;
+  const char *written = measures->bytes.bytes;
+  struct sink sink = {
+      .buffer = job->buffer, .capacity = BUFFER_SIZE, .drain = drain_to_file, .target = &file};
+  if (!job->buffer)
     return ENOMEM;
-  if (job->as_json)
-    report_json(&sink, job->snapshot);
-  else
-    report_text(&sink, job->snapshot,
-                &(struct text_options){.base_folder = process->store.folder.start_folder});
+  if (job->as_json) {
+    report_json_counts(&sink, &job->snapshot);
+    if (measures->json_size)
+      sink_bytes(&sink, written + measures->text_size, measures->json_size);
+    else
+      sink_text(&sink, json_without_measures);
+  } else {
+    report_text_counts(&sink, &job->snapshot,
+                       &(struct text_options){.base_folder = process->store.folder.start_folder});
+    sink_bytes(&sink, written, measures->text_size);
+  }
   return sink_flush(&sink);
 }
 
-static int write_report_file(struct snapshot *snapshot, const char *stem, bool as_json) {
-  const char *path = ARENA_JOIN(&snapshot->arena, stem, as_json ? ".json" : ".txt");
-  int error = replace_file(path, write_report, &(struct report_job){snapshot, as_json});
-  if (error)
-    store_complain(path, error);
+static int write_report_file(struct report_job *job, const char *subfolder, const char *stem) {
+  struct store *store = &process->store;
+  struct arena *scratch = &job->snapshot.arena;
+  const char *name = ARENA_JOIN(scratch, stem, job->as_json ? ".json" : ".txt");
+  int error = run_folder_put(&store->folder, &(struct new_file){subfolder, name, write_report, job},
+                             scratch);
+  if (error && !store_is_guest(store) && !atomic_exchange(&store->complained, true))
+    WARN("cannot write ", name, " in ", store->folder.path, subfolder ? "/" : "",
+         subfolder ? subfolder : "", ": ", error_text(error),
+         "; running on (instr report reads the counts from the live data)");
   return error;
 }
 
-int write_reports(const char *stem, unsigned choices) {
+int write_reports(const char *subfolder, const char *stem, unsigned choices) {
   process->store.header->elapsed = monotonic_microseconds() - process->store.phase_started;
   if (!choices)
     return 0;
-  struct snapshot snapshot = {0};
-  const char *problem = take_snapshot(&snapshot);
-  int error = problem ? ENOMEM : 0;
-  if (problem)
-    WARN("cannot make the report: ", problem);
-  ignore_program_calls();
+  struct report_job job = {0};
+  bool is_read = read_own_chunks(&job.snapshot, profile_read_counts);
+  snapshot_finish_counts(&job.snapshot);
+  job.buffer = arena_allocate(&job.snapshot.arena, BUFFER_SIZE);
+  int error = is_read ? 0 : ENOMEM;
   if (!error && stem && choices & REPORT_TEXT)
-    error = write_report_file(&snapshot, stem, false);
+    error = write_report_file(&job, subfolder, stem);
+  job.as_json = true;
   if (!error && stem && choices & REPORT_JSON)
-    error = write_report_file(&snapshot, stem, true);
-  if (!problem && choices & REPORT_STDERR)
-    write_report(STDERR_FILENO, &(struct report_job){&snapshot, false});
-  notice_program_calls();
-  snapshot_free(&snapshot);
+    error = write_report_file(&job, subfolder, stem);
+  job.as_json = false;
+  if (is_read && choices & REPORT_STDERR)
+    write_report(STDERR_FILENO, &job);
+  snapshot_free(&job.snapshot);
   return error;
 }

@@ -63,19 +63,21 @@ EXPORTED void instr_reset(void) {
   scopes_update_this_thread();
 }
 
+static int write_snapshot(const char *name) {
+  char buffer[FILE_NAME_SIZE];
+  struct sink stem = sink_into(buffer, sizeof buffer);
+  write_name_part(&stem, name);
+  sink_text(&stem, "-");
+  sink_signed(&stem, process->pid);
+  write_measures();
+  return write_reports("snapshots", sink_string(&stem), REPORT_TEXT | REPORT_JSON);
+}
+
 EXPORTED int instr_snapshot(const char *name) {
   runtime_start();
   scopes_update_this_thread();
   runtime_enter();
-  struct arena scratch = {0};
-  const char *stem = NULL;
-  int error = !name || !*name ? EINVAL
-              : !process->store.stem
-                  ? ENOENT
-                  : run_folder_snapshot_stem(&process->store.folder, name, &scratch, &stem);
-  if (!error)
-    error = write_reports(stem, REPORT_TEXT | REPORT_JSON);
-  arena_free(&scratch);
+  int error = !name || !*name ? EINVAL : !process->store.stem ? ENOENT : write_snapshot(name);
   runtime_leave();
   if (error)
     errno = error;

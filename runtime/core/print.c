@@ -1,10 +1,8 @@
 #include "core/print.h"
 
-#include <errno.h>
+#include "common/stream.h"
 
-static int drain_to_stream(void *file, const char *bytes, size_t size) {
-  return fwrite(bytes, 1, size, file) == size ? 0 : EIO;
-}
+#include <errno.h>
 
 struct sink *printer_open(struct printer *printer, FILE *file) {
   printer->scratch = (struct arena){0};

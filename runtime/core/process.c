@@ -28,13 +28,25 @@ static const char *program_name(void) {
   return name && *name ? name : "program";
 }
 
+/* If no copy has the code, there are no gates yet. */
+static void update_gates(void) {
+  const struct copy *copy = this_copy.update_gates ? &this_copy : process->copies;
+  while (copy && !copy->update_gates)
+    copy = copy->next;
+  if (copy)
+    copy->update_gates();
+}
+
 static void start(void) {
   process->pid = SYSTEM(getpid);
+  process->store.page_size = getauxval(AT_PAGESZ);
+  process->arena = (struct arena){.next = process->first_memory, .room = FIRST_MEMORY_SIZE};
+  pages_keep_spare();
   process->program = required(arena_string(&process->arena, program_name()));
-  ignore_program_calls();
   settings_read();
+  /* A bad counter stops the program before it has made a run folder. */
+  update_gates();
   store_open();
-  notice_program_calls();
   process->started = true;
 }
 
@@ -56,8 +68,8 @@ void runtime_enter(void) {
 }
 
 void runtime_leave(void) {
-  if (process->lock_depth == 1)
-    gates_refresh();
+  if (process->lock_depth == 1 && process->gates.stale)
+    update_gates();
   if (--process->lock_depth > 0)
     return;
   uint64_t signals = process->saved_signals;

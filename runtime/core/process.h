@@ -2,16 +2,20 @@
 
    An executable and its libraries may each hold a copy of the runtime. They
    all share one struct process, which outlives any of them, so nothing in it
-   may point into a copy's code or constants. */
+   may point into a copy's code or constants, but for the list of those that are loaded. */
 #ifndef INSTR_CORE_PROCESS_H
 #define INSTR_CORE_PROCESS_H
 
+#include "core/buffer.h"
 #include "core/counters.h"
+#include "core/feature.h"
 #include "core/gates.h"
 #include "core/ledger.h"
 #include "core/module.h"
-#include "core/store.h"
+#include "core/pages.h"
 #include "core/processor.h"
+#include "core/store.h"
+#include "profile/reader.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -23,6 +27,16 @@ struct thread_list {
   struct chunk *forking;
   long pid; /* of the process that the pool belongs to */
 };
+
+/* The second halves of the two reports, as measures.c last wrote them. */
+struct written_measures {
+  struct buffer bytes; /* the text, then the JSON */
+  size_t text_size;
+  size_t json_size;
+  unsigned writers; /* loaded copies that have the code */
+};
+
+enum { FIRST_MEMORY_SIZE = 2048 };
 
 struct process {
   _Atomic(char *) lock_owner; /* a thread pointer, which a fork leaves as it is */
@@ -37,8 +51,11 @@ struct process {
   bool forked;
   unsigned users;         /* open modules and copies of the runtime */
   unsigned copies_loaded; /* ever */
+  struct copy *copies;
+  bool executable_follows_forks;
   unsigned reports;
 
+  struct spare_pages spare_pages;
   struct arena arena;
   struct store store;
   struct ledger ledger;
@@ -52,6 +69,9 @@ struct process {
   _Atomic(struct events *) events;
   _Atomic(struct scopes *) scopes;
   _Atomic(struct chunk *) tree_chunks;
+  struct written_measures measures;
+
+  _Alignas(16) char first_memory[FIRST_MEMORY_SIZE]; /* the arena's, which saves a page */
 };
 
 /* NULL until this copy of the runtime first calls runtime_enter. */
@@ -92,8 +112,15 @@ const char *setting(const char *variable);
 void process_add_user(void);
 void process_drop_user(void);
 
-/* own_report.c: writes STEM.txt, STEM.json or to stderr, as `choices` say. Returns 0
-   or an errno value. Needs the lock. */
-int write_reports(const char *stem, unsigned choices);
+/* own_report.c. These need the lock. */
+
+/* Writes STEM.txt, STEM.json or to stderr, as `choices` say. The files go in the run
+   folder, or its `subfolder`. Returns 0 or an errno value. */
+int write_reports(const char *subfolder, const char *stem, unsigned choices);
+/* Adds what `read` finds in the process's memory. Says why if it fails. */
+bool read_own_chunks(struct snapshot *snapshot, profile_reader *read);
+
+/* measures.c: brings process->measures up to date. Needs the lock. */
+void write_measures(void);
 
 #endif

@@ -1,11 +1,15 @@
 /* Copies of the runtime cannot meet through a symbol: an executable exports
-   none by default, and a library may be closed and opened again. So the state
-   sits just after an empty, named mapping, which /proc/self/maps shows. */
+   none by default, and a library may be closed and opened again.
+
+   If the executable has a copy, the state is that copy's variable, and an ELF note leads
+   to it. Otherwise it sits just after an empty, named mapping, which /proc/self/maps shows. */
+#include "core/executable.h"
 #include "core/message.h"
 #include "core/process.h"
 #include "core/system.h"
 
 #include <fcntl.h>
+#include <link.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -14,6 +18,36 @@
 #define MARKER_NAME "instr-state-" ABI_QUOTE(RUNTIME_LAYOUT)
 
 enum { MARKER_SIZE = 64 * 1024 };
+
+static struct process own_state __attribute__((used));
+
+struct state_note {
+  ElfW(Nhdr) header;
+  char name[8];
+  int32_t distance; /* from here to the state */
+};
+
+// clang-format off
+__asm__(".pushsection .note.instr, \"a\", %note\n"
+        ".balign 4\n"
+        "own_note: .long 6, 4, " ABI_QUOTE(RUNTIME_LAYOUT) "\n"
+        ".asciz \"instr\"\n"
+        ".balign 4\n"
+        ".long own_state - .\n"
+        ".popsection");
+// clang-format on
+extern const struct state_note own_note __attribute__((visibility("hidden")));
+
+static struct process *find_in_executable(void) {
+  struct span notes;
+  for (size_t next = 0; next_executable_segment(PT_NOTE, &next, &notes);)
+    for (; span_length(notes) >= sizeof own_note; notes.begin += sizeof(uint32_t)) {
+      const struct state_note *note = (const void *)notes.begin;
+      if (memcmp(note, &own_note, offsetof(struct state_note, distance)) == 0)
+        return (struct process *)((uintptr_t)&note->distance + note->distance);
+    }
+  return NULL;
+}
 
 static uintptr_t leading_hex_number(const char *text) {
   uintptr_t number = 0;
@@ -61,6 +95,9 @@ static uintptr_t make_marker(void) {
 }
 
 struct process *process_find(void) {
+  struct process *found = find_in_executable();
+  if (found)
+    return found;
   uintptr_t marker = find_marker();
   return (struct process *)((marker ? marker : make_marker()) + MARKER_SIZE);
 }

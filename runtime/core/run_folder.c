@@ -7,12 +7,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/fs.h>
 #include <string.h>
 
-enum { LONGEST_NAME_PART = 64, NAME_SIZE = 256 };
+enum { LONGEST_NAME_PART = 64 };
 
-/* Keeps file names short, visible and harmless in a shell. */
-static void write_name_part(struct sink *name, const char *text) {
+void write_name_part(struct sink *name, const char *text) {
   for (size_t i = 0; text[i] && i < LONGEST_NAME_PART; i++) {
     char c = text[i];
     bool letter = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
@@ -21,37 +21,8 @@ static void write_name_part(struct sink *name, const char *text) {
   }
 }
 
-static int make_folder(const char *path) {
-  long status = SYSTEM(mkdirat, AT_FDCWD, path, 0777);
-  return status == -EEXIST ? 0 : (int)-status;
-}
-
-static int make_folder_and_parents(const char *path) {
-  int error = make_folder(path);
-  if (error != ENOENT)
-    return error;
-  char *parent = required(arena_string(&process->arena, path));
-  for (char *slash = parent; (slash = strchr(slash + 1, '/')); *slash = '/') {
-    *slash = '\0';
-    if ((error = make_folder(parent)))
-      return error;
-  }
-  return make_folder(path);
-}
-
-static void link_latest(const char *parent, const char *name) {
-  const char *temporary = ARENA_JOIN(&process->arena, parent, ".", name);
-  const char *latest = ARENA_JOIN(&process->arena, parent, "latest");
-  long status = SYSTEM(symlinkat, name, AT_FDCWD, temporary);
-  if (status == 0 && (status = SYSTEM(renameat, AT_FDCWD, temporary, AT_FDCWD, latest)) != 0)
-    SYSTEM(unlinkat, AT_FDCWD, temporary, 0);
-  /* A full disk is about to be reported anyway. */
-  if (status != 0 && status != -ENOSPC && status != -EDQUOT)
-    WARN("cannot point ", latest, " at this run, ", name, ": ", error_text((int)-status));
-}
-
-static int create_default_folder(struct run_folder *folder, const struct profile_header *header) {
-  char buffer[NAME_SIZE];
+static const char *default_name(const struct profile_header *header) {
+  char buffer[FILE_NAME_SIZE];
   struct sink name = sink_into(buffer, sizeof buffer);
   sink_date(&name, header->started, "YMD-hms.");
   sink_padded(&name, header->started % 1000000, 6);
@@ -59,33 +30,11 @@ static int create_default_folder(struct run_folder *folder, const struct profile
   write_name_part(&name, header->program);
   sink_text(&name, "-");
   sink_unsigned(&name, header->pid);
-  const char *parent = ARENA_JOIN(&process->arena, folder->start_folder, "/instr.out/");
-  folder->path = ARENA_JOIN(&process->arena, parent, sink_string(&name));
-  int error = make_folder_and_parents(folder->path);
-  if (!error)
-    link_latest(parent, sink_string(&name));
-  return error;
+  return ARENA_JOIN(&process->arena, "instr.out/", sink_string(&name));
 }
 
-int run_folder_create(struct run_folder *folder, const struct profile_header *header) {
-  char *start_folder = process_allocate(PATH_MAX);
-  long status = SYSTEM(getcwd, start_folder, PATH_MAX);
-  folder->start_folder = start_folder;
-  const char *chosen = setting("INSTR_OUTPUT");
-  bool absolute = chosen && chosen[0] == '/';
-  if (!absolute && start_folder[0] != '/') {
-    folder->path = ARENA_JOIN(&process->arena, chosen ? chosen : "instr.out");
-    return status < 0 ? (int)-status : ENOENT;
-  }
-  if (!chosen)
-    return create_default_folder(folder, header);
-  folder->path = absolute ? ARENA_JOIN(&process->arena, chosen)
-                          : ARENA_JOIN(&process->arena, start_folder, "/", chosen);
-  return make_folder_and_parents(folder->path);
-}
-
-const char *run_folder_stem(const struct run_folder *folder, const struct profile_header *header) {
-  char buffer[NAME_SIZE];
+const char *run_folder_stem(const struct profile_header *header) {
+  char buffer[FILE_NAME_SIZE];
   struct sink name = sink_into(buffer, sizeof buffer);
   write_name_part(&name, header->program);
   sink_text(&name, "-");
@@ -94,33 +43,134 @@ const char *run_folder_stem(const struct run_folder *folder, const struct profil
   sink_unsigned(&name, header->pid);
   sink_text(&name, "-");
   sink_unsigned(&name, header->started);
-  return ARENA_JOIN(&process->arena, folder->path, "/", sink_string(&name));
+  return ARENA_JOIN(&process->arena, sink_string(&name));
 }
 
-int run_folder_snapshot_stem(const struct run_folder *folder, const char *name, struct arena *arena,
-                             const char **stem) {
-  char buffer[NAME_SIZE];
-  struct sink file = sink_into(buffer, sizeof buffer);
-  write_name_part(&file, name);
-  sink_text(&file, "-");
-  sink_signed(&file, process->pid);
-  const char *snapshots = ARENA_JOIN(arena, folder->path, "/snapshots");
-  *stem = ARENA_JOIN(arena, snapshots, "/", sink_string(&file));
-  return make_folder(snapshots);
+int run_folder_choose(struct run_folder *folder, const struct profile_header *header) {
+  char here[PATH_MAX];
+  here[0] = '\0';
+  long status = SYSTEM(getcwd, here, sizeof here);
+  folder->start_folder = ARENA_JOIN(&process->arena, here);
+  const char *path = setting("INSTR_OUTPUT");
+  folder->chosen = path;
+  path = path ? path : default_name(header);
+  bool from_here = path[0] != '/' && here[0] == '/';
+  folder->path = ARENA_JOIN(&process->arena, from_here ? here : "", from_here ? "/" : "", path);
+  return folder->path[0] == '/' ? 0 : status < 0 ? (int)-status : ENOENT;
 }
 
-int replace_file(const char *path, int (*fill)(long file, void *context), void *context) {
-  struct arena scratch = {0};
-  const char *temporary = ARENA_JOIN(&scratch, path, ".part");
-  long file = SYSTEM(openat, AT_FDCWD, temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  int error = file < 0 ? (int)-file : fill(file, context);
-  if (file >= 0) {
-    int close_error = (int)-SYSTEM(close, file);
-    error = error ? error : close_error;
-    error = error ? error : (int)-SYSTEM(renameat, AT_FDCWD, temporary, AT_FDCWD, path);
-    if (error)
-      SYSTEM(unlinkat, AT_FDCWD, temporary, 0);
+static int make_folder(long at, const char *path) { return (int)-SYSTEM(mkdirat, at, path, 0777); }
+
+static void remove_file(long at, const char *path) { SYSTEM(unlinkat, at, path, 0); }
+
+static int rename_file(long at, const char *from, const char *to) {
+  return (int)-SYSTEM(renameat, at, from, at, to);
+}
+
+static long open_folder(long at, const char *path, bool may_be_link) {
+  return SYSTEM(openat, at, path,
+                O_PATH | O_DIRECTORY | O_CLOEXEC | (may_be_link ? 0 : O_NOFOLLOW));
+}
+
+/* Whatever had either name is unlinked, not opened. */
+static int write_file(long at, const char *draft, const char *name, const struct new_file *file) {
+  enum { FLAGS = O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC };
+  long opened = SYSTEM(openat, at, draft, FLAGS, 0666);
+  if (opened == -EEXIST) {
+    remove_file(at, draft);
+    opened = SYSTEM(openat, at, draft, FLAGS, 0666);
   }
-  arena_free(&scratch);
+  if (opened < 0)
+    return (int)-opened;
+  int error = file->fill(opened, file->context);
+  int close_error = (int)-SYSTEM(close, opened);
+  error = error ? error : close_error;
+  if (!error && strcmp(draft, name) != 0)
+    error = rename_file(at, draft, name);
+  if (error)
+    remove_file(at, draft);
   return error;
+}
+
+static int put(const struct run_folder *folder, const struct new_file *file,
+               const char *draft_suffix, struct arena *scratch) {
+  long at = open_folder(AT_FDCWD, folder->path, folder->chosen);
+  const char *path = folder->path;
+  if (at >= 0 && file->subfolder) {
+    make_folder(at, file->subfolder);
+    long inner = open_folder(at, file->subfolder, false);
+    SYSTEM(close, at);
+    path = ARENA_JOIN(scratch, path, "/", file->subfolder);
+    at = inner == -EMFILE ? open_folder(AT_FDCWD, path, false) : inner;
+  }
+  if (at < 0)
+    return (int)-at;
+  int error = write_file(at, ARENA_JOIN(scratch, file->name, draft_suffix), file->name, file);
+  SYSTEM(close, at);
+  if (error != EMFILE)
+    return error;
+  /* The folder took the program's last descriptor. It has been checked, at least. */
+  path = ARENA_JOIN(scratch, path, "/", file->name);
+  return write_file(AT_FDCWD, ARENA_JOIN(scratch, path, draft_suffix), path, file);
+}
+
+int run_folder_put(const struct run_folder *folder, const struct new_file *file,
+                   struct arena *scratch) {
+  return put(folder, file, ".part", scratch);
+}
+
+/* Up to and with the slash before the last name. */
+static char *parent_of(const char *path) {
+  size_t length = strlen(path);
+  while (length > 1 && path[length - 1] == '/')
+    length--;
+  while (path[length - 1] != '/')
+    length--;
+  return required(arena_copy(&process->arena, path, length));
+}
+
+static int make_folder_and_parents(const char *path) {
+  int error = make_folder(AT_FDCWD, path);
+  if (error != ENOENT)
+    return error;
+  error = make_folder_and_parents(parent_of(path));
+  return error && error != EEXIST ? error : make_folder(AT_FDCWD, path);
+}
+
+/* Another process may have made the folder meanwhile, and NFS has no renameat2. */
+static int move_into_place(const struct run_folder *folder, const char *draft, const char *name) {
+  if (SYSTEM(renameat2, AT_FDCWD, draft, AT_FDCWD, folder->path, RENAME_NOREPLACE) == 0)
+    return 0;
+  const char *file = ARENA_JOIN(&process->arena, draft, "/", name);
+  int error = make_folder(AT_FDCWD, folder->path);
+  if (!error || (error == EEXIST && folder->chosen))
+    error = rename_file(AT_FDCWD, file, ARENA_JOIN(&process->arena, folder->path, "/", name));
+  remove_file(AT_FDCWD, file);
+  SYSTEM(unlinkat, AT_FDCWD, draft, AT_REMOVEDIR);
+  return error;
+}
+
+static void link_latest(const char *parent, const char *name, const char *draft) {
+  const char *latest = ARENA_JOIN(&process->arena, parent, "latest");
+  int error = (int)-SYSTEM(symlinkat, name, AT_FDCWD, draft);
+  if (!error && (error = rename_file(AT_FDCWD, draft, latest)))
+    remove_file(AT_FDCWD, draft);
+  /* A full disk is about to be reported anyway. */
+  if (error && error != ENOSPC && error != EDQUOT)
+    WARN("cannot point ", latest, " at this run, ", name, ": ", error_text(error));
+}
+
+int run_folder_create(const struct run_folder *folder, const struct new_file *file) {
+  int error = folder->chosen ? run_folder_put(folder, file, &process->arena) : ENOENT;
+  if (error != ENOENT)
+    return error;
+  const char *parent = parent_of(folder->path);
+  struct run_folder draft = {.path = ARENA_JOIN(&process->arena, parent, ".", file->name, ".part")};
+  if ((error = make_folder_and_parents(draft.path)))
+    return error;
+  int file_error = put(&draft, file, "", &process->arena);
+  error = move_into_place(folder, draft.path, file->name);
+  if (!error && !folder->chosen)
+    link_latest(parent, folder->path + strlen(parent), draft.path);
+  return file_error ? file_error : error;
 }

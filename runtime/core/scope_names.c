@@ -15,6 +15,9 @@ static struct scopes *scopes_of_process(void) {
     struct scopes *scopes = process_allocate(sizeof *scopes);
     scopes->pid = process->pid;
     process->scopes = scopes;
+    /* From here on, a guest's ledger stays out of its host's file. */
+    if (store_is_guest(&process->store) && process->ledger.newest)
+      process->ledger.used = process->ledger.newest->payload_size;
   }
   return process->scopes;
 }

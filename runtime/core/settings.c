@@ -1,24 +1,25 @@
 #include "core/message.h"
 #include "core/process.h"
 
-#include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 extern void *__libc_stack_end;
 
 const char *setting(const char *variable) {
-  char **host_environment = environ;
+  /* A set-uid program must not be steered by its caller. */
+  if (getauxval(AT_SECURE))
+    return NULL;
   /* A .preinit_array function runs before libc has set `environ`. The kernel's
      copy follows argc, argv and a null. */
-  if (!host_environment) {
-    long *start_of_stack = __libc_stack_end;
-    environ = (char **)(start_of_stack + start_of_stack[0] + 2);
-  }
-  const char *value = secure_getenv(variable);
-  if (!host_environment)
-    environ = NULL;
-  return value && span_length(span_trim(span_of(value))) ? value : NULL;
+  long *start_of_stack = __libc_stack_end;
+  char **entry = environ ? environ : (char **)(start_of_stack + start_of_stack[0] + 2);
+  size_t length = strlen(variable);
+  while (*entry && (strncmp(*entry, variable, length) != 0 || (*entry)[length] != '='))
+    entry++;
+  const char *value = *entry ? *entry + length + 1 : "";
+  return span_length(span_trim(span_of(value))) ? value : NULL;
 }
 
 static unsigned read_report_choices(void) {
@@ -40,32 +41,14 @@ static unsigned read_report_choices(void) {
   return choices;
 }
 
-static bool read_counter(struct span text, struct parse_error *error) {
-  return counters_add(text, ORIGIN_ENVIRONMENT, error);
-}
-
-static bool read_return(struct span text, struct parse_error *error) {
-  return counters_add_return(text, ORIGIN_ENVIRONMENT, error);
-}
-
-/* Running on without a counter would mislead a search, so a bad one is fatal. */
-static void read_list(const char *variable, bool (*read_item)(struct span, struct parse_error *),
-                      const char *form) {
-  const char *value = setting(variable);
-  struct span list = span_of(value ? value : "");
-  struct parse_error error;
-  for (struct span item; span_next_item(&list, &item);)
-    if (!read_item(item, &error))
-      refuse_setting(variable, value, &error, form);
-}
-
 void settings_read(void) {
   process->reports = read_report_choices();
   const char *chosen_program = setting("INSTR_PROGRAM");
   if (chosen_program && strcmp(chosen_program, process->program) != 0)
     return;
-  read_list("INSTR_COUNTER", read_counter, COUNTER_SPEC_FORM);
-  read_list("INSTR_RETURN", read_return, RETURN_SPEC_FORM);
-  read_list("INSTR_BREAK", counters_add_break, HIT_SPEC_FORM);
-  read_list("INSTR_WATCH", counters_add_watch, COUNTER_SPEC_FORM);
+  static const char names[][sizeof "INSTR_COUNTER"] = GATE_VARIABLES;
+  for (int i = 0; i < GATE_VARIABLE_COUNT; i++) {
+    const char *value = setting(names[i]);
+    process->gates.unread_variables[i] = value ? ARENA_JOIN(&process->arena, value) : NULL;
+  }
 }

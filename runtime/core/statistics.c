@@ -113,14 +113,6 @@ EXPORTED void instr_stats_reset(void) {
   runtime_leave();
 }
 
-static int entry_order(const void *left, const void *right) {
-  const struct instr_stat_entry *a = left;
-  const struct instr_stat_entry *b = right;
-  int order = strcmp(a->group, b->group);
-  order = order ? order : strcmp(a->name, b->name);
-  return order ? order : strcmp(a->description, b->description);
-}
-
 struct listing {
   struct instr_stat_entry **entries;
   size_t count;
@@ -140,7 +132,7 @@ static struct listing list_registered(struct arena *arena) {
     listing.entries[listing.count++] = next++;
   }
   runtime_leave();
-  sort_rows((void **)listing.entries, listing.count, entry_order);
+  sort_rows((void **)listing.entries, listing.count, statistic_order);
   return listing;
 }
 

@@ -8,11 +8,12 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <time.h>
 
-void store_complain(const char *path, int error_number) {
+static void complain(const char *path, int error_number) {
   if (!atomic_exchange(&process->store.complained, true))
     WARN("cannot write ", path, ": ", error_text(error_number),
          "; running on, but counts will be missing (INSTR_OUTPUT chooses another folder)");
@@ -20,7 +21,7 @@ void store_complain(const char *path, int error_number) {
 
 void store_note_no_memory(void) {
   process->store.header->flags |= PROFILE_INCOMPLETE;
-  store_complain("a thread's figures", ENOMEM);
+  complain("a thread's figures", ENOMEM);
 }
 
 static void copy_name(char *field, const char *name) {
@@ -28,12 +29,12 @@ static void copy_name(char *field, const char *name) {
   sink_text(&sink, name);
 }
 
-static struct profile_header *create_header(size_t size) {
+static struct profile_header *create_header(void) {
   struct timespec now = {0};
   struct utsname system = {0};
   SYSTEM(clock_gettime, CLOCK_REALTIME, &now);
   SYSTEM(uname, &system);
-  struct profile_header *header = required(pages_allocate(size));
+  struct profile_header *header = process_allocate(sizeof *header);
   memcpy(header->magic, PROFILE_MAGIC, sizeof header->magic);
   header->version = PROFILE_VERSION;
   header->pid = (uint32_t)process->pid;
@@ -42,26 +43,51 @@ static struct profile_header *create_header(size_t size) {
   copy_name(header->program, process->program);
   copy_name(header->host, system.nodename);
   header->checksum = header_checksum(header);
-  header->reserved_size = size;
+  header->reserved_size = process->store.page_size;
   return header;
 }
 
-static int write_header(long file, void *context) {
+static int write_header(long file, const struct store *store) {
+  char bytes[PROFILE_ALIGNMENT];
+  int error = 0;
+  for (size_t offset = 0; !error && offset < store->page_size; offset += sizeof bytes) {
+    memset(bytes, 0, sizeof bytes);
+    memcpy(bytes, store->header, offset ? 0 : sizeof *store->header);
+    error = write_all(file, bytes, sizeof bytes, (int64_t)offset);
+  }
+  return error;
+}
+
+static int start_file(long file, void *context) {
   struct store *store = context;
   struct stat status = {0};
-  int error = (int)-SYSTEM(fstat, file, &status);
+  SYSTEM(fstat, file, &status);
+  int error = write_header(file, store);
+  long mapped =
+      error ? -error : SYSTEM(mmap, 0, store->page_size, PROT_READ | PROT_WRITE, MAP_SHARED, file);
+  if (mapped < 0)
+    return (int)-mapped;
+  if (store->file_header) {
+    room_close(&store->room, store->file_header->reserved_size);
+    pages_free(store->file_header, store->page_size);
+  }
+  store->header = store->file_header = (struct profile_header *)mapped;
+  store->path = NULL;
   store->device = status.st_dev;
   store->inode = status.st_ino;
-  error = error ? error : write_all(file, store->header, store->page_size, 0);
-  return error ? error : map_file_over(store->header, store->page_size, file, 0);
+  store->names_missing = false;
+  room_open(&store->room, file);
+  return 0;
 }
 
 static int create_file(struct store *store) {
-  store->stem = run_folder_stem(&store->folder, store->header);
-  const char *path = ARENA_JOIN(&process->arena, store->stem, PROFILE_SUFFIX);
-  int error = replace_file(path, write_header, store);
-  store->path = error ? NULL : path;
-  store->names_missing = false;
+  store->stem = run_folder_stem(store->header);
+  struct new_file file = {NULL, ARENA_JOIN(&process->arena, store->stem, PROFILE_SUFFIX),
+                          start_file, store};
+  int error = process->forked ? run_folder_put(&store->folder, &file, &process->arena)
+                              : run_folder_create(&store->folder, &file);
+  if (!error)
+    store->path = ARENA_JOIN(&process->arena, store->folder.path, "/", file.name);
   return error;
 }
 
@@ -69,33 +95,29 @@ void store_open(void) {
   struct store *store = &process->store;
   if (store->header)
     return;
-  store->page_size = getauxval(AT_PAGESZ);
-  store->header = create_header(store->page_size);
+  store->header = create_header();
   /* A set-uid program must not write where its caller chooses. */
   if (getauxval(AT_SECURE))
     return;
-  int error = run_folder_create(&store->folder, store->header);
+  room_choose_size(&store->room);
+  int error = run_folder_choose(&store->folder, store->header);
   error = error ? error : create_file(store);
   if (error)
-    store_complain(store->folder.path, error);
+    complain(store->folder.path, error);
 }
 
 void store_open_for_child(void) {
   struct store *store = &process->store;
-  struct profile_header *parent = store->header;
-  store->header = create_header(store->page_size);
-  int error = store->stem ? create_file(store) : 0;
-  /* The parent's header is the one place that sibling processes all see. */
-  if (error && (atomic_fetch_or(&parent->flags, PROFILE_INCOMPLETE) & PROFILE_INCOMPLETE))
-    store->complained = true;
-  if (error)
-    store_complain(store->folder.path, error);
-  pages_free(parent, store->page_size);
+  if (store->header == store->file_header)
+    store->last_inherited_module = process->modules.count;
+  store->header = create_header();
+  store->error_at_fork = store->stem ? create_file(store) : 0;
+  if (store->error_at_fork && !store->path)
+    complain(store->folder.path, store->error_at_fork);
 }
 
 static size_t chunk_size(size_t payload_size) {
-  size_t page_size = process->store.page_size;
-  return (sizeof(struct chunk) + payload_size + page_size - 1) / page_size * page_size;
+  return whole_pages(sizeof(struct chunk) + payload_size);
 }
 
 struct chunk *chunk_create(enum chunk_kind kind, uint32_t module, size_t payload_size) {
@@ -122,38 +144,67 @@ void chunk_replace(struct chunk *chunk, struct chunk *fresh) {
     required(NULL);
 }
 
-/* Writing every byte, zeros too, claims the disk space now. A hole would bring
-   SIGBUS later if the disk filled up. */
-static int append(struct store *store, long file, struct chunk *chunk) {
+/* Opened each time: the program could close or reuse a descriptor kept open. */
+static long open_file(const struct store *store) {
+  long file = SYSTEM(openat, AT_FDCWD, store->path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+  if (file < 0)
+    return file;
   struct stat status = {0};
   SYSTEM(fstat, file, &status);
-  if (status.st_dev != store->device || status.st_ino != store->inode)
-    return ESTALE;
+  if (status.st_dev == store->device && status.st_ino == store->inode)
+    return file;
+  SYSTEM(close, file);
+  return -ESTALE;
+}
+
+/* Writing every byte, zeros too, claims the disk space now. A hole would bring
+   SIGBUS later if the disk filled up. The header has shown that the file can be mapped,
+   so a MAP_FIXED that fails here leaves the chunk as it was. */
+static int append(struct store *store, struct chunk *chunk) {
   size_t size = chunk_size(chunk->payload_size);
-  uint64_t offset = atomic_fetch_add(&store->header->reserved_size, size);
+  bool changes = chunk->kind != CHUNK_MODULE;
+  long file = open_file(store);
+  if (file < 0 && store->file_header->reserved_size + size > store->room.size)
+    return (int)-file;
+  uint64_t offset = atomic_fetch_add(&store->file_header->reserved_size, size);
+  if (file < 0)
+    return room_put(&store->room, offset, chunk, size, changes) ? 0 : (int)-file;
   int error = write_all(file, chunk, size, (int64_t)offset);
-  if (!error && chunk->kind != CHUNK_MODULE)
-    error = map_file_over(chunk, size, file, offset);
-  if (!error)
-    store->header->completed_chunks++;
+  if (!error && changes) {
+    long mapped =
+        SYSTEM(mmap, chunk, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, offset);
+    error = mapped < 0 ? (int)-mapped : 0;
+  }
+  SYSTEM(close, file);
   return error;
+}
+
+/* A guest's own numbers for modules, trees and scopes would clash with its host's. */
+static bool suits_a_guest(const struct chunk *chunk) {
+  return chunk->kind == CHUNK_LEDGER
+             ? !process->scopes
+             : chunk->kind <= CHUNK_COUNTS && chunk->module <= process->store.last_inherited_module;
 }
 
 void chunk_publish(struct chunk *chunk) {
   struct store *store = &process->store;
-  if (!store->path || store->names_missing)
+  bool is_guest = store_is_guest(store);
+  bool may_append = !is_guest || suits_a_guest(chunk);
+  bool is_there = is_guest && may_append && chunk->kind == CHUNK_MODULE;
+  if (!store->path || store->names_missing || is_there)
     return;
   chunk->checksum = chunk_checksum(chunk);
-  /* Opened each time: the program could close or reuse a descriptor kept open. */
-  long file = SYSTEM(openat, AT_FDCWD, store->path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
-  int error = file < 0 ? (int)-file : append(store, file, chunk);
-  if (file >= 0)
-    SYSTEM(close, file);
-  if (error) {
-    chunk->checksum = 0;
-    if (chunk->kind == CHUNK_MODULE)
-      store->names_missing = true;
-    store->header->flags |= PROFILE_INCOMPLETE;
-    store_complain(store->path, error);
+  int error = may_append ? append(store, chunk) : store->error_at_fork;
+  if (!error) {
+    store->file_header->completed_chunks++;
+    return;
   }
+  chunk->checksum = 0;
+  if (chunk->kind == CHUNK_MODULE && !is_guest)
+    store->names_missing = true;
+  /* A server's children all see this flag, so only the first of them complains. */
+  if (atomic_fetch_or(&store->file_header->flags, PROFILE_INCOMPLETE) & PROFILE_INCOMPLETE)
+    store->complained = true;
+  complain(store->path, error);
+  store->header->flags |= PROFILE_INCOMPLETE;
 }

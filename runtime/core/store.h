@@ -4,30 +4,39 @@
 #ifndef INSTR_CORE_STORE_H
 #define INSTR_CORE_STORE_H
 
+#include "core/room.h"
 #include "core/run_folder.h"
 
 #include <stdbool.h>
 
 struct store {
   struct profile_header *header;
+  /* The same, except in a *guest*: a forked child that could make no file, and so adds
+     its counts to an ancestor's. Only the modules from before that fork are known there. */
+  struct profile_header *file_header;
+  uint32_t last_inherited_module;
+  int error_at_fork;
   uint64_t phase_started; /* monotonic microseconds, at the start or the last reset */
   size_t page_size;
   struct run_folder folder;
-  const char *stem; /* NULL if there is no run folder */
+  const char *stem; /* of its files' names; NULL if there is no run folder */
   const char *path; /* NULL if there is no file */
   uint64_t device;
   uint64_t inode;
+  struct room room;
   atomic_bool names_missing; /* so further counts could not be read back */
   atomic_bool complained;
 };
+
+static inline bool store_is_guest(const struct store *store) {
+  return store->path && store->header != store->file_header;
+}
 
 /* Creates the run folder and the file, once. Needs the lock. */
 void store_open(void);
 /* Gives a forked child a file of its own. Needs the lock. */
 void store_open_for_child(void);
 
-/* Says that `path` cannot be written, unless something like it has been said. */
-void store_complain(const char *path, int error_number);
 void store_note_no_memory(void);
 
 /* The rest need no lock, but signals must be blocked. */

@@ -4,10 +4,11 @@
    renames these, so the program never sees them. */
 #include <stddef.h>
 
+typedef struct __attribute__((may_alias)) {
+  char bytes[16];
+} piece;
+
 void *memcpy(void *restrict to, const void *restrict from, size_t size) {
-  typedef struct __attribute__((may_alias)) {
-    char bytes[16];
-  } piece;
   size_t done = 0;
   for (; size - done >= sizeof(piece); done += sizeof(piece))
     *(piece *)((char *)to + done) = *(const piece *)((const char *)from + done);
@@ -17,8 +18,11 @@ void *memcpy(void *restrict to, const void *restrict from, size_t size) {
 }
 
 void *memset(void *to, int byte, size_t size) {
-  for (size_t i = 0; i < size; i++)
-    ((char *)to)[i] = (char)byte;
+  size_t done = 0;
+  for (; byte == 0 && size - done >= sizeof(piece); done += sizeof(piece))
+    *(piece *)((char *)to + done) = (piece){{0}};
+  for (; done < size; done++)
+    ((char *)to)[done] = (char)byte;
   return to;
 }
 

@@ -54,16 +54,3 @@ int move_pages_over(void *address, size_t size, void *from) {
   pages_free(from, size);
   return (int)-moved;
 }
-
-/* In two steps, because a MAP_FIXED that fails may leave a hole. */
-int map_file_over(void *address, size_t size, long file, uint64_t offset) {
-  long mapped = SYSTEM(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, offset);
-  return mapped < 0 ? (int)-mapped : move_pages_over(address, size, (void *)mapped);
-}
-
-void *pages_allocate(size_t size) {
-  long pages = SYSTEM(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
-  return pages < 0 ? NULL : (void *)pages;
-}
-
-void pages_free(void *pages, size_t size) { SYSTEM(munmap, pages, size); }

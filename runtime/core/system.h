@@ -34,8 +34,6 @@ static inline uint64_t microseconds_in(struct timespec time) {
 /* Writes at `offset`, or at the file's position if that is negative. Call it
    with signals blocked: it takes back a SIGPIPE or SIGXFSZ that it causes. */
 int write_all(long file, const void *bytes, size_t size, int64_t offset);
-/* Puts part of a file, shared, in place of the pages at `address`. */
-int map_file_over(void *address, size_t size, long file, uint64_t offset);
 /* Moves the pages at `from` in place of those at `address`. */
 int move_pages_over(void *address, size_t size, void *from);
 

@@ -69,7 +69,7 @@ bool is_interrupting(uintptr_t hook, uintptr_t now) {
 }
 
 static void unwind(struct thread *thread, uint64_t serial) {
-  for (struct feature *feature = features; feature; feature = feature->next)
+  for (struct feature *feature = this_copy.features; feature; feature = feature->next)
     if (feature->unwind)
       feature->unwind(thread, serial);
 }

@@ -1,5 +1,5 @@
-/* The readers of each kind of chunk, for reader.c. Each runs twice: with a NULL
-   snapshot to check, then to add. Each returns NULL or what is wrong. */
+/* The readers of each kind of chunk, for reader.h. With a NULL snapshot they only
+   check. Each returns NULL or what is wrong. */
 #ifndef INSTR_PROFILE_READ_PARTS_H
 #define INSTR_PROFILE_READ_PARTS_H
 
@@ -27,8 +27,26 @@ const char *read_ledger(struct reading *reading, const struct chunk *ledger);
 const struct numbered_name *find_name(const struct reading *reading, enum entry_kind kind,
                                       uint64_t number);
 
-/* read_module.c: a module, its blocks of counts, then any baseline. */
-const char *read_module(struct reading *reading, const struct chunk *const *chunks, size_t count);
+/* read_counts.c */
+
+/* Takes one ledger, the chunks of one tree, or a module with its counts and any baseline. */
+typedef const char *group_reader(struct reading *reading, const struct chunk *const *chunks,
+                                 size_t count);
+/* Ledgers come first, since they have the names that trees need. */
+const char *read_groups(struct reading *reading, void **unsorted, size_t count,
+                        group_reader *read_group);
+
+struct blocks {
+  const struct chunk *const *counts;
+  size_t count;
+  const struct chunk *baseline;
+  size_t slot_count; /* of the smallest */
+};
+
+/* Returns false unless the group is a module's. */
+bool find_blocks(struct blocks *blocks, const struct chunk *const *chunks, size_t count);
+uint64_t slot_total(const struct blocks *blocks, size_t slot);
+extern const char names_do_not_match[];
 
 /* read_tree.c: the chunks of one tree, in any order. */
 const char *read_tree(struct reading *reading, const struct chunk *const *chunks, size_t count);

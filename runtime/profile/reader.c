@@ -6,56 +6,12 @@
 
 const char profile_is_truncated[] = "the file is truncated";
 
-/* Ledgers have number 0, so the names that trees need are read first. */
-static const char *read_sorted_chunks(struct reading *reading, const struct chunk *const *chunks,
-                                      size_t count) {
-  const char *problem = NULL;
-  for (size_t first = 0, end; !problem && first < count; first = end) {
-    const struct chunk *chunk = chunks[first];
-    end = first + 1;
-    if (chunk->kind == CHUNK_LEDGER) {
-      problem = read_ledger(reading, chunk);
-      continue;
-    }
-    while (end < count && chunks[end]->module == chunk->module)
-      end++;
-    problem =
-        (chunk->kind == CHUNK_TREE ? read_tree : read_module)(reading, chunks + first, end - first);
-  }
-  return problem;
-}
-
-static int chunk_order(const void *left, const void *right) {
-  const struct chunk *a = left;
-  const struct chunk *b = right;
-  int order = COMPARE_NUMBERS(a->module, b->module);
-  return order ? order : COMPARE_NUMBERS(a->kind, b->kind);
-}
-
 const char *profile_read_chunks(struct snapshot *snapshot, const struct profile_header *header,
                                 void **chunks, size_t count) {
-  uint64_t flags = header->flags;
-  sort_rows(chunks, count, chunk_order);
-  struct reading reading = {.resets = header->resets,
-                            .suspicion = header->started | (uint64_t) !(flags & PROFILE_FINISHED)
-                                                               << 63};
-  const char *problem = read_sorted_chunks(&reading, (const struct chunk *const *)chunks, count);
-  if (problem)
-    return problem;
-  snapshot_add_process(snapshot, &(struct process_row){
-                                     .program = header->program,
-                                     .host = header->host,
-                                     .pid = header->pid,
-                                     .started = header->started,
-                                     .elapsed = add_counts(0, header->elapsed),
-                                     .finished = flags & PROFILE_FINISHED,
-                                     .complete = !(flags & PROFILE_INCOMPLETE),
-                                 });
-  reading.snapshot = snapshot;
-  problem = read_sorted_chunks(&reading, (const struct chunk *const *)chunks, count);
-  snapshot->arena.failed |= reading.scratch.failed;
-  arena_free(&reading.scratch);
-  return problem;
+  const char *problem = profile_read_measures(NULL, header, chunks, count);
+  problem = problem ? problem : profile_read_counts(NULL, header, chunks, count);
+  problem = problem ? problem : profile_read_counts(snapshot, header, chunks, count);
+  return problem ? problem : profile_read_measures(snapshot, header, chunks, count);
 }
 
 static const char *check_header(const struct profile_header *header, size_t size) {
@@ -104,7 +60,9 @@ const char *profile_read_file(struct snapshot *snapshot, const void *bytes, size
   void **chunks = arena_allocate(&scratch, size / PROFILE_ALIGNMENT * sizeof *chunks);
   if (!chunks)
     return OUT_OF_MEMORY;
-  size_t count = find_chunks(bytes, size, chunks);
+  /* Beyond that there may be much spare room. */
+  uint64_t used = header->reserved_size;
+  size_t count = find_chunks(bytes, used < size ? used : size, chunks);
   if (count >= expected)
     problem = profile_read_chunks(snapshot, header, chunks, count);
   else if (size < header->reserved_size)

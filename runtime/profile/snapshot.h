@@ -59,6 +59,9 @@ struct statistic_row {
   uint64_t set_at; /* microseconds since 1970, for STATISTIC_SET */
 };
 
+/* Orders any structs that start with a group, a name and a description. */
+int statistic_order(const void *left, const void *right);
+
 /* A long double holds any 64-bit integer exactly. */
 struct event_row {
   const char *name;
@@ -144,6 +147,8 @@ struct path_row *snapshot_add_path(struct snapshot *snapshot, const struct path_
 
 /* Puts the rows in report order. Nothing may be added afterwards. */
 void snapshot_finish(struct snapshot *snapshot);
+/* The same for the processes and functions alone. */
+void snapshot_finish_counts(struct snapshot *snapshot);
 void snapshot_free(struct snapshot *snapshot);
 
 /* A sum that stops at INT64_MAX, the most that JSON readers take. */

@@ -1,8 +1,5 @@
 #include "report/columns.h"
 
-#include "common/real.h"
-#include "report/report.h"
-
 /* A longer cell pushes its own row out of line, not every row. */
 enum { WIDEST_COLUMN = 56, GAP = 2 };
 
@@ -52,13 +49,6 @@ void cell_calls(struct columns *columns, uint64_t calls, bool exact) {
 
 void cell_count(struct columns *columns, uint64_t count) { cell_calls(columns, count, true); }
 
-void cell_signed(struct columns *columns, int64_t number) {
-  char buffer[32];
-  struct sink digits = sink_into(buffer, sizeof buffer);
-  sink_signed(&digits, number);
-  cell_text(columns, sink_string(&digits));
-}
-
 void cell_share(struct columns *columns, uint64_t part, uint64_t whole) {
   bool any = part > 0;
   while (whole > UINT64_MAX / 2000) {
@@ -91,24 +81,4 @@ void cell_place(struct columns *columns, const char *file, uint64_t line) {
   sink_text(&suffix, ":");
   sink_unsigned(&suffix, line);
   cell_pair(columns, file, *file ? sink_string(&suffix) : "");
-}
-
-void cell_number(struct columns *columns, long double number) {
-  char buffer[REAL_TEXT_SIZE];
-  struct sink digits = sink_into(buffer, sizeof buffer);
-  int64_t integer;
-  if (!is_whole_number(number, &integer)) {
-    format_real(buffer, (double)number);
-    cell_text(columns, buffer);
-    return;
-  }
-  sink_grouped(&digits, integer < 0 ? -(uint64_t)integer : (uint64_t)integer);
-  cell_pair(columns, integer < 0 ? "-" : "", sink_string(&digits));
-}
-
-void cell_amount(struct columns *columns, const char *mark, uint64_t amount, const char *unit) {
-  char buffer[96];
-  struct sink text = sink_into(buffer, sizeof buffer);
-  sink_amount(&text, amount, unit);
-  cell_pair(columns, mark, sink_string(&text));
 }

@@ -32,6 +32,17 @@ void report_text(struct sink *sink, const struct snapshot *snapshot,
                  const struct text_options *options);
 void report_json(struct sink *sink, const struct snapshot *snapshot);
 
+/* Each of those is two halves: the processes and functions, then all the other measures.
+   A program links the second only if it has such measures. */
+void report_text_counts(struct sink *sink, const struct snapshot *snapshot,
+                        const struct text_options *options);
+void report_text_measures(struct sink *sink, const struct snapshot *snapshot,
+                          const struct text_options *options);
+void report_json_counts(struct sink *sink, const struct snapshot *snapshot);
+void report_json_measures(struct sink *sink, const struct snapshot *snapshot);
+/* What that writes if there are none. */
+extern const char json_without_measures[];
+
 /* A quoted JSON string. Bytes that are not UTF-8 become the text \xNN. */
 void json_write_string(struct sink *sink, const char *text);
 

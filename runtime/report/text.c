@@ -123,9 +123,8 @@ static void write_functions(struct sink *sink, const struct table *functions,
     sink_text(sink, INEXACT_NOTE);
 }
 
-void report_text(struct sink *sink, const struct snapshot *snapshot,
-                 const struct text_options *options) {
+void report_text_counts(struct sink *sink, const struct snapshot *snapshot,
+                        const struct text_options *options) {
   write_processes(sink, &snapshot->processes, options);
   write_functions(sink, &snapshot->functions, options);
-  write_measures(sink, snapshot, options);
 }

@@ -199,8 +199,8 @@ static void write_loops(struct sink *sink, const struct table *loops,
   arena_free(&scratch);
 }
 
-void write_measures(struct sink *sink, const struct snapshot *snapshot,
-                    const struct text_options *options) {
+void report_text_measures(struct sink *sink, const struct snapshot *snapshot,
+                          const struct text_options *options) {
   if (snapshot->counters.count)
     write_section(sink, "Counters",
                   &(struct text_table){"counter", "hits executed skipped counter", ">>>n",
@@ -221,4 +221,10 @@ void write_measures(struct sink *sink, const struct snapshot *snapshot,
   write_scopes(sink, &snapshot->scopes, options);
   if (snapshot->loops.count)
     write_loops(sink, &snapshot->loops, options);
+}
+
+void report_text(struct sink *sink, const struct snapshot *snapshot,
+                 const struct text_options *options) {
+  report_text_counts(sink, snapshot, options);
+  report_text_measures(sink, snapshot, options);
 }

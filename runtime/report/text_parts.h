@@ -33,9 +33,7 @@ uint64_t total_calls(const struct table *functions);
 #define INEXACT_NOTE                                                                               \
   "  ~ not exact: the compiler may remove const, pure, constexpr and built-in calls\n"
 
-/* text_measures.c: all but the processes and functions. */
-void write_measures(struct sink *sink, const struct snapshot *snapshot,
-                    const struct text_options *options);
+/* text_measures.c */
 bool is_same_metric(const struct scope_row *left, const struct scope_row *right);
 /* The flat amounts of all the scopes that have the metric of this one. */
 uint64_t metric_total(const struct table *scopes, const struct scope_row *scope);

@@ -1,4 +1,6 @@
 /* Numbers as people read them. */
+#include "common/real.h"
+#include "report/columns.h"
 #include "report/report.h"
 
 #include <string.h>
@@ -29,4 +31,31 @@ void sink_amount(struct sink *sink, uint64_t amount, const char *unit) {
   }
   sink_repeat(sink, ' ', *unit != '\0');
   sink_printable(sink, !scales ? unit : is_time ? time_units[steps] : byte_units[steps]);
+}
+
+void cell_signed(struct columns *columns, int64_t number) {
+  char buffer[32];
+  struct sink digits = sink_into(buffer, sizeof buffer);
+  sink_signed(&digits, number);
+  cell_text(columns, sink_string(&digits));
+}
+
+void cell_number(struct columns *columns, long double number) {
+  char buffer[REAL_TEXT_SIZE];
+  struct sink digits = sink_into(buffer, sizeof buffer);
+  int64_t integer;
+  if (!is_whole_number(number, &integer)) {
+    format_real(buffer, (double)number);
+    cell_text(columns, buffer);
+    return;
+  }
+  sink_grouped(&digits, integer < 0 ? -(uint64_t)integer : (uint64_t)integer);
+  cell_pair(columns, integer < 0 ? "-" : "", sink_string(&digits));
+}
+
+void cell_amount(struct columns *columns, const char *mark, uint64_t amount, const char *unit) {
+  char buffer[96];
+  struct sink text = sink_into(buffer, sizeof buffer);
+  sink_amount(&text, amount, unit);
+  cell_pair(columns, mark, sink_string(&text));
 }

@@ -1,0 +1,65 @@
+#include "core/room.h"
+
+#include "core/executable.h"
+#include "core/message.h"
+#include "core/process.h"
+#include "core/system.h"
+
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+enum { MEBIBYTE = 1 << 20, USUAL_MEBIBYTES = 16, MOST_MEBIBYTES = 65536 };
+
+/* Most programs never need the room, and their files should stay small. */
+static bool may_give_up_rights(void) {
+  struct rlimit address_space = {0};
+  return getauxval(AT_EUID) == 0 &&
+         executable_imports_any("setuid\0seteuid\0setreuid\0setresuid\0chroot\0") &&
+         SYSTEM(prlimit64, 0, RLIMIT_AS, 0, &address_space) == 0 &&
+         address_space.rlim_cur == RLIM_INFINITY;
+}
+
+void room_choose_size(struct room *room) {
+  const char *value = setting("INSTR_RESERVE");
+  int64_t mebibytes;
+  struct parse_error error;
+  if (!value || !span_to_natural(span_of(value), &mebibytes, &error) ||
+      mebibytes > MOST_MEBIBYTES) {
+    if (value)
+      WARN("INSTR_RESERVE=", value, " is not a number of MiB from 0 to 65536; ignoring it");
+    mebibytes = may_give_up_rights() ? USUAL_MEBIBYTES : 0;
+  }
+  room->wanted_size = (size_t)mebibytes * MEBIBYTE;
+}
+
+/* With no access allowed, mlockall leaves it alone. */
+void room_open(struct room *room, long file) {
+  size_t size = room->wanted_size;
+  bool is_sized = size && write_all(file, "", 1, (int64_t)size - 1) == 0;
+  long mapped = is_sized ? SYSTEM(mmap, 0, size, PROT_NONE, MAP_SHARED, file) : -1;
+  room->file = (char *)mapped;
+  room->size = mapped < 0 ? 0 : size;
+}
+
+/* Where pages have been moved out, something else may be mapped by now. */
+void room_close(struct room *room, uint64_t used) {
+  if (used < room->size)
+    pages_free(room->file + used, room->size - used);
+}
+
+bool room_put(const struct room *room, uint64_t offset, void *pages, size_t size, bool map_back) {
+  char *place = room->file + offset;
+  if (offset + size > room->size || SYSTEM(mprotect, place, size, PROT_READ | PROT_WRITE) != 0)
+    return false;
+  /* The kernel writes to each page first. On a full disk it gets an error, not SIGBUS. */
+  for (size_t page = 0; page < size; page += process->store.page_size)
+    if (SYSTEM(clock_gettime, CLOCK_MONOTONIC, place + page) != 0)
+      return false;
+  /* A reader, or a kill, must not find the chunk's header before the rest. */
+  memcpy(place + sizeof(struct chunk), (struct chunk *)pages + 1, size - sizeof(struct chunk));
+  atomic_thread_fence(memory_order_release);
+  memcpy(place, pages, sizeof(struct chunk));
+  return !map_back || SYSTEM(mremap, place, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, pages) >= 0;
+}
