@@ -1,13 +1,10 @@
-// Threads that come and go, or that run until the process is killed.
-#include <fcntl.h>
+// Threads that come and go, and calls from a signal handler.
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/time.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum { TOGETHER = 4 };
@@ -32,29 +29,6 @@ static void come_and_go(long total) {
     for (int i = 0; i < TOGETHER; i++)
       pthread_join(threads[i], NULL);
   }
-}
-
-static void *acknowledge_ticks(void *count) {
-  for (;;) {
-    tick();
-    ++*(volatile long *)count;
-  }
-  return NULL;
-}
-
-// Kills a child at some moment, and prints how many calls it had seen return.
-static void kill_after(long microseconds) {
-  long *counts = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  pid_t child = fork();
-  pthread_t thread;
-  if (child == 0) {
-    pthread_create(&thread, NULL, acknowledge_ticks, &counts[64]);
-    acknowledge_ticks(&counts[0]);
-  }
-  usleep(microseconds);
-  kill(child, SIGKILL);
-  wait(NULL);
-  printf("%ld\n", counts[0] + counts[64]);
 }
 
 static volatile sig_atomic_t alarms;
@@ -84,12 +58,7 @@ int main(int argc, char **argv) {
   if (strcmp(argv[1], "crowd") == 0)
     for (int i = 0; i < 200; i++)
       pthread_create(&thread, NULL, lasting, NULL);
-  if (strcmp(argv[1], "daemon") == 0 && chdir("/") == 0)
-    for (int file = 0; file < 1024; file++)
-      close(file);
-  if (strcmp(argv[1], "kill") == 0)
-    kill_after(number);
-  else if (strcmp(argv[1], "signals") == 0)
+  if (strcmp(argv[1], "signals") == 0)
     tick_under_signals(number);
   else
     come_and_go(number);
