@@ -43,13 +43,13 @@ void room_open(struct room *room, long file) {
   room->size = mapped < 0 ? 0 : size;
 }
 
-/* Where pages have been moved out, something else may be mapped by now. */
-void room_close(struct room *room, uint64_t used) {
-  if (used < room->size)
-    pages_free(room->file + used, room->size - used);
+void room_close(struct room *room) {
+  if (room->size)
+    pages_free(room->file, room->size);
 }
 
-bool room_put(const struct room *room, uint64_t offset, void *pages, size_t size, bool map_back) {
+bool room_put(const struct room *room, uint64_t offset, struct chunk *chunk, size_t size,
+              bool map_back) {
   char *place = room->file + offset;
   if (offset + size > room->size || SYSTEM(mprotect, place, size, PROT_READ | PROT_WRITE) != 0)
     return false;
@@ -57,9 +57,12 @@ bool room_put(const struct room *room, uint64_t offset, void *pages, size_t size
   for (size_t page = 0; page < size; page += process->store.page_size)
     if (SYSTEM(clock_gettime, CLOCK_MONOTONIC, place + page) != 0)
       return false;
-  /* A reader, or a kill, must not find the chunk's header before the rest. */
-  memcpy(place + sizeof(struct chunk), (struct chunk *)pages + 1, size - sizeof(struct chunk));
-  atomic_thread_fence(memory_order_release);
-  memcpy(place, pages, sizeof(struct chunk));
-  return !map_back || SYSTEM(mremap, place, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, pages) >= 0;
+  /* The header goes last, so that no reader finds part of a chunk. */
+  struct chunk header = *chunk;
+  memcpy(place + sizeof header, chunk + 1, size - sizeof header);
+  /* From a size of zero, mremap makes a second mapping of the same pages. */
+  if (map_back && SYSTEM(mremap, place, 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, chunk) < 0)
+    return false;
+  memcpy(place, &header, sizeof header);
+  return true;
 }

@@ -4,9 +4,7 @@
 #ifndef INSTR_CORE_ROOM_H
 #define INSTR_CORE_ROOM_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "profile/format.h"
 
 struct room {
   size_t wanted_size;
@@ -19,11 +17,11 @@ void room_choose_size(struct room *room);
 
 /* If this fails, the size is zero. Signals must be blocked. */
 void room_open(struct room *room, long file);
-/* `used` is how much of the file has been given out. */
-void room_close(struct room *room, uint64_t used);
+void room_close(struct room *room);
 
-/* Copies whole pages to `offset`, which no one else may have been given. With
-   `map_back`, the copy then takes their place in memory. */
-bool room_put(const struct room *room, uint64_t offset, void *pages, size_t size, bool map_back);
+/* Copies a chunk to `offset`, which no one else may have been given. With
+   `map_back`, the copy then takes its place in memory. */
+bool room_put(const struct room *room, uint64_t offset, struct chunk *chunk, size_t size,
+              bool map_back);
 
 #endif

@@ -68,7 +68,7 @@ static int start_file(long file, void *context) {
   if (mapped < 0)
     return (int)-mapped;
   if (store->file_header) {
-    room_close(&store->room, store->file_header->reserved_size);
+    room_close(&store->room);
     pages_free(store->file_header, store->page_size);
   }
   store->header = store->file_header = (struct profile_header *)mapped;
