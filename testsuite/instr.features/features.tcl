@@ -56,6 +56,7 @@ proc try_options {name needed option_sets {text ""}} {
     test_with "$name plain" $name $text
     set expected [plain_output $name $needed]
     foreach options $option_sets {
+        if {![can_link $options]} continue
         foreach {title keys} $::key_sets {
             set text [test_with "$name $options, $title" $name $text]
             if {[build "$needed $options $name $keys"]} { check_program $text $keys $expected }
