@@ -81,6 +81,26 @@ inline int loop_body_operand(tree statement) {
 }
 inline bool is_do_statement(tree statement) { return TREE_CODE(statement) == DO_STMT; }
 
+// The test that the front end made has the same place as its `break`, unlike a written one.
+inline tree find_moved_test(tree *node, int *look_inside, void *place) {
+  *look_inside = loop_body_operand(*node) < 0;
+  tree then = TREE_CODE(*node) == IF_STMT ? expr_single(TREE_OPERAND(*node, 1)) : NULL_TREE;
+  if (!then || TREE_CODE(then) != BREAK_STMT || EXPR_LOCATION(then) != EXPR_LOCATION(*node))
+    return NULL_TREE;
+  *static_cast<tree **>(place) = node;
+  return *node;
+}
+
+// Older GCCs turn `while (T t = next()) BODY` into `while (true) { T t = next(); if (!t) break;
+// BODY }`, and the same for `for`. This finds that `if`, or gives nullptr.
+inline tree *moved_loop_test(tree loop) {
+  tree *place = nullptr;
+  tree condition = TREE_OPERAND(loop, TREE_CODE(loop) == FOR_STMT ? 1 : 0);
+  if (!is_do_statement(loop) && condition && integer_onep(condition))
+    walk_tree(&TREE_OPERAND(loop, loop_body_operand(loop)), find_moved_test, &place, nullptr);
+  return place;
+}
+
 inline const char *name_of(tree decl) {
   return DECL_NAME(decl) ? IDENTIFIER_POINTER(DECL_NAME(decl)) : "";
 }

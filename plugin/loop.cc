@@ -69,8 +69,11 @@ static tree mark_if_loop(tree *node, int *, void *data) {
     return NULL_TREE;
   int number = state.loops++;
   location_t place = EXPR_LOCATION(loop);
-  TREE_OPERAND(loop, body) =
-      in_order({mark(state.function, LOOP_TRIP, number, place), TREE_OPERAND(loop, body)});
+  tree trip = mark(state.function, LOOP_TRIP, number, place);
+  if (tree *test = moved_loop_test(loop))
+    *test = in_order({*test, trip});
+  else
+    TREE_OPERAND(loop, body) = in_order({trip, TREE_OPERAND(loop, body)});
   *node = in_order({mark(state.function, LOOP_ENTRY, number, place), loop,
                     mark(state.function, LOOP_END, number, place)});
   return NULL_TREE;
