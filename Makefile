@@ -82,6 +82,9 @@ $(BUILD)/toolchain: FORCE | $(filter deps,$(MAKECMDGOALS))
 	@test -f '$(PLUGIN_HEADERS)/gcc-plugin.h' || { echo >&2 \
 	  "$(GCC) has no plugin headers. Install $(PLUGIN_PACKAGE) (Fedora:" \
 	  "gcc-plugin-devel), or run 'make deps'."; exit 1; }
+	@printf '#include <limits.h>\n_Static_assert(__GLIBC_MINOR__ >= 34, "");' | \
+	  $(GCC) -fsyntax-only -xc - >/dev/null 2>&1 || { echo >&2 "$(GCC) needs the headers of glibc 2.34" \
+	  "or later (Debian: libc6-dev; conda: sysroot_linux-64=2.34)."; exit 1; }
 	@for need in jansson.h:libjansson-dev sqlite3.h:libsqlite3-dev zlib.h:zlib1g-dev \
 	  curses.h:libncurses-dev; do \
 	  $(HOST_CC) $(CPPFLAGS) -include $${need%:*} -fsyntax-only -xc /dev/null 2>/dev/null || { echo >&2 \

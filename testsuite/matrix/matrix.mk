@@ -25,7 +25,7 @@ matrix-compilers:
 	@for version in $(filter-out $(DEBIAN_VERSIONS),$(MATRIX)); do \
 	  environment='$(abspath $(MATRIX_ENVIRONMENTS))'/gcc-$$version; \
 	  test -x "$$environment/bin/gcc" || micromamba create -q -y -p "$$environment" -c conda-forge \
-	  gcc=$$version gxx=$$version gfortran=$$version gmp || exit; done
+	  gcc=$$version gxx=$$version gfortran=$$version gmp sysroot_linux-64=2.34 || exit; done
 
 lint: lint-matrix
 lint-matrix:

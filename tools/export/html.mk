@@ -9,12 +9,12 @@ HTML_ASSET_OBJECT := $(call objects,host,tools/export/html/assets.S)
 HTML_OBJECTS := $(call objects,host,$(HTML_SOURCES)) $(HTML_ASSET_OBJECT)
 OBJECTS += $(HTML_OBJECTS)
 
-instr objects: $(HTML_OBJECTS)
+$(OUT)/instr objects: $(HTML_OBJECTS)
 $(HTML_OBJECTS) $(addprefix tidy/,$(HTML_SOURCES)): $(BUILD)/toolchain Makefile
 
 $(HTML_ASSET_OBJECT): tools/export/html/assets.S $(HTML_ASSETS)
 	@mkdir -p $(@D)
-	$(GCC) $(CPPFLAGS) $(CFLAGS) -Wa,-I$(<D) -c $< -o $@
+	$(HOST_CC) $(CPPFLAGS) $(CFLAGS) -Wa,-I$(<D) -c $< -o $@
 
 .PHONY: check-html lint-html
 
