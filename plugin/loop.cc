@@ -57,11 +57,15 @@ static tree in_order(std::initializer_list<tree> statements) {
   return list;
 }
 
-static tree mark_if_loop(tree *node, int *, void *data) {
+static tree mark_if_loop(tree *node, int *look_inside, void *data) {
   marking &state = *static_cast<marking *>(data);
   tree loop = *node;
   int body = loop_body_operand(loop);
-  if (body < 0 || state.seen.add(loop))
+  // Trees are shared, so a chain of virtual calls has exponentially many paths. GCC's own
+  // walk without duplicates would skip a loop's body, as it meets a marked loop twice.
+  bool seen = state.seen.add(loop);
+  *look_inside = !seen || body >= 0;
+  if (seen || body < 0)
     return NULL_TREE;
   // `do { ... } while (0)` is how a macro makes one statement, not a loop.
   if (is_do_statement(loop) && TREE_OPERAND(loop, 0) &&
