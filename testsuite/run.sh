@@ -35,7 +35,7 @@ for file; do
 done | awk '!seen[$0]++' | xargs -P "${JOBS:-$(nproc)}" -I '{}' sh -c '
   mkdir "$1" && cd "$1" || exit
   runtest --tool instr --srcdir "$2" "$1.exp" >console 2>&1 </dev/null
-  grep -q "^PASS:" instr.sum || echo "ERROR: $1.exp ran no test" >>instr.sum
+  grep -qE "^(PASS|UNSUPPORTED):" instr.sum || echo "ERROR: $1.exp ran no test" >>instr.sum
   grep -q "runtest completed" instr.log || echo "ERROR: $1.exp was cut short" >>instr.sum
   echo "$1.exp: $(grep -c "^PASS:" instr.sum) checks passed"' sh '{}' "$suite"
 

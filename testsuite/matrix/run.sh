@@ -29,6 +29,11 @@ make_for_compiler() {
     WERROR=-Werror TESTS="$TESTS" "$1" >>"$folder/log" 2>&1
 }
 
+results() {
+  printf '%s, %s unsupported' "$(cat "$folder/build/tests/summary")" \
+    "$(grep -c '^UNSUPPORTED:' "$folder/build/tests/instr.sum")"
+}
+
 passed=0
 failed=0
 for version; do
@@ -46,10 +51,10 @@ for version; do
     echo "$name: the build failed; see $folder/log"
   elif ! make_for_compiler check; then
     failed=$((failed + 1))
-    echo "$name: $(cat "$folder/build/tests/summary"); see $folder/log"
+    echo "$name: $(results); see $folder/log"
   else
     passed=$((passed + 1))
-    echo "$name: $(cat "$folder/build/tests/summary")"
+    echo "$name: $(results)"
   fi
 done
 [ "$failed" -eq 0 ] && [ "$passed" -gt 0 ]
