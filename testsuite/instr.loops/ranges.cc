@@ -1,6 +1,6 @@
-#include <vector>
+#include <initializer_list>
 
-template <typename T> static T total(const std::vector<T> &values) {
+template <typename T> static T total(std::initializer_list<T> values) {
   T sum = 0;
   for (T value : values) // trips: 2 3 3 1,0,1
     sum += value;
