@@ -70,7 +70,10 @@ const char *arena_join(struct arena *arena, const char *const *parts) {
   for (size_t i = 0; parts[i]; i++)
     size += strlen(parts[i]);
   char *text = arena_allocate(arena, size);
-  for (size_t i = 0, used = 0; text && parts[i]; used += strlen(parts[i++]))
-    memcpy(text + used, parts[i], strlen(parts[i]));
+  for (size_t i = 0, used = 0; text && parts[i]; i++) {
+    size_t length = parts[i + 1] ? strlen(parts[i]) : size - 1 - used;
+    memcpy(text + used, parts[i], length);
+    used += length;
+  }
   return text ? text : "";
 }

@@ -30,11 +30,9 @@ void sink_bytes(struct sink *sink, const char *bytes, size_t size) {
       if (sink_flush(sink))
         return;
     }
-    char *out = sink->buffer + sink->used;
     size_t room = sink->capacity - sink->used;
     size_t piece = size < room ? size : room;
-    for (size_t i = 0; i < piece; i++)
-      out[i] = bytes[i];
+    memcpy(sink->buffer + sink->used, bytes, piece);
     sink->used += piece;
     bytes += piece;
     size -= piece;
@@ -44,6 +42,8 @@ void sink_bytes(struct sink *sink, const char *bytes, size_t size) {
 void sink_text(struct sink *sink, const char *text) { sink_bytes(sink, text, strlen(text)); }
 
 void sink_repeat(struct sink *sink, char c, size_t times) {
+  for (; times && sink->used < sink->capacity; times--)
+    sink->buffer[sink->used++] = c;
   while (times-- > 0)
     sink_bytes(sink, &c, 1);
 }
@@ -105,6 +105,13 @@ void sink_date(struct sink *sink, uint64_t microseconds_since_1970, const char *
   }
 }
 
+size_t plain_length(struct span text) {
+  const char *end = text.begin;
+  while (end < text.end && *end >= ' ' && *end <= '~' && *end != '"' && *end != '\\')
+    end++;
+  return (size_t)(end - text.begin);
+}
+
 size_t utf8_length(struct span text) {
   static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
   unsigned char lead = (unsigned char)*text.begin;
@@ -135,7 +142,8 @@ static size_t printable_length(struct span text) {
 void sink_printable_span(struct sink *sink, struct span text) {
   static const char hex[] = "0123456789abcdef";
   while (text.begin < text.end) {
-    size_t length = printable_length(text);
+    size_t length = plain_length(text);
+    length = length ? length : printable_length(text);
     unsigned char byte = (unsigned char)*text.begin;
     if (length)
       sink_bytes(sink, text.begin, length);
@@ -150,7 +158,8 @@ void sink_printable(struct sink *sink, const char *text) {
 }
 
 size_t printable_width(struct span text) {
-  size_t width = 0;
+  size_t width = plain_length(text);
+  text.begin += width;
   while (text.begin < text.end) {
     size_t length = printable_length(text);
     width += length ? 1 : strlen("\\xNN");

@@ -40,6 +40,8 @@ void sink_printable_span(struct sink *sink, struct span text);
 /* How many characters sink_printable_span writes. */
 size_t printable_width(struct span text);
 
+/* How many bytes at the start of `text` need no escape in any format. */
+size_t plain_length(struct span text);
 /* The length of the valid UTF-8 character at the start of `text`, or 0. */
 size_t utf8_length(struct span text);
 

@@ -49,7 +49,12 @@ int strncmp(const char *left, const char *right, size_t limit) {
   return i == limit ? 0 : (unsigned char)left[i] - (unsigned char)right[i];
 }
 
-int strcmp(const char *left, const char *right) { return strncmp(left, right, (size_t)-1); }
+int strcmp(const char *left, const char *right) {
+  size_t i = 0;
+  while (left[i] == right[i] && left[i])
+    i++;
+  return (unsigned char)left[i] - (unsigned char)right[i];
+}
 
 char *strchr(const char *text, int c) {
   for (; *text != (char)c; text++)

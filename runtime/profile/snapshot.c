@@ -72,7 +72,11 @@ void snapshot_add_function(struct snapshot *snapshot, const struct function_row 
 /* An inline function may be spelled out in several files. Which copy runs
    depends on inlining, so only their sum means anything. */
 static void merge_one_definitions(struct table *functions) {
-  sort_rows(functions->rows, functions->count, function_key_order);
+  bool any = false;
+  for (size_t i = 0; i < functions->count; i++)
+    any |= ((struct function_row *)functions->rows[i])->one_definition;
+  if (any)
+    sort_table(functions, function_key_order);
   size_t kept = 0;
   for (size_t i = 0; i < functions->count; i++) {
     struct function_row *row = functions->rows[i];

@@ -6,7 +6,8 @@ void json_write_string(struct sink *sink, const char *text) {
   sink_text(sink, "\"");
   for (struct span rest = span_of(text); rest.begin < rest.end;) {
     unsigned char byte = (unsigned char)*rest.begin;
-    size_t length = utf8_length(rest);
+    size_t length = plain_length(rest);
+    length = length ? length : utf8_length(rest);
     if (!length || byte < ' ' || byte == 0x7f) {
       sink_text(sink, length ? "\\u00" : "\\\\x");
       sink_bytes(sink, (char[]){hex[byte >> 4], hex[byte & 15]}, 2);
