@@ -43,11 +43,24 @@ static void start_child(void) {
   counters_start_child();
 }
 
+/* glibc lets one thread close a library while another is between that library's fork
+   handlers, and then never calls the second, which releases the lock. So the closing
+   thread waits for such forks, and turns new ones away. */
+static atomic_int forks_under_way;
+static _Atomic(char *) closing_thread;
+static _Atomic(char *) forking_thread;
+
 /* Holding the lock across the fork keeps the state whole, and keeps signal
    handlers out of the child until it has blocks of its own. The first copy to be
    called acts for all. */
 static void before_fork(void) {
+  forks_under_way++;
+  if (closing_thread && closing_thread != thread_pointer()) {
+    forks_under_way--;
+    return;
+  }
   runtime_enter();
+  forking_thread = thread_pointer();
   if (process->forking)
     return;
   process->forking = true;
@@ -56,11 +69,19 @@ static void before_fork(void) {
 }
 
 static void after_fork_in_parent(void) {
+  if (forking_thread != thread_pointer())
+    return;
+  forking_thread = NULL;
   process->forking = false;
   runtime_leave();
+  forks_under_way--;
 }
 
 static void after_fork_in_child(void) {
+  forks_under_way = 0;
+  if (forking_thread != thread_pointer())
+    return;
+  forking_thread = NULL;
   if (process->forking) {
     start_child();
     for (struct copy *copy = process->copies; copy; copy = copy->next)
@@ -93,10 +114,12 @@ static bool is_in_executable(void) {
   return getauxval(AT_PHDR) == (uintptr_t)&__ehdr_start + __ehdr_start.e_phoff;
 }
 
-/* This priority is before the program's constructors, and after its destructors.
+/* pthread_atfork's own way in. Handlers that belong to no library are never removed. */
+extern int __register_atfork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void),
+                             void *library);
 
-   A library leaves forks to the executable if it can. glibc lets one thread close a
-   library while another is in its fork handlers. */
+/* This priority is before the program's constructors, and after its destructors.
+   A library leaves forks to the executable if it can. */
 __attribute__((constructor(PRIORITY_CORE))) static void open_this_copy(void) {
   runtime_enter();
   process->copies_loaded++;
@@ -106,8 +129,19 @@ __attribute__((constructor(PRIORITY_CORE))) static void open_this_copy(void) {
   bool follows_forks = !process->executable_follows_forks;
   process->executable_follows_forks |= is_in_executable();
   runtime_leave();
-  if (follows_forks)
+  if (is_in_executable())
+    __register_atfork(before_fork, after_fork_in_parent, after_fork_in_child, NULL);
+  else if (follows_forks)
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
+
+/* With no priority, it runs before glibc removes the handlers. */
+__attribute__((destructor)) static void await_forks(void) {
+  if (is_in_executable())
+    return;
+  closing_thread = thread_pointer();
+  while (forks_under_way)
+    sleep_briefly();
 }
 
 static void close_this_copy(void) {

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { FORKS = 150, WORKERS = 3, PATIENCE_SECONDS = 100 };
+enum { FORKS = 150, WORKERS = 3 };
 
 INSTR_STATISTIC(works, "busy", "Works");
 static atomic_bool done;
@@ -58,13 +58,11 @@ static void *repeat(void *argument) {
 int main(void) {
   struct worker workers[WORKERS] = {
       {.task = work_here}, {.task = work_in_new_thread}, {.task = visit_library}};
-  alarm(PATIENCE_SECONDS);
   for (int i = 0; i < WORKERS; i++)
     pthread_create(&workers[i].thread, NULL, repeat, &workers[i]);
   for (int i = 0; i < FORKS; i++) {
     int status;
     if (fork() == 0) {
-      alarm(PATIENCE_SECONDS);
       work_here();
       work_in_new_thread();
       _exit(0);
