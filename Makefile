@@ -48,7 +48,7 @@ LAYOUT_OPTION := -DRUNTIME_LAYOUT=$(firstword $(shell cat $(RUNTIME_HEADERS) | c
 # The runtime is small rather than fast, since counting never enters it. Its hooks
 # save no AVX or SVE state, and may run before the PLT or libc can be used.
 OPTIONS_x86_64 := -mno-avx -fcf-protection
-OPTIONS_aarch64 := -march=armv8-a -mbranch-protection=standard
+OPTIONS_aarch64 := -march=armv8-a -mno-outline-atomics -mbranch-protection=standard
 SMALLEST := $(if $(filter 11,$(GCC_MAJOR)),-Os,-Oz)
 RUNTIME_OPTIONS := $(SMALLEST) -fPIC -fvisibility=hidden -fno-plt -fno-lto $(OPTIONS_$(PROCESSOR)) \
   -fno-stack-protector -U_FORTIFY_SOURCE -Wno-prio-ctor-dtor $(LAYOUT_OPTION)

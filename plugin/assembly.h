@@ -11,12 +11,16 @@
 #define MODULE_TLS_WORD MODULE_SYMBOL "_tls"
 #define MODULE_OPEN MODULE_SYMBOL "_open"
 #define MODULE_CLOSE MODULE_SYMBOL "_close"
+#define MODULE_ATTACH MODULE_SYMBOL "_attach"
+#define MODULE_GATE MODULE_SYMBOL "_gate"
 
 // Why the options in force cannot be supported, or nullptr.
 const char *why_target_is_unsupported();
 
-// The module's constructor, destructor and trampolines into the runtime.
-std::string module_code();
+// Passes the module and its TLS offset to a function of the runtime, or to a stub, for
+// which it first pushes the two registers. A jump through the GOT is bound at load time,
+// whereas lazy binding would change registers.
+std::string trampoline_code(const std::string &target, bool for_stub);
 
 // The rest are asm templates. Besides their operands, they may change these.
 std::vector<const char *> scratch_registers();

@@ -205,6 +205,19 @@ static void add_setting_record(record_kind kind, const char *text) {
   define(record, record.label(), "");
 }
 
+static std::string trampoline(const std::string &name, const char *target, bool for_stub) {
+  return ".globl " + name + "\n.hidden " + name + "\n.type " + name + ", @function\n" + name +
+         ":\n" + trampoline_code(target, for_stub) + ".size " + name + ", . - " + name + "\n";
+}
+
+static std::string module_code() {
+  return ".pushsection .text." MODULE_SYMBOL ",\"axG\",@progbits," MODULE_GROUP "\n.balign 4\n" +
+         trampoline(MODULE_OPEN, ABI_QUOTE(ABI_OPEN), false) +
+         trampoline(MODULE_CLOSE, ABI_QUOTE(ABI_CLOSE), false) +
+         trampoline(MODULE_ATTACH, ABI_QUOTE(ABI_ATTACH), true) +
+         trampoline(MODULE_GATE, ABI_QUOTE(ABI_GATE), true) + ".popsection\n";
+}
+
 void emit_unit() {
   for (const auto &fallback : fallback_records)
     define(fallback.second, fallback.second.label(), "");

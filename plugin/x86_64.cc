@@ -1,9 +1,6 @@
 // Templates give each instruction as {AT&T|Intel}, for -masm=intel.
 #include "assembly.h"
 
-#define MODULE_ATTACH MODULE_SYMBOL "_attach"
-#define MODULE_GATE MODULE_SYMBOL "_gate"
-
 // A leaf function keeps data below the stack pointer, which a call would spoil.
 // -128 fits in a byte, and 128 does not.
 #define RED_ZONE ABI_QUOTE(ABI_RED_ZONE)
@@ -18,25 +15,13 @@ const char *why_target_is_unsupported() {
 
 std::vector<const char *> scratch_registers() { return {}; }
 
-// Passes the module and its TLS offset. A jump through the GOT is bound at load
-// time, whereas lazy binding would change registers.
-static std::string trampoline(const std::string &name, const char *first, const char *target) {
-  return ".globl " + name + "\n.hidden " + name + "\n.type " + name + ", @function\n" + name +
-         ":\n" + first +
+std::string trampoline_code(const std::string &target, bool for_stub) {
+  return std::string(".att_syntax\n") + (for_stub ? "push %rdi\npush %rsi\n" : "endbr64\n") +
          "lea " MODULE_SYMBOL "(%rip), %rdi\n"
          "mov " MODULE_TLS_WORD "@gottpoff(%rip), %rsi\n"
          "jmp *" +
-         target + "@GOTPCREL(%rip)\n.size " + name + ", . - " + name + "\n";
-}
-
-std::string module_code() {
-  const char *save_arguments = "push %rdi\npush %rsi\n";
-  return ".pushsection .text." MODULE_SYMBOL ",\"axG\",@progbits," MODULE_GROUP "\n.att_syntax\n" +
-         trampoline(MODULE_OPEN, "endbr64\n", ABI_QUOTE(ABI_OPEN)) +
-         trampoline(MODULE_CLOSE, "endbr64\n", ABI_QUOTE(ABI_CLOSE)) +
-         trampoline(MODULE_ATTACH, save_arguments, ABI_QUOTE(ABI_ATTACH)) +
-         trampoline(MODULE_GATE, save_arguments, ABI_QUOTE(ABI_GATE)) +
-         (ix86_asm_dialect == ASM_INTEL ? ".intel_syntax noprefix\n" : "") + ".popsection\n";
+         target + "@GOTPCREL(%rip)\n" +
+         (ix86_asm_dialect == ASM_INTEL ? ".intel_syntax noprefix\n" : "");
 }
 
 std::string load_slots_template(const std::string &address) {

@@ -76,5 +76,8 @@ unsigned gate_hit(const struct abi_gate *gate, const struct place *place) {
 uint64_t gate_hook(struct abi_module *module, intptr_t tls_offset, const struct abi_gate *gate) {
   if (__atomic_load_n(&gate->state, __ATOMIC_ACQUIRE) == ABI_GATE_UNBOUND)
     module_register_from_hook(module, tls_offset);
-  return gate_hit(gate, NULL);
+  unsigned verdict = gate_hit(gate, NULL);
+  if (!GATES_HAVE_BREAKPOINT && verdict & ABI_VERDICT_BREAK)
+    breakpoint();
+  return verdict;
 }

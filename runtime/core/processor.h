@@ -1,8 +1,23 @@
-/* What the runtime's C code needs from the processor. Each has a header, and a .S file
-   with the stubs that generated code calls. */
+/* What the runtime's C code needs from the processor. Each has a header, and assembly
+   for the stubs that generated code calls.
+
+   system_call            returns the result or a negated errno value, and keeps errno
+   thread_pointer
+   relax                  for a spin loop
+   cycle_count            and CYCLE_CLOCK_SOURCE, the kernel's name for that clock
+   return_address_of      a running function's __builtin_dwarf_cfa(); 0 if unknown
+   breakpoint             and GATES_HAVE_BREAKPOINT, if generated code does that itself
+   call_keeping_vectors   for a hook that may reach libc, which uses more registers than
+                          the runtime's own code does */
 #ifndef INSTR_CORE_PROCESSOR_H
 #define INSTR_CORE_PROCESSOR_H
 
+#if defined __x86_64__
 #include "core/x86_64.h"
+#elif defined __aarch64__
+#include "core/aarch64.h"
+#else
+#error "instr supports only x86-64 and AArch64"
+#endif
 
 #endif

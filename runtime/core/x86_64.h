@@ -1,10 +1,9 @@
-/* What the runtime's C code needs from the processor. */
+/* See processor.h. */
 #ifndef INSTR_CORE_X86_64_H
 #define INSTR_CORE_X86_64_H
 
 #include <stdint.h>
 
-/* Returns the result, or a negated errno value. errno itself is untouched. */
 static inline long system_call(long number, long a, long b, long c, long d, long e, long f) {
   register long fourth __asm__("r10") = d;
   register long fifth __asm__("r8") = e;
@@ -24,19 +23,16 @@ static inline char *thread_pointer(void) {
 
 static inline void relax(void) { __builtin_ia32_pause(); }
 
-/* What the kernel calls the cycle counter, when that is its clock. */
 #define CYCLE_CLOCK_SOURCE "tsc"
 static inline uint64_t cycle_count(void) { return __builtin_ia32_rdtsc(); }
 
-/* `frame` is a running function's __builtin_dwarf_cfa(). */
 static inline uintptr_t return_address_of(const void *frame) {
   return ((const uintptr_t *)frame)[-1];
 }
 
+#define GATES_HAVE_BREAKPOINT true
 static inline void breakpoint(void) { __asm__ volatile("int3"); }
 
-/* The stubs save only the registers that the runtime's own code uses. A hook
-   that may reach libc goes through here, which saves the rest. */
 void call_keeping_vectors(void (*function)(void *), void *argument);
 
 #endif

@@ -1,0 +1,24 @@
+# make check-aarch64    the compiler's tests with a cross compiler, under qemu-user
+
+CROSS_GCC ?= aarch64-linux-gnu-gcc
+TEST_PACKAGES += gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross \
+  gcc-12-plugin-dev-aarch64-linux-gnu qemu-user
+AARCH64 := $(BUILD)/aarch64
+AARCH64_TESTS := aarch64.exp counts.exp gates.exp loops.exp
+
+# The command reads any processor's runs, so the machine's own will do.
+.PHONY: aarch64-products check-aarch64 lint-aarch64
+aarch64-products: $(OUT)/instr
+	@$(MAKE) GCC=$(CROSS_GCC) BUILD=$(AARCH64) OUT=$(AARCH64)/products \
+	  $(addprefix $(AARCH64)/products/,instr.so libinstr.a libinstr.so)
+	@cp $(OUT)/instr $(AARCH64)/products
+
+check-aarch64: aarch64-products
+	@CROSS_GCC=$(CROSS_GCC) OUT=$(AARCH64)/products \
+	  GCC=$(CURDIR)/testsuite/instr.aarch64/emulated-gcc \
+	  GXX=$(CURDIR)/testsuite/instr.aarch64/emulated-g++ \
+	  sh testsuite/run.sh $(AARCH64)/tests $(or $(TESTS),$(AARCH64_TESTS))
+
+lint: lint-aarch64
+lint-aarch64:
+	shellcheck testsuite/instr.aarch64/emulated-gcc
