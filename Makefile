@@ -55,7 +55,7 @@ RUNTIME_OPTIONS := $(SMALLEST) -fPIC -fvisibility=hidden -fno-plt -fno-lto $(OPT
 
 COMMON_SOURCES := $(wildcard runtime/common/*.c)
 SHARED_SOURCES := $(COMMON_SOURCES) $(wildcard runtime/profile/*.c runtime/report/*.c)
-RUNTIME_SOURCES := $(SHARED_SOURCES) $(wildcard runtime/core/*.c runtime/core/$(PROCESSOR).S)
+RUNTIME_SOURCES := $(SHARED_SOURCES) $(wildcard runtime/core/*.c runtime/core/$(PROCESSOR)*.S)
 TOOL_SOURCES := $(wildcard tools/*.c tools/*/*.c)
 TOOL_LIBRARIES := -ljansson -lsqlite3 -lz -lstdc++
 OTHER_PROCESSORS := $(patsubst %,plugin/%.cc,$(filter-out $(PROCESSOR),$(PROCESSORS)))

@@ -5,14 +5,11 @@
 #include "gcc.h"
 #include "shared.h"
 
-// What each module has one of. Every object carries a copy, and the linker keeps one.
+// See module.h.
 #define MODULE_SYMBOL "__instr_module_v1"
-#define MODULE_GROUP MODULE_SYMBOL ",comdat"
 #define MODULE_TLS_WORD MODULE_SYMBOL "_tls"
-#define MODULE_OPEN MODULE_SYMBOL "_open"
-#define MODULE_CLOSE MODULE_SYMBOL "_close"
 #define MODULE_ATTACH MODULE_SYMBOL "_attach"
-#define MODULE_GATE MODULE_SYMBOL "_gate"
+#define MODULE_GATE MODULE_SYMBOL "_hit"
 
 // Why the options in force cannot be supported, or nullptr.
 const char *why_target_is_unsupported();

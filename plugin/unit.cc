@@ -2,54 +2,21 @@
 // a record's definition at each use, and .ifndef keeps the first in each file.
 #include "unit.h"
 
-#include "assembly.h"
+#include "module.h"
 #include "names.h"
 #include "options.h"
 #include "results.h"
 
-#define RECORD_SECTION ".pushsection instr_records,\"a\"\n"
-#define SLOT_SECTION ".pushsection instr_slots,\"a\"\n.balign 8\n"
-#define GATE_SECTION ".pushsection instr_gates,\"aw\"\n.balign 8\n"
 #define RECORD_SUFFIX "_record"
 
-static_assert(offsetof(abi_module, records) == 8 && offsetof(abi_module, slots) == 16 &&
-                  offsetof(abi_module, gates) == 24,
-              "module_data lays out an abi_module");
 static_assert(offsetof(abi_slot, record) == 0 && sizeof(abi_slot) == ABI_SLOT_SIZE,
               "slot_entry lays out an abi_slot");
 static_assert(offsetof(abi_gate, record) == 24 && sizeof(abi_gate) == 32,
               "add_gate_record lays out an abi_gate");
 
-// The last line keeps each section alive under --gc-sections, so its bounds exist.
-// clang-format off
-#define BOUNDS(section)                                                                            \
-  ".hidden __start_" section ", __stop_" section "\n"                                              \
-  ".long __start_" section " - ., __stop_" section " - .\n"
-static const char module_data[] =
-    RECORD_SECTION ".Linstr_records:\n.popsection\n"
-    SLOT_SECTION ".Linstr_slots:\n.popsection\n"
-    GATE_SECTION ".Linstr_gates:\n.popsection\n"
-    ".pushsection .tdata." MODULE_SYMBOL ",\"awTG\",@progbits," MODULE_GROUP "\n"
-    ".balign 8\n"
-    ".globl " MODULE_TLS_WORD "\n"
-    ".hidden " MODULE_TLS_WORD "\n"
-    MODULE_TLS_WORD ": .quad " ABI_QUOTE(ABI_NO_BLOCK) "\n"
-    ".section .init_array.00002,\"awG\",@init_array," MODULE_GROUP "\n"
-    ".balign 8\n"
-    ".quad " MODULE_OPEN "\n"
-    ".section .fini_array.00002,\"awG\",@fini_array," MODULE_GROUP "\n"
-    ".balign 8\n"
-    ".quad " MODULE_CLOSE "\n"
-    ".section .data." MODULE_SYMBOL ",\"awG\",@progbits," MODULE_GROUP "\n"
-    ".balign 8\n"
-    MODULE_SYMBOL ": .quad 0\n"
-    BOUNDS("instr_records") BOUNDS("instr_slots") BOUNDS("instr_gates")
-    ".long .Linstr_records - ., .Linstr_slots - ., .Linstr_gates - .\n"
-    ".popsection\n";
-// clang-format on
-
 static std::string definitions;
 static std::set<std::string> defined_labels;
+static std::set<char> defined_kinds;
 
 // Whatever GCC's asm templates or the assembler could misread goes in octal.
 static std::string quoted(const std::string &text) {
@@ -99,6 +66,7 @@ static record_reference define(const record_text &record, const std::string &lab
                                const std::string &user) {
   std::string text = ".ifndef " + label + RECORD_SUFFIX "\n" RECORD_SECTION + label +
                      RECORD_SUFFIX ": " + record.strings() + ".popsection\n" + user + ".endif\n";
+  defined_kinds.insert(record.fields[RECORD_TAG][0]);
   if (defined_labels.insert(label).second)
     definitions += text;
   return {label, flag_generate_lto ? text : ""};
@@ -205,19 +173,6 @@ static void add_setting_record(record_kind kind, const char *text) {
   define(record, record.label(), "");
 }
 
-static std::string trampoline(const std::string &name, const char *target, bool for_stub) {
-  return ".globl " + name + "\n.hidden " + name + "\n.type " + name + ", @function\n" + name +
-         ":\n" + trampoline_code(target, for_stub) + ".size " + name + ", . - " + name + "\n";
-}
-
-static std::string module_code() {
-  return ".pushsection .text." MODULE_SYMBOL ",\"axG\",@progbits," MODULE_GROUP "\n.balign 4\n" +
-         trampoline(MODULE_OPEN, ABI_QUOTE(ABI_OPEN), false) +
-         trampoline(MODULE_CLOSE, ABI_QUOTE(ABI_CLOSE), false) +
-         trampoline(MODULE_ATTACH, ABI_QUOTE(ABI_ATTACH), true) +
-         trampoline(MODULE_GATE, ABI_QUOTE(ABI_GATE), true) + ".popsection\n";
-}
-
 void emit_unit() {
   for (const auto &fallback : fallback_records)
     define(fallback.second, fallback.second.label(), "");
@@ -225,8 +180,12 @@ void emit_unit() {
     add_setting_record(RECORD_COUNTER, counter.text);
   for (const return_option &option : options.returns)
     add_setting_record(RECORD_RETURN, option.spec.text);
-  std::string text =
-      definitions + ".ifndef " MODULE_SYMBOL "\n" + module_data + module_code() + ".endif\n";
+  std::string text = definitions + module_definition();
+  if (defined_kinds.count(RECORD_GATE) || !options.gate.empty() || !options.gate_calls.empty() ||
+      !options.returns.empty())
+    text += gate_trampoline_definition();
+  if (defined_kinds.count(RECORD_LOOP))
+    text += ".globl " ABI_QUOTE(ABI_LOOPS) "\n";
   // Or gold would look for a split-stack prologue in the module's own code.
   if (flag_split_stack)
     text += ".pushsection .note.GNU-no-split-stack,\"\"\n.popsection\n";

@@ -21,7 +21,7 @@
 /* Ordinary C calls, from the module's constructor and destructor. */
 #define ABI_OPEN ABI_SYMBOL(open)
 #define ABI_CLOSE ABI_SYMBOL(close)
-/* Stubs that keep every register. plugin/x86_64.cc shows how they are entered. */
+/* Stubs that keep every register. Each processor's file in plugin/ shows their use. */
 #define ABI_ATTACH ABI_SYMBOL(attach)
 #define ABI_GATE ABI_SYMBOL(gate)
 
@@ -41,6 +41,8 @@
 #define ABI_AFTER_SETJMP ABI_SYMBOL(after_setjmp)
 #define ABI_BEFORE_SWITCH ABI_SYMBOL(before_switch)
 #define ABI_AFTER_SWITCH ABI_SYMBOL(after_switch)
+/* Named by an object with loops, to link the code that reports them. */
+#define ABI_LOOPS ABI_SYMBOL(loops)
 
 #define ABI_NO_BLOCK 0x8000000000000000
 #define ABI_SLOT_SIZE 8

@@ -1,6 +1,4 @@
-/* The stubs that generated code calls from the middle of a function, where the
-   compiler believes that no register changes but x14 to x17. */
-#include "abi/abi.h"
+#include "core/aarch64_stub.inc"
 
         .arch_extension sve
 
@@ -12,23 +10,8 @@
 
 /* 1 without SVE and 2 with it, once known. */
         .lcomm  vector_kind, 4
-        .text
-
-/* A module's trampoline jumps here with the module in x0, the offset of its TLS word in
-   x1, and the old x0 and x1 on the stack. A gate is in x15, where the verdict goes. The
-   caller's own link register is in x14. */
-.macro  stub name, hook
-        .globl  \name
-        .type   \name, %function
-\name:  hint    34 /* bti c */
-        adrp    x16, \hook
-        add     x16, x16, :lo12:\hook
-        b       call_keeping_registers
-        .size   \name, . - \name
-.endm
 
         stub    ABI_ATTACH, thread_attach
-        stub    ABI_GATE, gate_hook
 
 .macro  each_pair operation
         \operation x2, x3, [sp, 16]
@@ -57,6 +40,8 @@
 .endm
 
 /* Calls x16. */
+        .globl  call_keeping_registers
+        .hidden call_keeping_registers
         .type   call_keeping_registers, %function
 call_keeping_registers:
         .cfi_startproc
@@ -111,12 +96,3 @@ call_keeping_registers:
         ret
         .cfi_endproc
         .size   call_keeping_registers, . - call_keeping_registers
-
-        .section .note.GNU-stack, "", %progbits
-
-/* Says that this file suits branch target identification and pointer authentication. */
-        .section .note.gnu.property, "a"
-        .balign 8
-        .long   4, 16, 5
-        .asciz  "GNU"
-        .long   0xc0000000, 4, 3, 0

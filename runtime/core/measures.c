@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* Loops need nothing else from the runtime, so their objects name this. */
-EXPORTED const char ABI_SYMBOL(loops) = 0;
+EXPORTED const char ABI_LOOPS = 0;
 
 static int drain_to_memory(void *used_so_far, const char *bytes, size_t size) {
   size_t *used = used_so_far;

@@ -1,5 +1,5 @@
 // Static functions whose callers count them, and counts that share an increment.
-// also: -O2 -flto=1 -flto-partition=max
+// also: -O2 -flto=2 -flto-partition=max
 // also: -O2 -fno-toplevel-reorder
 // also: -O2 -fnon-call-exceptions -fexceptions
 #include <setjmp.h>

@@ -1,4 +1,6 @@
 // Parents and children together lose nothing and count nothing twice.
+// qemu-user stops if the child of a threaded process starts a thread.
+// only on: x86_64
 // options: -pthread
 // also: -O2 -static
 #include <pthread.h>

@@ -1,4 +1,5 @@
 // Code that runs before TLS exists, or has no frame, is left alone.
+// only on: x86_64
 // options: +gate='*'
 // also: -O2 -static
 // also: -O0 -static
