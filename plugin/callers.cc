@@ -13,6 +13,8 @@
 
 // Each call takes an increment of its own, which adds to the code.
 static const int most_calls = 40;
+// Or a long chain of wrappers would take quadratic time.
+static const size_t most_functions = 16;
 
 struct entry_counts {
   bool made_by_callers;
@@ -86,7 +88,7 @@ bool leave_to_callers(const slot_group &functions, bool pays) {
   cgraph_node *node = cgraph_node::get(current_function_decl);
   if (!node->local)
     return false;
-  entry_counts &entry = entry_of(node, pays && !functions.empty());
+  entry_counts &entry = entry_of(node, pays && functions.size() <= most_functions);
   entry.known = true;
   if (entry.made_by_callers)
     entry.functions = functions;
