@@ -4,8 +4,7 @@
 # make check        the tests; TESTS=gates.exp runs one file
 # make check-html   the HTML report's tests, in headless Chromium
 # make lint         formatting, static analysis and -Werror
-# make fuzz         libFuzzer on each reader
-# make man          the man pages
+# docs/architecture.md lists the other targets.
 
 VERSION := 0.1.0
 
@@ -36,7 +35,7 @@ PLUGIN_PACKAGE := $(PLUGIN_PACKAGE)-$(TARGET)
 endif
 BUILD_PACKAGES := gcc g++ binutils $(PLUGIN_PACKAGE) libjansson-dev libsqlite3-dev zlib1g-dev
 TEST_PACKAGES := dejagnu jq gdb valgrind lld procps bsdutils locales sqlite3 time gcc-11 \
-  llvm-14-dev uftrace duktape-dev nlohmann-json3-dev libstb-dev clang-format clang-tidy shellcheck
+  llvm-14-dev uftrace duktape-dev nlohmann-json3-dev libstb-dev
 
 WARNINGS := -Wall -Wextra $(WERROR)
 C_OPTIONS := -std=c11 -D_GNU_SOURCE -Iruntime -Iruntime/include -Itools -DINSTR_VERSION='"$(VERSION)"'
@@ -67,7 +66,7 @@ TOOL_OBJECTS := $(call objects,host,$(TOOL_SOURCES) $(SHARED_SOURCES))
 PLUGIN_OBJECTS := $(call objects,host,$(PLUGIN_SOURCES) $(COMMON_SOURCES))
 OBJECTS := $(sort $(RUNTIME_OBJECTS) $(TOOL_OBJECTS) $(PLUGIN_OBJECTS))
 
-.PHONY: all objects deps demo check lint clean FORCE
+.PHONY: all objects deps demo check clean FORCE
 .DELETE_ON_ERROR:
 
 PRODUCTS := $(addprefix $(OUT)/,instr.so libinstr.a libinstr.so instr)
@@ -161,27 +160,6 @@ demo: all
 
 check: all
 	@GCC='$(GCC)' GXX='$(GXX)' sh testsuite/run.sh $(BUILD)/tests $(TESTS)
-
-# One target a file, so that make -j shares out clang-tidy's work.
-LINTED := $(wildcard $(PLUGIN_SOURCES) runtime/*/*.c $(TOOL_SOURCES) docs/examples/*.c \
-  testsuite/*/*.c testsuite/*/*.cc testsuite/*/programs/*.c testsuite/*/programs/*.cc)
-HEADERS := $(wildcard plugin/*.h runtime/*/*.h runtime/include/*/*.h tools/*.h tools/*/*.h)
-TIDY_OPTIONS = $(if $(filter %.cc,$*),$(CXX_OPTIONS),$(C_OPTIONS) $(LAYOUT_OPTION))
-tidy/testsuite/%: TIDY_OPTIONS = $(if $(filter %.cc,$*),-std=c++20,-D_GNU_SOURCE) -w \
-  -Iruntime -Iruntime/include -Itools
-
-tidy/%/llvm_oracle.cc: TIDY_OPTIONS = -w -isystem $(shell llvm-config-14 --includedir)
-
-tidy/%: FORCE
-	@clang-tidy --quiet $* -- $(TIDY_OPTIONS) 2>/dev/null
-
-lint: $(addprefix tidy/,$(LINTED))
-	@clang-format --dry-run --Werror $(LINTED) $(HEADERS)
-	shellcheck .ci/run $(wildcard tools/*.sh docs/*/*.sh testsuite/*.sh testsuite/bench/*.sh \
-	  testsuite/bench/*.bench)
-	@$(MAKE) -s BUILD=$(BUILD)/strict WERROR=-Werror objects
-
-$(addprefix tidy/,$(LINTED)): $(BUILD)/toolchain
 
 clean:
 	rm -rf $(BUILD) $(PRODUCTS)

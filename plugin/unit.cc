@@ -116,7 +116,7 @@ static std::string chain_after_first(const slot_group &group, std::string &new_l
     std::string &link = link_with_entry[entry];
     if (link.empty()) {
       link = ".Linstr_link" + std::to_string(link_with_entry.size());
-      new_links += link + ": " + entry;
+      new_links.append(link).append(": ").append(entry);
     }
     next = link;
   }
