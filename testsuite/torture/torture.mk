@@ -19,7 +19,7 @@ $(TORTURE_SOURCES)/unpacked: testsuite/torture/torture.mk | torture-deps
 	  $(foreach part,$(TORTURE_PARTS),'*/$(part)')
 	@touch $@
 
-torture-sample: export TORTURE_SAMPLE ?= 4
+torture-sample: export TORTURE_SAMPLE ?= 2
 torture torture-sample: all $(TORTURE_SOURCES)/unpacked
 	@GCC='$(GCC)' GXX='$(GXX)' OUT='$(OUT)' \
 	  tclsh testsuite/torture/run.tcl $(TORTURE_SOURCES) $(BUILD)/torture
