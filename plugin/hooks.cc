@@ -14,7 +14,7 @@ void register_hook_roots(const char *plugin_name) {
 
 enum class kind {
   leaf,    // never calls back into the program
-  optional // may, and is null unless something else has linked it
+  ordinary // may
 };
 
 static tree declare(const char *name, kind how, tree result, tree a = NULL_TREE, tree b = NULL_TREE,
@@ -25,7 +25,6 @@ static tree declare(const char *name, kind how, tree result, tree a = NULL_TREE,
   DECL_EXTERNAL(function) = TREE_PUBLIC(function) = true;
   DECL_ARTIFICIAL(function) = TREE_NOTHROW(function) = true;
   DECL_VISIBILITY_SPECIFIED(function) = true;
-  DECL_WEAK(function) = how == kind::optional;
   DECL_ATTRIBUTES(function) = tree_cons(get_identifier("noplt"), NULL_TREE, NULL_TREE);
   if (how == kind::leaf)
     DECL_ATTRIBUTES(function) =
@@ -54,13 +53,13 @@ static tree make_declaration(hook which) {
     return declare(ABI_QUOTE(ABI_ALLOCATED), kind::leaf, nothing, boolean_type_node, size_type_node,
                    size_type_node);
   case hook::before_setjmp:
-    return declare(ABI_QUOTE(ABI_BEFORE_SETJMP), kind::optional, word);
+    return declare(ABI_QUOTE(ABI_BEFORE_SETJMP), kind::ordinary, word);
   case hook::after_setjmp:
-    return declare(ABI_QUOTE(ABI_AFTER_SETJMP), kind::optional, nothing, word);
+    return declare(ABI_QUOTE(ABI_AFTER_SETJMP), kind::ordinary, nothing, word);
   case hook::before_switch:
-    return declare(ABI_QUOTE(ABI_BEFORE_SWITCH), kind::optional, word);
+    return declare(ABI_QUOTE(ABI_BEFORE_SWITCH), kind::ordinary, word);
   default:
-    return declare(ABI_QUOTE(ABI_AFTER_SWITCH), kind::optional, nothing, word);
+    return declare(ABI_QUOTE(ABI_AFTER_SWITCH), kind::ordinary, nothing, word);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "cli.h"
 
 #include "common/arena.h"
+#include "common/stream.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -49,10 +50,6 @@ char *format_text(const char *format, ...) {
   char *text = format_list(format, values);
   va_end(values);
   return text;
-}
-
-static int drain_to_stream(void *file, const char *bytes, size_t size) {
-  return fwrite(bytes, 1, size, file) == size ? 0 : errno;
 }
 
 struct sink *output_to_stream(struct output *output, FILE *file, const char *name) {

@@ -35,8 +35,7 @@
 #define ABI_CONTEXT_LEAVE ABI_SYMBOL(context_leave)
 /* (bool succeeded, size_t count, size_t size) */
 #define ABI_ALLOCATED ABI_SYMBOL(allocated)
-/* Each _BEFORE returns a number for its _AFTER. These are called through weak
-   references, so only a program that has scopes or contexts links them. */
+/* Each _BEFORE returns a number for its _AFTER. */
 #define ABI_BEFORE_SETJMP ABI_SYMBOL(before_setjmp)
 #define ABI_AFTER_SETJMP ABI_SYMBOL(after_setjmp)
 #define ABI_BEFORE_SWITCH ABI_SYMBOL(before_switch)

@@ -191,7 +191,7 @@ static void read_compiled_settings(struct module *module) {
     if (record_kind(&record) == RECORD_COUNTER)
       counters_add(span_of(record.fields[RECORD_NAME]), ORIGIN_COMPILED, &error);
     else if (record_kind(&record) == RECORD_RETURN)
-      counters_add_return(span_of(record.fields[RECORD_NAME]), ORIGIN_COMPILED, &error);
+      counters_add_compiled_return(span_of(record.fields[RECORD_NAME]), &error);
   }
   module->has_unread_settings = false;
 }

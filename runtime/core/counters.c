@@ -57,18 +57,22 @@ bool counters_add(struct span text, enum origin origin, struct parse_error *erro
   return true;
 }
 
-bool counters_add_return(struct span text, enum origin origin, struct parse_error *error) {
+static void add_return(const struct return_spec *spec, enum origin origin) {
+  struct return_rule *rule = process_allocate(sizeof *rule);
+  *rule = (struct return_rule){.next = process->rules.returns, .spec = *spec, .origin = origin};
+  process->rules.returns = rule;
+  rules_changed();
+}
+
+bool counters_add_compiled_return(struct span text, struct parse_error *error) {
   struct return_spec spec;
   /* Every file of a build usually brings the same ones. */
   for (struct return_rule *rule = process->rules.returns; rule; rule = rule->next)
-    if (origin == ORIGIN_COMPILED && span_is(text, rule->spec.text))
+    if (span_is(text, rule->spec.text))
       return true;
   if (!return_spec_parse(&spec, text, &process->arena, error))
     return false;
-  struct return_rule *rule = process_allocate(sizeof *rule);
-  *rule = (struct return_rule){.next = process->rules.returns, .spec = spec, .origin = origin};
-  process->rules.returns = rule;
-  rules_changed();
+  add_return(&spec, ORIGIN_COMPILED);
   return true;
 }
 
@@ -89,20 +93,17 @@ static void add_action(const struct counter_spec *hits, bool stops) {
   counter->actions = action;
 }
 
-bool counters_add_break(struct span text, struct parse_error *error) {
-  struct counter_spec hits;
-  if (!hit_spec_parse(&hits, text, &process->arena, error))
-    return false;
-  add_action(&hits, true);
-  return true;
-}
-
-bool counters_add_watch(struct span text, struct parse_error *error) {
-  struct counter_spec hits;
-  if (!counter_spec_parse(&hits, text, &process->arena, error))
-    return false;
-  add_action(&hits, false);
-  return true;
+void gates_update(void) {
+  for (struct waiting_rule *rule = process->rules.waiting; rule; rule = rule->next)
+    if (rule->variable == VARIABLE_COUNTER)
+      set_spec(find_or_add_counter(&rule->hits.name), &rule->hits, ORIGIN_ENVIRONMENT);
+    else if (rule->variable == VARIABLE_RETURN)
+      add_return(&rule->result, ORIGIN_ENVIRONMENT);
+    else
+      add_action(&rule->hits, rule->variable == VARIABLE_BREAK);
+  process->rules.waiting = NULL;
+  store_open();
+  gates_refresh();
 }
 
 void counters_open_terms(void) {

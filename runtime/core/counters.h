@@ -49,15 +49,30 @@ struct return_rule {
   bool misfit_reported;
 };
 
+enum gate_variable { VARIABLE_COUNTER, VARIABLE_RETURN, VARIABLE_BREAK, VARIABLE_WATCH };
+
+/* An item of a variable, kept for the first copy of the runtime that has the code for gates. */
+struct waiting_rule {
+  struct waiting_rule *next;
+  enum gate_variable variable;
+  bool warned_of;
+  union {
+    struct counter_spec hits;
+    struct return_spec result;
+  };
+};
+
 struct counter_rules {
+  struct waiting_rule *waiting;
   _Atomic(struct counter *) counters; /* sorted by name */
   struct return_rule *returns;        /* newest first */
 };
 
 bool counters_add(struct span text, enum origin origin, struct parse_error *error);
-bool counters_add_return(struct span text, enum origin origin, struct parse_error *error);
-bool counters_add_break(struct span text, struct parse_error *error);
-bool counters_add_watch(struct span text, struct parse_error *error);
+bool counters_add_compiled_return(struct span text, struct parse_error *error);
+
+/* gate_variables.c: fills in the waiting rules. */
+void read_gate_variables(void);
 
 /* Puts the specs added since the last call into force. */
 void counters_open_terms(void);

@@ -28,21 +28,14 @@ struct source_gate {
   struct abi_gate abi;
 };
 
-enum { VARIABLE_COUNTER, VARIABLE_RETURN, VARIABLE_BREAK, VARIABLE_WATCH, GATE_VARIABLE_COUNT };
-#define GATE_VARIABLES                                                                             \
-  { "INSTR_COUNTER", "INSTR_RETURN", "INSTR_BREAK", "INSTR_WATCH" }
-
 struct gate_list {
-  /* Their values at the start, kept for the first copy that has the code for gates. */
-  const char *unread_variables[GATE_VARIABLE_COUNT];
-  bool warned_of_variables;
   bool stale;         /* there are new gates or rules */
   bool rules_changed; /* so gates that are already bound need another look */
   struct table gated_symbols;
   struct index source_gates;
 };
 
-/* gate_settings.c: reads the variables if need be, then binds. Needs the lock. Only a
+/* counters.c: takes in the waiting rules, then binds. Needs the lock. Only a
    program with gates links it, so others call it through struct copy. */
 __attribute__((visibility("hidden"))) void gates_update(void);
 

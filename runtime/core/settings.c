@@ -44,11 +44,6 @@ static unsigned read_report_choices(void) {
 void settings_read(void) {
   process->reports = read_report_choices();
   const char *chosen_program = setting("INSTR_PROGRAM");
-  if (chosen_program && strcmp(chosen_program, process->program) != 0)
-    return;
-  static const char names[][sizeof "INSTR_COUNTER"] = GATE_VARIABLES;
-  for (int i = 0; i < GATE_VARIABLE_COUNT; i++) {
-    const char *value = setting(names[i]);
-    process->gates.unread_variables[i] = value ? ARENA_JOIN(&process->arena, value) : NULL;
-  }
+  if (!chosen_program || strcmp(chosen_program, process->program) == 0)
+    read_gate_variables();
 }
