@@ -6,8 +6,8 @@ WRAPPER_MAIN := tools/cc/standalone/main.c
 WRAPPER_OBJECTS := $(call objects,host,$(wildcard tools/cc/*.c) tools/cli.c $(COMMON_SOURCES))
 
 # The driver knows its own path, even if $(1) is "ccache gcc".
-compiler_path = $(shell command -v "$$(LC_ALL=C $(1) -v 2>&1 | sed -n 's/^COLLECT_GCC=//p')" | \
-  xargs -rd '\n' realpath -s)
+compiler_path = $(or $(shell command -v "$$(LC_ALL=C $(1) -v 2>&1 | sed -n 's/^COLLECT_GCC=//p')" | \
+  xargs -rd '\n' realpath -s),$(1))
 compiler_options = -D$(1)_PATH='"$(2)"' -D$(1)_FILE='"$(shell realpath -qm '$(2)')"'
 %/tools/cc/compiler.c.o tidy/tools/cc/compiler.c: COMPILER_OPTIONS = \
   $(call compiler_options,GCC,$(call compiler_path,$(GCC))) \

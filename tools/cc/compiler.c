@@ -46,6 +46,7 @@ struct words compiler_command(enum driver driver) {
   if (command.count)
     return command;
   const char *ccache = ccache_posing_as(basename(compilers[driver].path));
+  ccache = ccache ? ccache : ccache_posing_as(driver == DRIVER_C ? "gcc" : "g++");
   if (ccache && !is_called_by_wrapper())
     words_add(&command, ccache);
   words_add(&command, built_for(driver));

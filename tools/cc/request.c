@@ -15,36 +15,37 @@ static const char options_with_value[] =
     "--include-with-prefix --library-directory --define-macro --undefine-macro --assert --entry "
     "--force-link --for-linker --for-assembler --prefix --dumpbase --dumpdir --std ";
 static const char options_that_stop_early[] =
-    "-c -S -E -M -MM -r -fsyntax-only --compile --assemble --preprocess --dependencies "
+    "-c -S -E -M -MM -fsyntax-only --compile --assemble --preprocess --dependencies "
     "--user-dependencies ";
 static const char header_suffixes[] = ".h .hh .H .hp .hxx .hpp .HPP .h++ .tcc ";
 
-/* How the build systems name their test programs. */
-static const char *const check_files[] = {"*/conftest.*",
-                                          "*/conftest[0-9].*",
-                                          "*/conftest_[a-z0-9].*",
-                                          "*/meson-private/*",
-                                          "*/CMakeFiles/*/CompilerIdC*/*",
-                                          "*/CMakeFiles/CMakeScratch/*",
-                                          "*/CMakeFiles/CMakeTmp/*"};
+/* Autoconf's names for its test programs, and Meson's and CMake's folders for theirs. */
+static const char *const check_names[] = {"conftest.*", "conftest[0-9].*", "conftest_?.*", NULL};
+static const char *const check_folders[] = {"*/meson-private/*", "*/CMakeFiles/*/CompilerIdC*/*",
+                                            "*/CMakeFiles/CMakeScratch/*",
+                                            "*/CMakeFiles/CMakeTmp/*", NULL};
 
 struct reader {
   struct request request;
   const char *language; /* from -x */
   char *folder;
   bool stops_early;
+  bool is_partial_link;
   bool has_linker_input;
   bool omits_start_files;
   bool names_start_file;
 };
 
+static bool matches_any(const char *text, const char *const *globs) {
+  while (*globs && fnmatch(*globs, text, 0) != 0)
+    globs++;
+  return *globs;
+}
+
 /* CMake runs a check in a folder of its own, wherever the source is. */
 static bool is_check_file(const struct reader *reader, const char *file) {
   const char *path = format_text("%s/%s", reader->folder ? reader->folder : "", file);
-  for (size_t i = 0; i < sizeof check_files / sizeof *check_files; i++)
-    if (fnmatch(check_files[i], path, 0) == 0)
-      return !strstr(path, "/conftest.") || has_prefix(basename(path), "conftest");
-  return false;
+  return matches_any(basename(file), check_names) || matches_any(path, check_folders);
 }
 
 static bool is_header(const struct reader *reader, const char *file) {
@@ -63,17 +64,26 @@ static void read_file_name(struct reader *reader, const char *file) {
   reader->has_linker_input |= !is_header(reader, file);
 }
 
+static void read_linker_words(struct reader *reader, const char *list) {
+  reader->has_linker_input = true;
+  char *rest = format_text("%s", list);
+  for (const char *word; (word = strsep(&rest, ","));) {
+    reader->request.names_libc |= strcmp(word, "-lc") == 0;
+    reader->is_partial_link |= is_among(word, "-r -i -Ur --relocatable ");
+  }
+}
+
 static void read_option(struct reader *reader, const char *option, const char *value) {
   struct request *request = &reader->request;
-  if (has_prefix(option, "-x") || has_prefix(option, "--language"))
-    reader->language = value ? value : option + (option[1] == 'x' ? 2 : strcspn(option, "=") + 1);
-  if (has_prefix(option, "-l") || has_prefix(option, "-Wl,") ||
-      is_among(option, "-Xlinker --for-linker "))
-    reader->has_linker_input = true;
+  if (has_prefix(option, "-x") || has_prefix(option, "--language=") ||
+      strcmp(option, "--language") == 0)
+    reader->language = value ? value : option + strlen(option[1] == 'x' ? "-x" : "--language=");
   if (has_prefix(option, "-l"))
-    request->names_libc |= strcmp(value ? value : option + 2, "c") == 0;
+    read_linker_words(reader, format_text("%s%s", option, value ? value : ""));
   if (has_prefix(option, "-Wl,"))
-    request->names_libc |= strstr(format_text("%s,", option), ",-lc,") != NULL;
+    read_linker_words(reader, option);
+  if (value && is_among(option, "-Xlinker --for-linker "))
+    read_linker_words(reader, value);
   if (has_prefix(option, "-fplugin="))
     request->loads_plugin |= is_among(basename(strchr(option, '=') + 1), "instr instr.so ");
   if (is_among(option, "-ffreestanding -fno-hosted -fhosted -fno-freestanding "))
@@ -82,6 +92,7 @@ static void read_option(struct reader *reader, const char *option, const char *v
     request->has_default_libraries = false;
   reader->omits_start_files |= is_among(option, "-nostdlib --no-standard-libraries -nostartfiles ");
   reader->stops_early |= is_among(option, options_that_stop_early);
+  reader->is_partial_link |= strcmp(option, "-r") == 0;
   request->is_shared |= is_among(option, "-shared --shared ");
   request->is_static |= is_among(option, "-static --static -static-pie --static-pie ");
 }
@@ -92,10 +103,8 @@ struct request read_request(struct words arguments) {
                           .language = "none",
                           .folder = getcwd(NULL, 0)};
   struct request *request = &reader.request;
-  bool is_partial_link = false;
   for (size_t i = 0; i < arguments.count; i++) {
     const char *word = arguments.items[i];
-    is_partial_link |= strcmp(word, "-r") == 0;
     if (word[0] != '-' || !word[1])
       read_file_name(&reader, word);
     else if (!is_among(word, options_with_value))
@@ -106,9 +115,9 @@ struct request read_request(struct words arguments) {
       return *request; /* or what is added would become the missing value */
   }
   request->has_work = request->first_file || reader.has_linker_input;
-  request->links = reader.has_linker_input && !reader.stops_early;
+  request->links = reader.has_linker_input && !reader.stops_early && !reader.is_partial_link;
   request->has_start_files = !reader.omits_start_files || reader.names_start_file;
   request->is_freestanding |=
-      !request->has_default_libraries && !request->names_libc && !is_partial_link;
+      !request->has_default_libraries && !request->names_libc && !reader.is_partial_link;
   return *request;
 }
