@@ -1,7 +1,7 @@
 # make check-install    install from the tarball, a clone and the Debian package, and use each copy
 # make check-projects   build two of Debian's source packages with instr-gcc, and run their tests
 
-TEST_PACKAGES += autoconf automake libtool cmake meson ninja-build pkg-config ccache python3
+TEST_PACKAGES += autoconf cmake meson ninja-build pkg-config ccache python3
 
 .PHONY: check-install check-projects lint-builds
 
