@@ -6,8 +6,8 @@ LINTED := $(wildcard runtime/*/*.c $(TOOL_SOURCES) docs/examples/*.c testsuite/*
   testsuite/*/*.cc testsuite/*/*/*.c testsuite/*/*/*.cc)
 HEADERS := $(wildcard plugin/*.h runtime/*/*.h runtime/include/*/*.h tools/*.h tools/*/*.h \
   testsuite/*/*.h)
-SCRIPTS := .ci/run $(wildcard tools/*.sh docs/*/*.sh packaging/*.sh testsuite/*.sh testsuite/*/*.sh \
-  testsuite/bench/*.bench) tools/instr.bash-completion
+SCRIPTS += .ci/run $(wildcard tools/*.sh docs/*/*.sh packaging/*.sh testsuite/*.sh testsuite/*/*.sh \
+  testsuite/*/*/*.sh testsuite/bench/*.bench) tools/instr.bash-completion
 
 TIDY_OPTIONS = $(if $(filter %.cc,$*),$(CXX_OPTIONS),$(C_OPTIONS) $(LAYOUT_OPTION))
 tidy/testsuite/%: TIDY_OPTIONS = $(if $(filter %.cc,$*),-std=c++20,-D_GNU_SOURCE) -w \
@@ -29,7 +29,7 @@ tidy-plugin:
 .PHONY: lint tidy-plugin
 lint: tidy-plugin $(addprefix tidy/,$(LINTED))
 	@clang-format --dry-run --Werror $(wildcard plugin/*.cc) $(LINTED) $(HEADERS)
-	@shellcheck $(SCRIPTS)
+	@shellcheck -x $(SCRIPTS)
 	@$(MAKE) -s BUILD=$(BUILD)/strict OUT=$(BUILD)/strict WERROR=-Werror CFLAGS=-O2 CXXFLAGS=-O0 objects
 
 tidy-plugin $(addprefix tidy/,$(LINTED)): $(BUILD)/toolchain

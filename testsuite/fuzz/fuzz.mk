@@ -24,13 +24,8 @@ $(FUZZ)/readers.a: $(FUZZ_OBJECTS)
 $(FUZZ_PROGRAMS): $(FUZZ)/%: $(FUZZ)/testsuite/fuzz/%.c.o $(FUZZ)/readers.a
 	$(CLANG) $(FUZZ_OPTIONS) $(if $(filter fuzz_%,$*),-fsanitize=fuzzer) $^ $(TOOL_LIBRARIES) -o $@
 
-.PHONY: fuzz lint-fuzz
+.PHONY: fuzz
 fuzz: all $(FUZZ_PROGRAMS)
 	@GCC='$(GCC)' sh testsuite/fuzz/run.sh $(FUZZ) $(FUZZ_SECONDS) $(FUZZ_TARGETS)
-
-lint: lint-fuzz
-lint-fuzz:
-	@clang-format --dry-run --Werror $(wildcard testsuite/fuzz/*.h)
-	shellcheck testsuite/fuzz/run.sh
 
 -include $(FUZZ_OBJECTS:.o=.d) $(wildcard $(FUZZ)/testsuite/fuzz/*.d)

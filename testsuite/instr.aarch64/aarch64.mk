@@ -6,10 +6,11 @@ TEST_PACKAGES += gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cro
 AARCH64 := $(BUILD)/aarch64
 AARCH64_TESTS := aarch64.exp counts.exp gates.exp loops.exp
 
-# The command reads any processor's runs, so the machine's own will do.
+# The command reads any processor's runs, so the machine's own will do. The plugin is not
+# optimised, which saves more time in building it than the tests lose.
 .PHONY: aarch64-products check-aarch64 lint-aarch64
 aarch64-products: $(OUT)/instr
-	@$(MAKE) GCC=$(CROSS_GCC) BUILD=$(AARCH64) OUT=$(AARCH64)/products \
+	@$(MAKE) GCC=$(CROSS_GCC) BUILD=$(AARCH64) OUT=$(AARCH64)/products CXXFLAGS=-O0 \
 	  $(addprefix $(AARCH64)/products/,instr.so libinstr.a libinstr.so)
 	@cp $(OUT)/instr $(AARCH64)/products
 
@@ -19,6 +20,11 @@ check-aarch64: aarch64-products
 	  GXX=$(CURDIR)/testsuite/instr.aarch64/emulated-g++ \
 	  sh testsuite/run.sh $(AARCH64)/tests $(or $(TESTS),$(AARCH64_TESTS))
 
+# What the machine's own build leaves out.
+SCRIPTS += testsuite/instr.aarch64/emulated-gcc
 lint: lint-aarch64
+lint-aarch64: PLUGIN_HEADERS = $(shell $(CROSS_GCC) -print-file-name=plugin)/include
 lint-aarch64:
-	shellcheck testsuite/instr.aarch64/emulated-gcc
+	@clang-tidy --quiet plugin/aarch64.cc -- $(CXX_OPTIONS) 2>/dev/null
+	@$(HOST_CXX) $(CXX_OPTIONS) -Wall -Wextra -Werror -fsyntax-only plugin/aarch64.cc
+	@clang-tidy --quiet runtime/core/hit.c -- --target=aarch64-linux-gnu $(C_OPTIONS) 2>/dev/null
