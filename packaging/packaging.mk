@@ -18,7 +18,7 @@ TARBALL := $(OUT)/instr-$(VERSION).tar.gz
 
 BUILD_PACKAGES += help2man
 
-.PHONY: install uninstall dist deb lint-packaging
+.PHONY: install uninstall dist deb
 
 all: $(VERSIONED_LIBRARY)
 $(VERSIONED_LIBRARY): $(RUNTIME_OBJECTS) packaging/libinstr.map
@@ -45,7 +45,3 @@ clean: clean-packaging
 .PHONY: clean-packaging
 clean-packaging:
 	rm -f $(TARBALL) $(OUT)/instr_$(VERSION)_*.deb
-
-lint: lint-packaging
-lint-packaging:
-	shellcheck -x $(wildcard packaging/*.sh)

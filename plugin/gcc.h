@@ -1,5 +1,5 @@
 // Every GCC header and every test of GCC's version. Include this first.
-// Nothing may come from a front end, because lto1 loads the plugin too.
+// lto1 loads the plugin too, so a front end's symbol may be null there.
 #ifndef INSTR_PLUGIN_GCC_H
 #define INSTR_PLUGIN_GCC_H
 

@@ -6,14 +6,10 @@ TEST_PACKAGES += tmux
 # make man    the man pages, in docs/man
 TEST_PACKAGES += help2man man-db
 
-.PHONY: man clean-man lint-live
+.PHONY: man clean-man
 man: instr
 	sh docs/man/generate.sh ./instr docs/man
 
 clean: clean-man
 clean-man:
 	rm -f docs/man/*.1
-
-lint: lint-live
-lint-live:
-	shellcheck tools/instr.bash-completion

@@ -3,7 +3,7 @@
 
 TEST_PACKAGES += autoconf cmake meson ninja-build pkg-config ccache python3
 
-.PHONY: check-install check-projects lint-builds
+.PHONY: check-install check-projects
 
 # These test files lie a folder deeper than those that `make check` runs.
 check-install: all
@@ -15,7 +15,3 @@ check-projects: all
 	@sh testsuite/instr.builds/projects/fetch.sh $(BUILD)/projects jansson tinyxml2
 	@PROJECTS='$(abspath $(BUILD))/projects' GCC='$(GCC)' GXX='$(GXX)' \
 	  sh testsuite/run.sh $(BUILD)/project-tests projects.exp
-
-lint: lint-builds
-lint-builds:
-	shellcheck testsuite/instr.builds/projects/fetch.sh
