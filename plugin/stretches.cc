@@ -1,4 +1,4 @@
-// A stretch ends at a call, and at whatever else may not come back. It goes on past
+// A stretch ends at a call, and at whatever may fault. It goes on past
 // an `if` whose branches hold no such thing, and meet again.
 #include "stretches.h"
 
@@ -7,8 +7,7 @@
 
 static const size_t most_blocks_between = 24;
 
-// GCC is free to move a plain load or store across a count, so one that faults
-// marks no place that a count could be exact to.
+// A crash here must find the earlier count made and the later one not.
 static bool ends_stretch(gimple *statement) {
   switch (gimple_code(statement)) {
   case GIMPLE_DEBUG:
@@ -20,7 +19,7 @@ static bool ends_stretch(gimple *statement) {
     return false;
   case GIMPLE_ASSIGN:
     return !gimple_clobber_p(statement) &&
-           (gimple_has_volatile_ops(statement) || stmt_could_throw_p(cfun, statement));
+           (gimple_has_volatile_ops(statement) || gimple_could_trap_p(statement));
   default:
     return true;
   }
