@@ -44,7 +44,7 @@ put_link() {
 
 install_programs() {
   put 644 "$products/instr.so" "$home/instr.so"
-  for name in instr instr-gcc instr-g++; do
+  for name in instr instr-gcc instr-g++ instr-gcc-ar instr-gcc-ranlib; do
     put 755 "$products/$name" "$home/$name"
     put_link "$home/$name" "$BINDIR/$name"
   done
@@ -96,9 +96,11 @@ install_help() {
   for page in "$work"/man/*.1; do
     put 644 "$page" "$MANDIR/man1/${page##*/}"
   done
-  put_link "$MANDIR/man1/instr-cc.1" "$MANDIR/man1/instr-gcc.1"
+  for name in instr-gcc instr-gcc-ar instr-gcc-ranlib; do
+    put_link "$MANDIR/man1/instr-cc.1" "$MANDIR/man1/$name.1"
+  done
   put_link "$MANDIR/man1/instr-c++.1" "$MANDIR/man1/instr-g++.1"
-  for file in README.md LICENSE docs/*.md docs/*.png docs/examples/*.c; do
+  for file in README.md LICENSE docs/*.md docs/*.png docs/examples/*.c docs/examples/*.f90; do
     put 644 "$file" "$DATADIR/doc/instr/$file"
   done
 }

@@ -21,7 +21,7 @@ static std::string address_into(const std::string &target, const std::string &la
 
 // `hint 34` is `bti c`, in a spelling that every assembler takes.
 std::string trampoline_code(const std::string &target, bool for_stub) {
-  return std::string(for_stub ? "stp x0, x1, [sp, #-16]!\n" : "hint 34\n") +
+  return std::string("hint 34\n") + (for_stub ? "stp x0, x1, [sp, #-16]!\n" : "") +
          address_into("x0", MODULE_SYMBOL) + TLS_OFFSET_INTO("x1") "adrp x16, :got:" + target +
          "\nldr x16, [x16, #:got_lo12:" + target + "]\nbr x16\n";
 }

@@ -41,11 +41,13 @@ void mark_as_counted() {
 }
 
 // All its calls must be plain statements of this file, which no later pass adds or drops.
+// A thunk may be written straight as assembly.
 static bool suits_callers(cgraph_node *node) {
   int calls = 0;
-  for (cgraph_edge *call = node->callers; call && calls <= most_calls; call = call->next_caller)
-    calls++;
-  return calls <= most_calls && !TREE_PUBLIC(node->decl) && !node->used_from_other_partition &&
+  for (cgraph_edge *call = node->callers; call; call = call->next_caller)
+    if (++calls > most_calls || call->caller->thunk)
+      return false;
+  return !node->thunk && !TREE_PUBLIC(node->decl) && !node->used_from_other_partition &&
          !node->has_aliases_p() && !node->simdclone &&
          !(flags_from_decl_or_type(node->decl) & (ECF_RETURNS_TWICE | ECF_CONST | ECF_PURE));
 }

@@ -11,10 +11,8 @@
 // Whatever could leave the loop by another way than its exits, or wait in it for another
 // thread, also keeps it from being vectorised. So such a loop stays crash-proof.
 static bool keeps_counts_in_loop(gimple *statement) {
-  if (is_gimple_call(statement))
-    return gimple_has_side_effects(statement) || stmt_could_throw_p(cfun, statement);
-  return is_a<gasm *>(statement) ||
-         (gimple_has_volatile_ops(statement) && !gimple_clobber_p(statement));
+  return is_a<gasm *>(statement) || stmt_could_throw_p(cfun, statement) ||
+         (gimple_has_side_effects(statement) && !gimple_clobber_p(statement));
 }
 
 // The loop's counts, a list for each block that has any. Empty if they must stay.

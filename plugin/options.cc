@@ -33,6 +33,9 @@ static bool add_pattern(span text, parse_error *error) {
   if (!pattern_parse(&parsed, text, &option_memory, error))
     return false;
   bool names_files = list == &plugin_options::include_file || list == &plugin_options::exclude_file;
+  if (names_files && parsed.kind != PATTERN_REGEX && text.end[-1] == '/')
+    pattern_parse(&parsed, span_of_string(std::string(text.begin, text.end) + "*"), &option_memory,
+                  error);
   const char *parameters = strchr(parsed.text, '(');
   if (!names_files && parsed.kind != PATTERN_REGEX && parameters &&
       !strstr(parsed.text, "operator()"))

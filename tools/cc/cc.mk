@@ -21,6 +21,15 @@ $(OUT)/instr-g++: DRIVER := DRIVER_CXX
 $(WRAPPERS): $(WRAPPER_MAIN) $(WRAPPER_OBJECTS)
 	$(HOST_CC) $(C_OPTIONS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -DDRIVER=$(DRIVER) $^ -o $@
 
+# For LTO, CMake looks for these by the compiler's name.
+ARCHIVERS := $(OUT)/instr-gcc-ar $(OUT)/instr-gcc-ranlib
+PRODUCTS += $(ARCHIVERS)
+all: $(ARCHIVERS)
+$(ARCHIVERS): $(OUT)/instr-%: $(BUILD)/toolchain
+	realpath -m '$(call compiler_path,$(GCC))' | \
+	  sed "s|\(.*\)gcc\(.*\)|#!/bin/sh\nexec '\1$*\2' \"\$$@\"|" >$@
+	chmod +x $@
+
 lint: lint-cc
 .PHONY: lint-cc
 tidy/$(WRAPPER_MAIN): C_OPTIONS += -DDRIVER=DRIVER_C
