@@ -19,12 +19,11 @@ tidy/%: FORCE
 	@clang-tidy --quiet $* -- $(TIDY_OPTIONS) 2>/dev/null
 
 # As one file, so that GCC's headers are read once. The analyser looks into the included
-# sources only under this name, and would spend its time in libstdc++'s containers.
+# sources only under this name.
 tidy-plugin:
 	@printf '#include "%s" // NOLINT\n' $(PLUGIN_SOURCES) >$(BUILD)/UnifiedSource.cc
 	@clang-tidy --quiet --config-file=.clang-tidy --header-filter='(^|/)(plugin|runtime)/' \
-	  $(BUILD)/UnifiedSource.cc -- -I. $(CXX_OPTIONS) \
-	  -Xclang -analyzer-config -Xclang c++-stdlib-inlining=false 2>/dev/null
+	  $(BUILD)/UnifiedSource.cc -- -I. $(CXX_OPTIONS) 2>/dev/null
 
 .PHONY: lint tidy-plugin
 lint: tidy-plugin $(addprefix tidy/,$(LINTED))
