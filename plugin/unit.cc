@@ -189,5 +189,11 @@ void emit_unit() {
   // Or gold would look for a split-stack prologue in the module's own code.
   if (flag_split_stack)
     text += ".pushsection .note.GNU-no-split-stack,\"\"\n.popsection\n";
+  // GCC streams top-level asm only once, and code for offloading comes first. So such a file
+  // becomes an ordinary object, which an LTO link takes as well.
+  if (g->have_offload) {
+    flag_lto = nullptr;
+    flag_generate_lto = false;
+  }
   symtab->finalize_toplevel_asm(build_string(text.size() + 1, text.c_str()));
 }
