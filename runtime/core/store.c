@@ -110,7 +110,6 @@ void store_open_for_child(void) {
   struct store *store = &process->store;
   if (store->header == store->file_header)
     store->last_inherited_module = process->modules.count;
-  store->openers = 0;
   store->header = create_header();
   store->error_at_fork = store->stem ? create_file(store) : 0;
   if (store->error_at_fork && !store->path)
@@ -145,33 +144,23 @@ void chunk_replace(struct chunk *chunk, struct chunk *fresh) {
     required(NULL);
 }
 
-static void close_file(struct store *store, long file) {
-  SYSTEM(close, file);
-  store->closings++;
-  store->openers--;
-}
-
-/* Opened each time: the program could close or reuse a descriptor kept open. If there is
-   only one to spare, threads take turns with it. */
-static long open_file(struct store *store) {
-  enum { MOST_TRIES = 5000 };
+/* Opened each time: the program could close or reuse a descriptor kept open. Another
+   thread may have the last free one for a moment, so until that has failed once, this waits. */
+static long open_file(const struct store *store) {
+  enum { MOST_WAITS = 1000 };
+  int waits = store->complained || store->room.size ? 0 : MOST_WAITS;
   long file;
-  for (int tries = 1;; tries++) {
-    unsigned closings = store->closings;
-    store->openers++;
-    file = SYSTEM(openat, AT_FDCWD, store->path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
-    if (file >= 0)
-      break;
-    bool alone = --store->openers == 0 && store->closings == closings;
-    if (file != -EMFILE || alone || tries == MOST_TRIES)
-      return file;
+  while ((file = SYSTEM(openat, AT_FDCWD, store->path, O_RDWR | O_NOFOLLOW | O_CLOEXEC)) ==
+             -EMFILE &&
+         waits-- > 0)
     sleep_briefly();
-  }
+  if (file < 0)
+    return file;
   struct stat status = {0};
   SYSTEM(fstat, file, &status);
   if (status.st_dev == store->device && status.st_ino == store->inode)
     return file;
-  close_file(store, file);
+  SYSTEM(close, file);
   return -ESTALE;
 }
 
@@ -193,7 +182,7 @@ static int append(struct store *store, struct chunk *chunk) {
         SYSTEM(mmap, chunk, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, offset);
     error = mapped < 0 ? (int)-mapped : 0;
   }
-  close_file(store, file);
+  SYSTEM(close, file);
   return error;
 }
 

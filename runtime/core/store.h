@@ -26,8 +26,6 @@ struct store {
   struct room room;
   atomic_bool names_missing; /* so further counts could not be read back */
   atomic_bool complained;
-  atomic_uint openers;  /* threads that have the file open, or are trying to */
-  atomic_uint closings; /* ever */
 };
 
 static inline bool store_is_guest(const struct store *store) {
