@@ -30,7 +30,8 @@ describe_tool() {
     title='The floor' libraries=("$KEPT/floor_total.o")
     options=("-fplugin=$KEPT/floor.so" ${include_file:+"-fplugin-arg-floor-include-file=$include_file"})
     ;;
-  gcov) title=gcov reader=gcov needs=$GCOV options=(--coverage) ;;
+  # -pthread alone would make it atomic.
+  gcov) title=gcov reader=gcov needs=$GCOV options=(--coverage -fprofile-update=single) ;;
   gcov-atomic) title='gcov, atomic' reader=gcov needs=$GCOV options=(--coverage -fprofile-update=atomic) ;;
   pg) title="\`-pg\`" reader=gprof needs=gprof options=(-pg) ;;
   hook) title="\`-finstrument-functions\`" reader=hook options=("${hooks[@]}") libraries=("$KEPT/oracle.o") ;;
