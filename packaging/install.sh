@@ -43,7 +43,9 @@ put_link() {
 }
 
 install_programs() {
-  put 644 "$products/instr.so" "$home/instr.so"
+  for name in instr.so libinstr-probe.so libinstr-heap.so libinstr-heap.o; do
+    put 644 "$products/$name" "$home/$name"
+  done
   for name in instr instr-gcc instr-g++ instr-gcc-ar instr-gcc-ranlib; do
     put 755 "$products/$name" "$home/$name"
     put_link "$home/$name" "$BINDIR/$name"

@@ -22,8 +22,8 @@ BUILD_PACKAGES += help2man
 
 all: $(VERSIONED_LIBRARY)
 $(VERSIONED_LIBRARY): $(RUNTIME_OBJECTS) packaging/libinstr.map
-	$(GCC) -shared $(LDFLAGS) -Wl,-soname,$(SONAME),-z,defs,-z,now \
-	  -Wl,--version-script=packaging/libinstr.map $(RUNTIME_OBJECTS) -o $@
+	$(call step,LINK,$@)
+	$(call link_runtime,$(SONAME),packaging/libinstr.map)
 
 # The folders reach the script through its environment, so they may hold any character.
 $(foreach name,DESTDIR PREFIX BINDIR LIBDIR INCLUDEDIR DATADIR MANDIR INSTALL_IN_GCC, \

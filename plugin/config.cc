@@ -1,5 +1,5 @@
-// Config files: one KEY=VALUE a line, and `#` starts a comment.
-#include "dependencies.h"
+// Config files: one KEY=VALUE a line, and `#` or `//` starts a comment.
+#include "cache/dependencies.h"
 #include "options.h"
 
 static const size_t largest_file = size_t(16) << 20;
@@ -17,10 +17,24 @@ static std::string read_whole_file(const std::string &path, std::string &text) {
   return text.size() > largest_file ? "it is larger than 16 MiB" : problem;
 }
 
+// A path may have `//` in it or at its start, so a comment needs a space beside it.
+static span without_comment(span line) {
+  const char *at = line.begin;
+  for (; at < line.end && *at != '#'; at++) {
+    if (at + 1 == line.end || at[0] != '/' || at[1] != '/')
+      continue;
+    span before = span_trim({line.begin, at});
+    if (!span_length(before) || ISBLANK(at[2]) ||
+        (before.end < at && !strchr("=,", before.end[-1])))
+      break;
+  }
+  return span_trim({line.begin, at});
+}
+
 static void read_lines(span rest, const std::string &path, option_source source) {
   for (int number = 1; rest.begin < rest.end; number++) {
     const char *end = rest.begin + strcspn(rest.begin, "\r\n");
-    span line = span_trim({rest.begin, rest.begin + strcspn(rest.begin, "#\r\n")});
+    span line = without_comment({rest.begin, end});
     source.place = path + ":" + std::to_string(number);
     if (span_length(line))
       read_option(std::string(line.begin, line.end), source);

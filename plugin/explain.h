@@ -1,11 +1,11 @@
-// Tells the user about a plan: the notes of `explain`, and the errors for what
+// Tells the user what a function gets: the notes of `explain`, and the errors for what
 // was asked for by name and cannot be done. Each is given once.
 #ifndef INSTR_PLUGIN_EXPLAIN_H
 #define INSTR_PLUGIN_EXPLAIN_H
 
 #include "select.h"
 
-void report_plan(tree function, const function_plan &plan);
-void report_call_plan(tree callee, location_t call, const gate_choice &gate);
+void explain_choices(tree function);
+bool is_first_time(const std::string &subject);
 
 #endif

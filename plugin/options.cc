@@ -7,48 +7,71 @@ static arena option_memory;
 void *pages_allocate(size_t size) { return xcalloc(1, size); }
 void pages_free(void *pages, size_t) { free(pages); }
 
-void pattern_list::add(const pattern &pattern) {
-  if (pattern.kind == PATTERN_EXACT) {
-    exact.insert(pattern.expression);
-    return;
-  }
-  wildcards.push_back(new matcher);
-  matcher_open(wildcards.back(), &pattern);
+static std::string where(const option_source &source) {
+  return source.place.empty() ? "instr" : source.place + ": instr";
 }
 
-match pattern_list::find(const std::vector<std::string> &names) const {
-  for (const std::string &name : names)
-    if (exact.count(name))
-      return match::exact;
-  for (const matcher *wildcard : wildcards)
-    for (const std::string &name : names)
-      if (matcher_matches(wildcard, name.c_str()))
-        return match::wildcard;
-  return match::none;
+// No shell reads a config file, but people quote there as they do in one.
+static span unquote(span value) {
+  bool quoted =
+      span_length(value) >= 2 && strchr("'\"", value.begin[0]) && value.end[-1] == value.begin[0];
+  return quoted ? span{value.begin + 1, value.end - 1} : value;
 }
 
-template <pattern_list plugin_options::*list>
-static bool add_pattern(span text, parse_error *error) {
+using value_reader = std::function<bool(span, const option_source &, parse_error *)>;
+
+static value_reader each_item(const value_reader &add) {
+  return [add](span list, const option_source &source, parse_error *fault) {
+    bool any = false;
+    for (span item; span_next_item(&list, &item); any = true)
+      if (!add(unquote(item), source, fault))
+        return false;
+    return any || parse_fail(fault, list.end, "expected a value");
+  };
+}
+
+static bool add_functions(pattern_list &list, span text, const option_source &source,
+                          parse_error *error) {
   pattern parsed;
   if (!pattern_parse(&parsed, text, &option_memory, error))
     return false;
-  bool names_files = list == &plugin_options::include_file || list == &plugin_options::exclude_file;
-  if (names_files && parsed.kind != PATTERN_REGEX && text.end[-1] == '/')
-    pattern_parse(&parsed, span_of_string(std::string(text.begin, text.end) + "*"), &option_memory,
-                  error);
-  const char *parameters = strchr(parsed.text, '(');
-  if (!names_files && parsed.kind != PATTERN_REGEX && parameters &&
-      !strstr(parsed.text, "operator()"))
-    return parse_fail(error, text.begin + (parameters - parsed.text),
-                      "a name has no parameters; to pick one overload, give its symbol");
-  (options.*list).add(parsed);
+  const char *advice = pattern_advice(&parsed);
+  if (const char *parameters = pattern_parameters(&parsed))
+    return parse_fail(error, text.begin + (parameters - parsed.text), advice);
+  // A note, since -Werror must not refuse what may be meant.
+  if (advice)
+    inform(UNKNOWN_LOCATION, "%s: %qs may match nothing: %s", where(source).c_str(), parsed.text,
+           advice);
+  list.add_with_words(parsed);
   return true;
 }
 
-static bool add_counter(span text, parse_error *error) {
+static bool add_files(pattern_list &list, span text, const option_source &source,
+                      parse_error *error) {
+  std::string config_folder = std::filesystem::path(getpwd()) / source.folder;
+  const char *folders[] = {getpwd(), source.folder.empty() ? nullptr : config_folder.c_str(),
+                           nullptr};
+  pattern parsed;
+  if (!file_pattern_parse(&parsed, text, folders, &option_memory, error))
+    return false;
+  list.add_for_files(parsed);
+  return true;
+}
+
+static value_reader functions_into(pattern_list &list) {
+  return each_item([&list](auto &&...item) { return add_functions(list, item...); });
+}
+
+static value_reader files_into(pattern_list &list) {
+  return each_item([&list](auto &&...item) { return add_files(list, item...); });
+}
+
+static bool add_counter(span text, const option_source &, parse_error *error) {
   counter_spec spec;
   if (!counter_spec_parse(&spec, text, &option_memory, error))
     return false;
+  if (is_narrowed(&spec.scope))
+    return parse_fail(error, text.begin, "only INSTR_COUNTER can name a key or a process");
   // As with GCC's own options, the last one wins.
   for (counter_spec &earlier : options.counters)
     if (strcmp(earlier.name.text, spec.name.text) == 0) {
@@ -56,11 +79,11 @@ static bool add_counter(span text, parse_error *error) {
       return true;
     }
   options.counters.push_back(spec);
-  options.gate.add(spec.name);
+  gate_measure.patterns.add(spec.name);
   return true;
 }
 
-static bool add_return(span text, parse_error *error) {
+static bool add_return(span text, const option_source &, parse_error *error) {
   return_option option;
   if (!return_spec_parse(&option.spec, text, &option_memory, error))
     return false;
@@ -69,60 +92,75 @@ static bool add_return(span text, parse_error *error) {
   return true;
 }
 
+static bool read_config_option(span path, const option_source &source, parse_error *fault) {
+  if (!span_length(path))
+    return parse_fail(fault, path.end, "expected a file name");
+  std::string name(path.begin, path.end);
+  std::string problem = read_config_file(name, source);
+  if (!problem.empty())
+    error("%s: cannot read config file %qs: %s", where(source).c_str(), name.c_str(),
+          problem.c_str());
+  return true;
+}
+
+static bool read_plan_option(span path, const option_source &source, parse_error *fault) {
+  if (!span_length(path))
+    return parse_fail(fault, path.end, "expected a file name");
+  options.plan = std::filesystem::path(source.folder) / std::string(path.begin, path.end);
+  return true;
+}
+
 static void print_help();
 
 #define PATTERN_FORM "PATTERN, such as parse_line, 'parse_*' or 're:(get|set)_.*'"
 #define FILE_PATTERN_FORM "PATTERN, such as util.c or '*/vendor/*'"
 
-// A key takes a list of items, or is a flag, or is `config`.
+static const char *form_of(const measure &which) {
+  return which.form() ? which.form() : PATTERN_FORM;
+}
+
+static value_reader reader_of(measure &which) {
+  if (!which.form())
+    return functions_into(which.patterns);
+  return each_item([&which](span item, const option_source &, parse_error *fault) {
+    return which.read(item, &option_memory, fault);
+  });
+}
+
 struct option_key {
   const char *name;
-  const char *form;
-  bool (*add_item)(span, parse_error *);
+  const char *form; // nullptr for a flag
+  value_reader read;
   void (*set_flag)();
   const char *help;
 };
 
-static const option_key keys[] = {
-    {"include", PATTERN_FORM, add_pattern<&plugin_options::include>, nullptr,
-     "count only these functions"},
-    {"exclude", PATTERN_FORM, add_pattern<&plugin_options::exclude>, nullptr,
-     "leave these functions out of every measure and gate"},
-    {"include-file", FILE_PATTERN_FORM, add_pattern<&plugin_options::include_file>, nullptr,
-     "count only the functions in these files, which may be system headers"},
-    {"exclude-file", FILE_PATTERN_FORM, add_pattern<&plugin_options::exclude_file>, nullptr,
-     "leave these files out of every measure and gate"},
-    {"counter", COUNTER_SPEC_FORM, add_counter, nullptr,
-     "gate these functions: skip SKIP calls, run COUNT, then skip the rest"},
-    {"gate", PATTERN_FORM, add_pattern<&plugin_options::gate>, nullptr,
-     "put in gates that stay open until INSTR_COUNTER names them"},
-    {"gate-calls", PATTERN_FORM, add_pattern<&plugin_options::gate_calls>, nullptr,
-     "gate the calls to these functions, for code that is not compiled here"},
-    {"return", RETURN_SPEC_FORM, add_return, nullptr,
-     "what a skipped call returns, and the errno that it sets"},
-    {"time", PATTERN_FORM, add_pattern<&plugin_options::time>, nullptr,
-     "measure accumulated and flat time in these functions"},
-    {"memory", PATTERN_FORM, add_pattern<&plugin_options::memory>, nullptr,
-     "measure the bytes allocated in these functions, accumulated and flat"},
-    {"loops", PATTERN_FORM, add_pattern<&plugin_options::loops>, nullptr,
-     "count the trips of the loops in these functions"},
-    {"context", PATTERN_FORM, add_pattern<&plugin_options::context>, nullptr,
-     "push the statev context function=NAME while these functions run"},
-    {"fast-loops", nullptr, nullptr, [] { options.fast_loops = true; },
-     "let counted loops vectorise; a kill may lose the counts of the running loop"},
-    {"config", "FILE, such as instr.conf", nullptr, nullptr,
-     "read KEY=VALUE lines from a file; # starts a comment"},
-    {"explain", nullptr, nullptr, [] { options.explain = true; },
-     "say what each function got, or why it got nothing"},
-    {"help", nullptr, nullptr, print_help, "list these keys"},
-};
+static const std::vector<option_key> &all_keys() {
+  static const std::vector<option_key> keys = {
+#define LIST(key, form, reader, help) {key, form, reader, nullptr, help},
+#define FLAG(key, action, help) {key, nullptr, nullptr, [] { action; }, help},
+#define MEASURE(name, key, help) LIST(key, form_of(name##_measure), reader_of(name##_measure), help)
+#include "keys.def"
+  };
+  return keys;
+}
+
+const std::vector<measure *> &all_measures() {
+  static const std::vector<measure *> measures = {
+#define MEASURE(name, ...) &name##_measure,
+#define LIST(...)
+#define FLAG(...)
+#include "keys.def"
+  };
+  return measures;
+}
 
 // On stderr, because with -pipe the compiler's stdout goes to the assembler.
 static void print_help() {
   fputs("instr counts the calls of every function defined outside system headers.\n"
         "Its arguments are -fplugin-arg-instr-KEY[=VALUE], each repeatable:\n\n",
         stderr);
-  for (const option_key &key : keys)
+  for (const option_key &key : all_keys())
     fprintf(stderr, "  %s%s%s\n      %s\n", key.name, key.form ? "=" : "", key.form ? key.form : "",
             key.help);
   fputs("\nA PATTERN or NAME is a glob over the whole symbol or short name (ns::Tree::insert),\n"
@@ -131,19 +169,15 @@ static void print_help() {
 }
 
 static const option_key *find_key(span name) {
-  for (const option_key &key : keys)
+  for (const option_key &key : all_keys())
     if (span_is_word(name, key.name))
       return &key;
   return nullptr;
 }
 
-static std::string where(const option_source &source) {
-  return source.place.empty() ? "instr" : source.place + ": instr";
-}
-
 static void report_unknown_key(span name, const option_source &source) {
   std::string names;
-  for (const option_key &key : keys)
+  for (const option_key &key : all_keys())
     names += (names.empty() ? "" : ", ") + std::string(key.name);
   error("%s: unknown key %qs", where(source).c_str(), std::string(name.begin, name.end).c_str());
   inform(UNKNOWN_LOCATION, "write %sKEY=VALUE, where the keys are %s", source.prefix.c_str(),
@@ -161,32 +195,6 @@ static void report_bad_value(const option_key &key, span text, const parse_error
         std::string(text.begin, text.end).c_str(), fault.message, sink_string(&caret));
   inform(UNKNOWN_LOCATION, "write %s%s%s%s", source.prefix.c_str(), key.name, key.form ? "=" : "",
          key.form ? key.form : "");
-}
-
-// No shell reads a config file, but people quote there as they do in one.
-static span unquote(span value) {
-  bool quoted =
-      span_length(value) >= 2 && strchr("'\"", value.begin[0]) && value.end[-1] == value.begin[0];
-  return quoted ? span{value.begin + 1, value.end - 1} : value;
-}
-
-static bool read_items(const option_key &key, span list, parse_error *fault) {
-  bool any = false;
-  for (span item; span_next_item(&list, &item); any = true)
-    if (!key.add_item(unquote(item), fault))
-      return false;
-  return any || parse_fail(fault, list.end, "expected a value");
-}
-
-static bool read_config_option(span path, const option_source &source, parse_error *fault) {
-  if (!span_length(path))
-    return parse_fail(fault, path.end, "expected a file name");
-  std::string name(path.begin, path.end);
-  std::string problem = read_config_file(name, source);
-  if (!problem.empty())
-    error("%s: cannot read config file %qs: %s", where(source).c_str(), name.c_str(),
-          problem.c_str());
-  return true;
 }
 
 void read_option(const std::string &text, const option_source &source) {
@@ -207,8 +215,7 @@ void read_option(const std::string &text, const option_source &source) {
   if (span_length(value) > 2 && !memchr(value.begin + 1, value.begin[0], span_length(value) - 2))
     value = unquote(value);
   parse_error fault = {"this key takes no value", whole.begin + equals};
-  if (key->set_flag || !(key->add_item ? read_items(*key, value, &fault)
-                                       : read_config_option(value, source, &fault)))
+  if (key->set_flag || !key->read(value, source, &fault))
     report_bad_value(*key, whole, fault, source);
 }
 

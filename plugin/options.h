@@ -2,23 +2,7 @@
 #ifndef INSTR_PLUGIN_OPTIONS_H
 #define INSTR_PLUGIN_OPTIONS_H
 
-#include "gcc.h"
-#include "shared.h"
-
-// In rising order of strength.
-enum class match { none, wildcard, exact };
-
-class pattern_list {
-public:
-  void add(const pattern &pattern);
-  bool empty() const { return exact.empty() && wildcards.empty(); }
-  // The strongest match of any pattern with any of the names.
-  match find(const std::vector<std::string> &names) const;
-
-private:
-  std::set<std::string> exact; // apart, since a generated config may list thousands
-  std::vector<matcher *> wildcards;
-};
+#include "measures/measure.h"
 
 struct return_option {
   return_spec spec;
@@ -26,20 +10,17 @@ struct return_option {
 };
 
 struct plugin_options {
-  pattern_list include;
   pattern_list exclude;
   pattern_list include_file;
   pattern_list exclude_file;
-  pattern_list gate; // the names in counter= too
   pattern_list gate_calls;
-  pattern_list time;
-  pattern_list memory;
-  pattern_list loops;
-  pattern_list context;
   std::vector<counter_spec> counters;
   std::vector<return_option> returns;
   bool fast_loops = false;
+  bool executable = false;
   bool explain = false;
+  bool passes = false;
+  std::string plan;
 };
 
 extern plugin_options options;

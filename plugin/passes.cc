@@ -1,14 +1,19 @@
-#include "gcc.h"
+#include "gcc/gcc.h"
 
 #include "passes.h"
 
-#include "assembly.h"
+#include "emit/assembly.h"
 #include "explain.h"
-#include "hooks.h"
-#include "names.h"
-#include "resolvers.h"
+#include "emit/hooks.h"
+#include "measures/gate.h"
+#include "gcc/builder.h"
+#include "gcc/exactness.h"
+#include "gcc/names.h"
+#include "gcc/resolvers.h"
 #include "transforms.h"
-#include "unit.h"
+#include "emit/unit.h"
+#include "gcc/verify.h"
+#include "gcc/warnings.h"
 
 template <typename base> class function_pass : public base {
 public:
@@ -17,6 +22,8 @@ public:
 
   unsigned execute(function *) override {
     transform();
+    if (flag_checking && !seen_error())
+      verify_function();
     return 0;
   }
 
@@ -47,28 +54,38 @@ static void list_functions_that_may_vanish() {
     tree function = node->decl;
     if (!node->alias && !node->thunk &&
         (!DECL_ARTIFICIAL(function) || DECL_LAMBDA_FUNCTION_P(function)) &&
-        (is_in_main_file(DECL_SOURCE_LOCATION(function)) ||
-         (is_constexpr(function) && TREE_USED(function))))
+        (is_in_main_file(location_of(function)) || (is_constexpr(function) && TREE_USED(function))))
       functions.push_back(function);
   }
   // The symbol table lists the newest first.
   for (auto function = functions.rbegin(); function != functions.rend(); ++function) {
-    function_plan plan = plan_function(*function);
-    // Whether a lambda is exact shows only once it is lowered.
-    bool undecided = DECL_LAMBDA_FUNCTION_P(*function) && plan.why_inexact;
-    if (!undecided)
-      report_plan(*function, plan);
-    if (!plan.why_not_counted && undecided)
-      add_fallback_record(*function);
-    else if (!plan.why_not_counted)
-      add_function_record(*function, !plan.why_inexact);
-    if (plan.gate.wanted())
-      add_gate_record(*function, UNKNOWN_LOCATION);
+    if (!is_undecided(*function))
+      explain_choices(*function);
+    for (const measure *each : all_measures())
+      if (choose(*each, *function).wanted())
+        each->list(*function);
   }
 }
 
-// Runs before `omplower`: nothing is inlined or outlined yet, and the body is
-// still one block. What is added at the entry last runs first.
+static bool grows_when_instrumented(tree function) {
+  cgraph_node *node = cgraph_node::get(function);
+  return node && node->definition && gets_more_than_a_count(function);
+}
+
+// GCC may drop a `new` and its `delete`, unless it has inlined the program's own
+// operator first. A gate or a scope can stop that, so such calls become ordinary ones.
+static void keep_operator_calls() {
+  if (!lang_GNU_CXX())
+    return;
+  replace_direct_calls([](gcall *call) -> gimple * {
+    if (gimple_call_from_new_or_delete(call) && grows_when_instrumented(gimple_call_fndecl(call)))
+      gimple_call_set_from_new_or_delete(call, false);
+    return nullptr;
+  });
+}
+
+// Runs before OpenMP and OpenACC are lowered: nothing is inlined or outlined yet, and the body is
+// still one block.
 static void instrument_function() {
   static bool surveyed = false;
   if (!surveyed) {
@@ -76,34 +93,32 @@ static void instrument_function() {
     find_resolvers();
     list_functions_that_may_vanish();
   }
-  function_plan plan = plan_function(current_function_decl);
-  report_plan(current_function_decl, plan);
-  if (!options.loops.empty())
-    replace_loop_marks(plan.loops);
-  if (why_untouchable(current_function_decl))
-    return;
-  keep_operator_calls();
-  add_call_gates();
-  mark_jumps();
-  if (!options.memory.empty())
-    measure_allocations();
-  if (plan.time)
-    add_time_scope();
-  if (plan.memory)
-    add_memory_scope();
-  if (plan.context)
-    add_context();
-  if (plan.gate.wanted())
-    add_entry_gate();
-  if (!plan.why_not_counted)
-    add_count(!plan.why_inexact);
+  tree function = current_function_decl;
+  explain_choices(function);
+  // Choosing looks at the body, so it comes before any change.
+  std::vector<const measure *> chosen;
+  for (const measure *each : all_measures())
+    if (choose(*each, function).wanted())
+      chosen.push_back(each);
+  if (!why_untouchable(function))
+    keep_operator_calls();
+  for (const measure *each : all_measures())
+    each->prepare(std::count(chosen.begin(), chosen.end(), each));
+  if (!why_untouchable(function))
+    mark_jumps();
+  std::stable_sort(chosen.begin(), chosen.end(),
+                   [](const measure *a, const measure *b) { return a->where < b->where; });
+  for (const measure *each : chosen) {
+    each->add();
+    mark_as_instrumented(each == &count_measure);
+  }
 }
 
-// A coroutine's body has moved to another function, which keeps no local variable.
-static void on_function_parsed(void *declaration, void *) {
-  tree function = static_cast<tree>(declaration);
-  if (!is_coroutine(function))
-    mark_loops(function);
+// GCC nests OpenMP regions in the order of its dominator tree, and crashes on a combined loop if
+// merging two blocks has reordered that. Our jumps leave blocks to merge.
+static void forget_dominators() {
+  if (flag_openmp && is_function_changed())
+    free_dominance_info(CDI_DOMINATORS);
 }
 
 static void on_attributes(void *, void *) { register_attributes(); }
@@ -111,44 +126,44 @@ static void on_attributes(void *, void *) { register_attributes(); }
 static void on_start_of_file(void *, void *) {
   if (const char *reason = why_target_is_unsupported())
     fatal_error(UNKNOWN_LOCATION, "instr cannot instrument this target: %s", reason);
-  if (!options.loops.empty())
-    prepare_for_loop_marks();
   if (flag_tm)
     inform(UNKNOWN_LOCATION, "instr: nothing is instrumented under %<-fgnu-tm%>");
-}
-
-static void on_declaration(void *declaration, void *) {
-  tree function = static_cast<tree>(declaration);
-  if (function && TREE_CODE(function) == FUNCTION_DECL) {
-    note_declaration(function);
-    hide_builtin_if_gated(function);
-  }
 }
 
 static void on_all_functions_lowered(void *, void *) {
   restore_hidden_builtins();
   emit_unit();
+  stop_analyzer_if_misled();
 }
 
 void register_source_passes(const char *plugin_name) {
   register_callback(plugin_name, PLUGIN_ATTRIBUTES, on_attributes, nullptr);
   register_callback(plugin_name, PLUGIN_START_UNIT, on_start_of_file, nullptr);
-  if (!options.gate.empty() || !options.gate_calls.empty())
-    register_callback(plugin_name, PLUGIN_FINISH_DECL, on_declaration, nullptr);
-  if (!options.loops.empty())
-    register_callback(plugin_name, PLUGIN_PRE_GENERICIZE, on_function_parsed, nullptr);
+  for (const measure *each : all_measures())
+    if (each->acts_while_parsing())
+      each->start_parsing(plugin_name);
+  follow_definitions(plugin_name);
   register_hook_roots(plugin_name);
   check_precompiled_headers();
-  register_pass_before(plugin_name, "omplower", gimple_pass("instr", instrument_function));
+  register_pass_before(plugin_name, "omp_oacc_kernels_decompose",
+                       gimple_pass("instr", instrument_function));
+  register_pass_before(plugin_name, "ompexp", gimple_pass("instr_omp", forget_dominators));
+  register_pass_before(plugin_name, "optimized", gimple_pass("instr_eh", choose_personality));
+  register_pass_before(plugin_name, "ssa", gimple_pass("instr_quiet", before_early_warnings));
+  register_pass_before(plugin_name, "einline", gimple_pass("instr_loud", after_early_warnings));
   register_callback(plugin_name, PLUGIN_ALL_IPA_PASSES_START, on_all_functions_lowered, nullptr);
 }
 
-static void on_end_of_file(void *, void *) { emit_own_slots(); }
+static void on_end_of_file(void *, void *) {
+  emit_own_slots();
+  mark_memory_measured();
+}
 
 // `optimized` is the last GIMPLE pass, so inlining and unrolling are over.
 void register_late_passes(const char *plugin_name) {
   register_callback(plugin_name, PLUGIN_FINISH_UNIT, on_end_of_file, nullptr);
+  follow_late_warnings(plugin_name);
   register_pass_before(plugin_name, "fix_loops", gimple_pass("instr_loops", defer_counts_in_loops));
   register_pass_before(plugin_name, "optimized", gimple_pass("instr_late", share_counts));
-  register_pass_before(plugin_name, "shorten", rtl_pass("instr_final", shorten_slot_loads));
+  register_pass_before(plugin_name, "final", rtl_pass("instr_final", fit_asm_to_frame));
 }

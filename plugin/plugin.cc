@@ -1,8 +1,9 @@
 // The plugin's entry point.
+#include "blame/decisions.h"
+#include "cache/dependencies.h"
 #include "options.h"
 #include "passes.h"
-
-#include "plugin-version.h"
+#include "profile/profile.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -45,10 +46,19 @@ EXPORTED int plugin_init(plugin_name_args *plugin, plugin_gcc_version *running) 
   register_callback(plugin->base_name, PLUGIN_INFO, nullptr, &about);
   if (strcmp(lang_hooks.name, "GNU GIMPLE") != 0) {
     read_options(plugin->base_name);
-    if (!options.loops.empty() && !is_c_family())
-      inform(UNKNOWN_LOCATION, "instr: %<loops=%> does nothing in %s, only in C and C++",
-             lang_hooks.name);
+    if (!options.plan.empty())
+      follow_plan(plugin->base_name, options.plan);
+    if (options.passes)
+      measure_passes(plugin->base_name);
+    // Those two are about the code that GCC makes by itself.
+    if (options.passes || !options.plan.empty())
+      return 0;
+    register_dependencies(plugin->base_name);
     register_source_passes(plugin->base_name);
+  } else {
+    // The only argument that matters to an LTO link.
+    for (int i = 0; i < plugin->argc; i++)
+      options.executable |= strcmp(plugin->argv[i].key, "executable") == 0;
   }
   register_late_passes(plugin->base_name);
   return 0;

@@ -1,43 +1,29 @@
-// Decides what each function gets. Every "no" carries its reason.
+// Decides what each function gets.
 #ifndef INSTR_PLUGIN_SELECT_H
 #define INSTR_PLUGIN_SELECT_H
 
 #include "options.h"
 
-struct gate_choice {
-  match asked = match::none;
-  const char *why_not = nullptr;
-  bool wanted() const { return asked != match::none && !why_not; }
-};
+choice choose(const measure &which, tree function);
+bool gets_more_than_a_count(tree function);
 
-struct function_plan {
-  const char *why_not_counted = nullptr;
-  const char *why_inexact = nullptr;
-  gate_choice gate;
-  bool time = false;
-  bool memory = false;
-  bool loops = false;
-  bool context = false;
-  // These are set only if that was asked for.
-  const char *why_no_scopes = nullptr;
-  const char *why_no_loops = nullptr;
-  bool scope_asked_by_name = false;
-};
+// How its attribute or its patterns ask for the function, before any exclusion.
+match match_by(const measure &which, tree function);
+match match_function(const pattern_list &patterns, tree function);
+bool matches_file(const pattern_list &patterns, tree function);
+// Wildcards reach into a system header only where include-file admits them.
+match weakest_match(tree function);
 
-function_plan plan_function(tree function);
+// These give a reason, or nullptr.
+const char *why_excluded(tree function);
+const char *why_excluded_by_name(tree function); // whatever its file
+const char *why_untouchable(tree function);      // nothing at all may be added
 
-// Why nothing at all may be added to the function, or nullptr.
-const char *why_untouchable(tree function);
-
-// The weakest match that may gate a call made by `caller`, or match::none if no
-// call there may be gated.
-match weakest_call_match(tree caller);
-gate_choice plan_calls_to(tree callee);
-
-// Whether the options could ask to gate calls to a function of this name.
-bool may_gate_calls_to(const char *name);
-// A later declaration in the user's file hides where the first one was.
-void note_declaration(tree function);
+bool is_generated(tree function);
+bool is_defined_here(tree function);
+// GCC makes calls of its own, such as __builtin_puts for a printf, and some
+// built-in functions are not calls at all.
+bool is_compiler_helper(tree function);
 
 void register_attributes();
 

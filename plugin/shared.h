@@ -5,10 +5,12 @@
 extern "C" {
 #include "abi/abi.h"
 #include "abi/record.h"
-#include "common/counter_spec.h"
-#include "common/hash.h"
-#include "common/return_spec.h"
-#include "common/sink.h"
+#include "shared/spec/counter_spec.h"
+#include "shared/spec/file_pattern.h"
+#include "shared/base/hash.h"
+#include "shared/base/record.h"
+#include "shared/spec/return_spec.h"
+#include "shared/base/sink.h"
 }
 
 inline span span_of_string(const std::string &text) {

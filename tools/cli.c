@@ -1,13 +1,13 @@
 #include "cli.h"
 
-#include "common/arena.h"
-#include "common/stream.h"
+#include "shared/base/stream.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 static void *checked(void *memory) {
   if (!memory) {
@@ -50,6 +50,16 @@ char *format_text(const char *format, ...) {
   char *text = format_list(format, values);
   va_end(values);
   return text;
+}
+
+const char *arena_format(struct arena *arena, const char *format, ...) {
+  va_list values;
+  va_start(values, format);
+  char *text = format_list(format, values);
+  va_end(values);
+  const char *copy = arena_string(arena, text);
+  free(text);
+  return copy;
 }
 
 struct sink *output_to_stream(struct output *output, FILE *file, const char *name) {
@@ -148,4 +158,10 @@ double positive_real(const char *option, const char *text, const char *unit) {
   if ((*end && strcmp(end, unit) != 0) || !(number > 0 && number <= most))
     die("%s must be a number above 0, not '%s'", option, text);
   return number;
+}
+
+double seconds_now(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }

@@ -2,7 +2,8 @@
 #ifndef INSTR_TOOLS_CLI_H
 #define INSTR_TOOLS_CLI_H
 
-#include "common/sink.h"
+#include "shared/base/arena.h"
+#include "shared/base/sink.h"
 
 #include <getopt.h>
 #include <stdio.h>
@@ -17,7 +18,7 @@ struct subcommand {
 };
 
 extern const struct subcommand diff_subcommand, merge_subcommand, top_subcommand,
-    suggest_subcommand;
+    suggest_subcommand, blame_subcommand;
 extern const struct subcommand report_subcommand, events_subcommand, bisect_subcommand,
     sweep_subcommand, cc_subcommand, cxx_subcommand;
 
@@ -46,6 +47,12 @@ void *allocate(size_t count, size_t size);
 /* Makes room for one more in an array that has only ever grown this way. */
 void *make_room(void *array, size_t count, size_t size);
 __attribute__((format(printf, 1, 2))) char *format_text(const char *format, ...);
+/* The same, but the arena owns it. */
+__attribute__((format(printf, 2, 3))) const char *arena_format(struct arena *arena,
+                                                               const char *format, ...);
+
+/* A steady clock, from an arbitrary start. */
+double seconds_now(void);
 
 /* A string that is written as a stream. */
 struct text {

@@ -2,14 +2,14 @@
 
 TEST_PACKAGES += clang-format clang-tidy shellcheck
 
-LINTED := $(wildcard runtime/*/*.c $(TOOL_SOURCES) docs/examples/*.c testsuite/*/*.c \
+LINTED := $(wildcard plugin/*/*.c runtime/*/*.c $(SHARED_SOURCES) $(TOOL_SOURCES) docs/examples/*.c testsuite/*/*.c \
   testsuite/*/*.cc testsuite/*/*/*.c testsuite/*/*/*.cc)
-HEADERS := $(wildcard plugin/*.h runtime/*/*.h runtime/include/*/*.h tools/*.h tools/*/*.h \
+HEADERS := $(wildcard plugin/*.h plugin/*/*.h runtime/*/*.h runtime/*/*/*.h tools/*.h tools/*/*.h \
   testsuite/*/*.h)
 SCRIPTS += .ci/run $(wildcard tools/*.sh docs/*/*.sh packaging/*.sh testsuite/*.sh testsuite/*/*.sh \
   testsuite/*/*/*.sh testsuite/bench/*.bench) tools/instr.bash-completion
 
-TIDY_OPTIONS = $(if $(filter %.cc,$*),$(CXX_OPTIONS),$(C_OPTIONS) $(LAYOUT_OPTION))
+TIDY_OPTIONS = $(if $(filter %.cc,$*),$(CXX_OPTIONS),$(C_OPTIONS) -DINSTR_ASSERTIONS -DRUNTIME_LAYOUT=0)
 tidy/testsuite/%: TIDY_OPTIONS = $(if $(filter %.cc,$*),-std=c++20,-D_GNU_SOURCE) -w \
   -Iruntime -Iruntime/include -Itools
 tidy/%/llvm_oracle.cc: TIDY_OPTIONS = -w -isystem $(shell llvm-config-14 --includedir)
@@ -27,7 +27,7 @@ tidy-plugin:
 
 .PHONY: lint tidy-plugin
 lint: tidy-plugin $(addprefix tidy/,$(LINTED))
-	@clang-format --dry-run --Werror $(wildcard plugin/*.cc) $(LINTED) $(HEADERS)
+	@clang-format --dry-run --Werror $(wildcard plugin/*.cc plugin/*/*.cc) $(LINTED) $(HEADERS)
 	@shellcheck -x $(SCRIPTS)
 	@$(MAKE) -s BUILD=$(BUILD)/strict OUT=$(BUILD)/strict WERROR=-Werror CFLAGS=-O2 CXXFLAGS=-O0 objects
 

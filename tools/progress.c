@@ -1,12 +1,14 @@
 #include "progress.h"
 
+#include "cli.h"
+
 #include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
-#include <time.h>
+#include <math.h>
 #include <unistd.h>
 
-enum { QUIET_MILLISECONDS = 300, REDRAW_MILLISECONDS = 100 };
+static const double quiet_seconds = 0.3;
+static const double redraw_seconds = 0.1;
 
 static bool showing;
 
@@ -29,21 +31,15 @@ void progress_clear(void) {
   errno = saved;
 }
 
-static int64_t milliseconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
-struct slow_work progress_start(void) {
-  return (struct slow_work){.next_showing = milliseconds() + QUIET_MILLISECONDS};
+struct slow_work progress_start(bool quiet) {
+  return (struct slow_work){.next_showing = quiet ? INFINITY : seconds_now() + quiet_seconds};
 }
 
 void progress_if_slow(struct slow_work *work, uint64_t done, uint64_t total, const char *note) {
-  int64_t now = milliseconds();
+  double now = seconds_now();
   if (now < work->next_showing)
     return;
-  *work = (struct slow_work){now + REDRAW_MILLISECONDS, true};
+  *work = (struct slow_work){now + redraw_seconds, true};
   progress_show(done, total, note);
 }
 

@@ -11,11 +11,12 @@ void progress_clear(void);
 
 /* Work that shows its progress only once it has turned out to be slow. */
 struct slow_work {
-  int64_t next_showing; /* in milliseconds */
+  double next_showing; /* by seconds_now */
   bool shown;
 };
 
-struct slow_work progress_start(void);
+/* Quiet work never shows it. */
+struct slow_work progress_start(bool quiet);
 void progress_if_slow(struct slow_work *work, uint64_t done, uint64_t total, const char *note);
 void progress_finish(const struct slow_work *work);
 

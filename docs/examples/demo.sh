@@ -27,3 +27,10 @@ say "Find the one call that breaks an optimiser (docs/tutorial.md)."
 show "$gcc '-fplugin-arg-instr-gate=opt_*' optimiser.c libinstr.a -o optimiser"
 show "./optimiser || true"
 show "./instr bisect --counter='opt_*' -- ./optimiser 2>/dev/null"
+
+say "Fail each allocation of a plain build in turn."
+show "${GCC:-gcc} -O2 -g list.c -o list"
+show "./instr sweep --heap --leaks -- ./list 2>/dev/null || true"
+
+say "Find the optimisation with which a program fails."
+show "./instr blame --build='${GCC:-gcc} -O2 name.c -o name' -- ./name 2>/dev/null"

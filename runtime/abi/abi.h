@@ -1,20 +1,31 @@
 /* The contract between generated code and the runtime, for C, C++ and assembly.
 
-   A *module* is an executable or a shared library. The linker gathers three
-   sections in each: records (abi/record.h), slots and gates.
+   A *module* is an executable or a shared library. The linker gathers four
+   sections in each: records (abi/record.h), slots, gates and files.
 
    A slot says which functions it counts. The count itself is in a thread's own
-   block, at the same offset as the slot has in its section. The module has one
-   word of initial-exec TLS for the distance between the two, so a count is
+   block, at the same offset as the slot has in its section. Each thread has one
+   word for the distance between the two, so a count is
 
-       ++*(uint64_t *)((char *)&slot + tls_word)
+       ++*(uint64_t *)((char *)&slot + distance)
 
-   The word starts as ABI_NO_BLOCK, so a negative sum means "no block yet". */
+   The word starts as ABI_NO_BLOCK, so a negative sum means "no block yet".
+
+   Code for an executable keeps the word in initial-exec TLS. In a library that would use up
+   the loader's static TLS, so -fPIC code finds it in a table (process/thread_table.h):
+
+       distance = *(uint64_t *)(*(uint64_t *)(thread_pointer + module.table_word) + module.entry)
+
+   A file that is known to be part of an executable also has a TLS word of its own, with the address
+   where the thread counts the file's slots. It starts as the address of some negative numbers, so
+   the increment itself shows when there is no block yet:
+
+       while (++file_word[index] < 0) attach_file(); */
 #ifndef INSTR_ABI_ABI_H
 #define INSTR_ABI_ABI_H
 
 /* A stale object fails to link, and a missing library names itself. */
-#define ABI_SYMBOL(name) __instr_##name##_v1_link_with_libinstr
+#define ABI_SYMBOL(name) __instr_##name##_v2_link_with_libinstr
 #define ABI_QUOTE_(text) #text
 #define ABI_QUOTE(text) ABI_QUOTE_(text)
 
@@ -23,6 +34,7 @@
 #define ABI_CLOSE ABI_SYMBOL(close)
 /* Stubs that keep every register. Each processor's file in plugin/ shows their use. */
 #define ABI_ATTACH ABI_SYMBOL(attach)
+#define ABI_ATTACH_FILE ABI_SYMBOL(attach_file)
 #define ABI_GATE ABI_SYMBOL(gate)
 
 /* Ordinary C calls too. Each _ENTER takes a struct abi_scope and the caller's frame,
@@ -33,17 +45,24 @@
 #define ABI_MEMORY_LEAVE ABI_SYMBOL(memory_leave)
 #define ABI_CONTEXT_ENTER ABI_SYMBOL(context_enter)
 #define ABI_CONTEXT_LEAVE ABI_SYMBOL(context_leave)
-/* (bool succeeded, size_t count, size_t size) */
+#define ABI_KEYS_WANTED ABI_SYMBOL(keys_wanted)
+/* (key, enum abi_value_kind, bits, the most bytes that a string may have), for ABI_CONTEXT_LEAVE */
+#define ABI_KEY_ENTER ABI_SYMBOL(key_enter)
+/* (bool succeeded, size_t count, size_t size), after each call of an allocator by its name */
 #define ABI_ALLOCATED ABI_SYMBOL(allocated)
+/* (bool is_own), before each call of operator new, and on entering one that the program defines */
+#define ABI_BEFORE_NEW ABI_SYMBOL(before_new)
 /* Each _BEFORE returns a number for its _AFTER. */
 #define ABI_BEFORE_SETJMP ABI_SYMBOL(before_setjmp)
 #define ABI_AFTER_SETJMP ABI_SYMBOL(after_setjmp)
 #define ABI_BEFORE_SWITCH ABI_SYMBOL(before_switch)
 #define ABI_AFTER_SWITCH ABI_SYMBOL(after_switch)
-/* Named by an object with loops, to link the code that reports them. */
-#define ABI_LOOPS ABI_SYMBOL(loops)
+
+/* In the .comment section of what was compiled with memory=, for instr-gcc to find. */
+#define ABI_MEMORY_MARK "instr: measures memory"
 
 #define ABI_NO_BLOCK 0x8000000000000000
+#define ABI_X86_64_ZERO_WORD 0x40
 #define ABI_SLOT_SIZE 8
 #define ABI_RED_ZONE 128
 
@@ -59,6 +78,11 @@
 /* The bits of a gate's verdict. */
 #define ABI_VERDICT_SKIP 1
 #define ABI_VERDICT_BREAK 2
+
+/* A watched hit first gets ABI_VERDICT_SKIP. On that path, if the gate has `watchers`, the code
+   calls the stub for each argument that is not hidden, with this added to the gate's address. The
+   last of those calls gives the true verdict. */
+#define ABI_ARGUMENT_TAG 1
 
 #ifndef __ASSEMBLER__
 #include <stdint.h>
@@ -76,6 +100,18 @@ struct abi_module {
   struct abi_section records;
   struct abi_section slots;
   struct abi_section gates;
+  /* Until the runtime sets these, they lead to `no_block`. */
+  int64_t table_word;
+  uint64_t entry;
+  uint64_t no_block;
+  struct abi_section files;
+};
+
+struct abi_file {
+  int32_t word_offset; /* from the thread pointer. Zero until the file's code has run. */
+  int32_t module;
+  int32_t slots;    /* the place among them that the word stands for */
+  int32_t no_block; /* what the word starts as */
 };
 
 /* Calls that always come together share a slot. The further functions follow in
@@ -85,12 +121,32 @@ struct abi_slot {
   int32_t next;   /* or zero */
 };
 
+/* What the 64 bits of an argument or a key are. */
+enum abi_value_kind {
+  ABI_VALUE_SIGNED = 'i',
+  ABI_VALUE_UNSIGNED = 'u',
+  ABI_VALUE_POINTER = 'p',
+  ABI_VALUE_STRING = 's',
+  ABI_VALUE_FLOAT = 'f',
+  ABI_VALUE_DOUBLE = 'd',
+  ABI_VALUE_HIDDEN = '?'
+};
+
+/* A gate's signature is one of the first two. Then each parameter has its kind, whether it fits
+   the result's type, its name and a comma. */
+#define ABI_HAS_RESULT 'r'
+#define ABI_NO_RESULT 'v'
+#define ABI_FITS '+'
+#define ABI_MISFITS '-'
+
 struct abi_gate {
   uint64_t state;  /* ABI_GATE_DORMANT, ABI_GATE_UNBOUND or the runtime's own */
   int64_t integer; /* what a skipped call returns, by its type */
   double real;
+  uint64_t argument; /* or the parameter that it returns, from 1 */
+  uint64_t watchers; /* threads that are about to show their arguments */
   int32_t record;
-  int32_t unused;
+  int32_t signature;
 };
 
 struct abi_scope {
@@ -100,6 +156,8 @@ struct abi_scope {
 
 #define ABI_GATE_DORMANT 0
 #define ABI_GATE_UNBOUND 1
+/* As the `integer` of a gate with RECORD_THROWS. */
+#define ABI_GATE_THROW 0x7468726f77696e67
 
 #endif
 #endif

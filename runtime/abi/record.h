@@ -11,13 +11,16 @@ enum record_field {
   RECORD_NAME,   /* the short name, or the text of a setting */
   RECORD_SYMBOL, /* empty when equal to the name */
   RECORD_ALIAS,  /* gates: another name, such as one without inline namespaces;
-                    loops: which of the function's loops on that line it is */
+                    loops: which of the function's loops on that line it is;
+                    C++ functions: which of the definitions on that line it comes from */
   RECORD_CALLER, /* call gates: the function that holds the call */
   RECORD_FIELD_COUNT
 };
 
 enum record_kind {
   RECORD_FUNCTION = 'F',
+  RECORD_UNCOUNTED = 'U', /* a function that only edges name; with no file if only declared */
+  RECORD_EDGE = 'E',      /* its name and its caller are keys (shared/base/record.h) */
   RECORD_GATE = 'G',
   RECORD_LOOP = 'L',
   RECORD_SCOPE = 'S',
@@ -26,11 +29,14 @@ enum record_kind {
 };
 
 enum record_flag {
-  RECORD_INEXACT = 'x',         /* the compiler may have removed calls */
-  RECORD_ONE_DEFINITION = 'o',  /* every copy of this symbol is one function */
-  RECORD_AT_CALL = 'c',         /* a gate around a call, not in the callee */
-  RECORD_PUBLIC = 'p',          /* other files can call this symbol */
-  RECORD_HIDDEN = 'h',          /* but only those of its own module */
+  RECORD_INEXACT = 'x',        /* the compiler may have removed calls */
+  RECORD_ONE_DEFINITION = 'o', /* every copy of this symbol is one function */
+  RECORD_BY_CALLER = 'e',      /* its calls that are on no edge have an unknown caller */
+  RECORD_AT_CALL = 'c',        /* a gate around a call, not in the callee */
+  RECORD_PUBLIC = 'p',         /* other files can call this symbol */
+  RECORD_HIDDEN = 'h',         /* but only those of its own module */
+  RECORD_THROWS = 't',         /* a skipped call can throw */
+  RECORD_ONLY_THROWS = 'T',
   RECORD_RETURNS_INTEGER = 'i', /* or a pointer */
   RECORD_RETURNS_REAL = 'r'
 };

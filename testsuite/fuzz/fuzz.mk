@@ -9,12 +9,13 @@ FUZZ := $(BUILD)/fuzz
 FUZZ_OPTIONS := -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all \
   -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
 FUZZ_OBJECTS := $(call objects,fuzz,testsuite/fuzz/harness.c $(SHARED_SOURCES) \
-  $(filter-out tools/main.c tools/export/%,$(TOOL_SOURCES)))
+  $(filter-out tools/main.c tools/html/%,$(TOOL_SOURCES)))
 FUZZ_PROGRAMS := $(addprefix $(FUZZ)/fuzz_,$(FUZZ_TARGETS)) $(FUZZ)/pack_chunks
 
 $(FUZZ)/%.c.o: %.c testsuite/fuzz/fuzz.mk
 	@mkdir -p $(@D)
-	$(CLANG) $(C_OPTIONS) $(CPPFLAGS) $(FUZZ_OPTIONS) -MMD -MP -c $< -o $@
+	$(call step,CC,$< for fuzzing)
+	$(CLANG) $(C_OPTIONS) -DINSTR_ASSERTIONS $(CPPFLAGS) $(FUZZ_OPTIONS) -MMD -MP -c $< -o $@
 
 # An archive, so that each target links only what it uses.
 $(FUZZ)/readers.a: $(FUZZ_OBJECTS)

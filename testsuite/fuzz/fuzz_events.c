@@ -1,7 +1,8 @@
 /* An .ev file, plain or gzipped, and the tail that a crashed writer leaves. */
-#include "events.h"
+/* By its whole path, since the runtime has an events/events.h too. */
+#include "../../tools/events/events.h"
 #include "harness.h"
-#include "profile/event_format.h"
+#include "shared/rows/event_format.h"
 
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 /* A JSON report. */
 #include "harness.h"
-#include "load.h"
+#include "load/load.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   static const char path[] = "input.json";

@@ -2,7 +2,7 @@
    sees a read past its payload. */
 #include "cli.h"
 #include "harness.h"
-#include "profile/reader.h"
+#include "shared/rows/reader.h"
 
 #include <stdlib.h>
 #include <string.h>

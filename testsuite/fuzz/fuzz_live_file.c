@@ -1,7 +1,7 @@
 /* A whole live data file: its header, and the search for its chunks. */
 #include "cli.h"
 #include "harness.h"
-#include "profile/reader.h"
+#include "shared/rows/reader.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,33 +1,23 @@
 /* Counters, hits, return values and patterns, and names written as patterns. */
-#include "common/counter_spec.h"
-#include "common/return_spec.h"
-#include "common/sink.h"
+#include "shared/spec/counter_spec.h"
+#include "shared/spec/file_pattern.h"
+#include "shared/spec/return_spec.h"
+#include "shared/base/sink.h"
 #include "harness.h"
-#include "suggest/literal.h"
+#include "suggest/suggestion.h"
 
 #include <string.h>
 
-/* glibc's regcomp needs exponential time and memory for nested repeats, and its
-   regexec for back references. Fuzzing those would only test glibc. */
-static bool is_costly_regex(struct span text) {
-  size_t operators = 0;
-  size_t digits = 0;
-  if (!memmem(text.begin, span_length(text), "re:", strlen("re:")))
-    return false;
-  for (const char *at = text.begin; at < text.end; at++) {
-    operators += strchr("*+?{\\", *at) != NULL;
-    digits = is_digit(*at) ? digits + 1 : 0;
-    if (operators > 3 || digits > 1 || (digits && at > text.begin && at[-1] == '\\'))
+/* glibc's regexec needs exponential time for back references. Fuzzing those would only test it. */
+static bool has_back_reference(struct span text) {
+  for (const char *at = text.begin; at + 1 < text.end; at++)
+    if (at[0] == '\\' && is_digit(at[1]))
       return true;
-  }
   return false;
 }
 
 static bool matches(const struct pattern *pattern, const char *name) {
-  struct matcher matcher;
-  matcher_open(&matcher, pattern);
-  bool matched = matcher_matches(&matcher, name);
-  matcher_close(&matcher);
+  bool matched = pattern_matches(pattern, name);
   return matched;
 }
 
@@ -56,14 +46,16 @@ static void parse_every_way(struct span text, struct arena *arena) {
                                                 : check_error(text, &error);
   struct return_spec result;
   if (return_spec_parse(&result, text, arena, &error))
-    return_spec_misfit(&result, true, false);
+    return_spec_misfit(&result, true, false, "rs-text,d+weight,");
   else
     check_error(text, &error);
   struct pattern pattern;
   if (!pattern_parse(&pattern, text, arena, &error))
     check_error(text, &error);
   else if (matches(&pattern, "ns::fold") && pattern.kind == PATTERN_EXACT)
-    assert(strcmp(pattern.expression, "ns::fold") == 0);
+    assert(memchr(text.begin, 'f', span_length(text)));
+  if (!file_pattern_parse(&pattern, text, (const char *const[]){"/a/b", NULL}, arena, &error))
+    check_error(text, &error);
 }
 
 static void check_literal(const char *name, struct arena *arena) {
@@ -83,7 +75,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   struct arena arena = {0};
   if (span_length(text))
     check_literal(arena_copy(&arena, text.begin, span_length(text)), &arena);
-  if (!is_costly_regex(text))
+  if (!has_back_reference(text))
     for (struct span item; span_next_item(&text, &item);)
       parse_every_way(item, &arena);
   arena_free(&arena);

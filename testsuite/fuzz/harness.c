@@ -1,9 +1,11 @@
 #include "harness.h"
 
 #include "cli.h"
-#include "demangle.h"
-#include "load.h"
-#include "report/report.h"
+#include "report/demangle.h"
+#include "report/export.h"
+#include "report/selection.h"
+#include "load/load.h"
+#include "shared/render/report.h"
 
 #include <stdlib.h>
 
@@ -54,6 +56,13 @@ void check_snapshot(struct snapshot *snapshot, bool accepted) {
     struct sink text = {.buffer = buffer, .capacity = sizeof buffer, .drain = expect_no_controls};
     report_text(&text, snapshot,
                 &(struct text_options){.base_folder = "/", .signature = signature_of});
+    export_callgrind(&text, snapshot);
+    export_folded(&text, snapshot);
+    struct snapshot grouped = {0};
+    select_rows(&grouped, snapshot, &(struct selection){.grouping = GROUP_BY_TEMPLATE});
+    snapshot_finish(&grouped);
+    export_csv(&text, &grouped);
+    snapshot_free(&grouped);
     sink_flush(&text);
     check_json_reads_back(snapshot);
   }

@@ -2,8 +2,8 @@
 #ifndef INSTR_TESTSUITE_FUZZ_HARNESS_H
 #define INSTR_TESTSUITE_FUZZ_HARNESS_H
 
-#include "profile/format.h"
-#include "profile/snapshot.h"
+#include "shared/rows/format.h"
+#include "shared/rows/snapshot.h"
 
 #include <assert.h>
 

@@ -4,7 +4,7 @@ CROSS_GCC ?= aarch64-linux-gnu-gcc
 TEST_PACKAGES += gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross \
   gcc-12-plugin-dev-aarch64-linux-gnu qemu-user
 AARCH64 := $(BUILD)/aarch64
-AARCH64_TESTS := aarch64.exp counts.exp gates.exp loops.exp
+AARCH64_TESTS := aarch64.exp arguments.exp counts.exp gates.exp loops.exp
 
 # The command reads any processor's runs, so the machine's own will do. The plugin is not
 # optimised, which saves more time in building it than the tests lose.
@@ -25,6 +25,6 @@ SCRIPTS += testsuite/instr.aarch64/emulated-gcc
 lint: lint-aarch64
 lint-aarch64: PLUGIN_HEADERS = $(shell $(CROSS_GCC) -print-file-name=plugin)/include
 lint-aarch64:
-	@clang-tidy --quiet plugin/aarch64.cc -- $(CXX_OPTIONS) 2>/dev/null
-	@$(HOST_CXX) $(CXX_OPTIONS) -Wall -Wextra -Werror -fsyntax-only plugin/aarch64.cc
-	@clang-tidy --quiet runtime/core/hit.c -- --target=aarch64-linux-gnu $(C_OPTIONS) 2>/dev/null
+	@clang-tidy --quiet plugin/emit/aarch64.cc -- $(CXX_OPTIONS) 2>/dev/null
+	@$(HOST_CXX) $(CXX_OPTIONS) -Wall -Wextra -Werror -fsyntax-only plugin/emit/aarch64.cc
+	@clang-tidy --quiet runtime/gates/hit.c -- --target=aarch64-linux-gnu $(C_OPTIONS) 2>/dev/null

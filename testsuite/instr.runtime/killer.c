@@ -47,11 +47,13 @@ static long ticks_reported(void) {
     return NO_RUN;
   setenv("RUN", found.gl_pathv[found.gl_pathc - 1], 1);
   globfree(&found);
-  FILE *report = popen("exec instr report --format=folded \"$RUN\"", "r");
+  FILE *report = popen("exec instr report --format=folded \"$RUN\" 2>&1", "r");
   long ticks = 0;
   for (char line[100]; fgets(line, sizeof line, report);)
     if (strncmp(line, "tick ", strlen("tick ")) == 0)
       ticks = strtol(line + strlen("tick "), NULL, 10);
+    else if (strstr(line, "instr:") && !strstr(line, "did not finish"))
+      fputs(line, stderr);
   return pclose(report) == 0 ? ticks : UNREADABLE;
 }
 

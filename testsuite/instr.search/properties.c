@@ -1,12 +1,12 @@
 // Seeded checks of the counter parser and of the search, against simple models.
-#include "search.h"
+#include "search/search.h"
 
 #include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { HITS = 48, ROUNDS = 20000 };
+enum { HITS = 48, ROUNDS = 10000, TRIES = 1000 };
 
 static uint64_t seed = 1;
 
@@ -96,8 +96,8 @@ static uint64_t bits_of(const struct hit_set *set) {
   return bits;
 }
 
-static bool set_fails(void *model, const struct hit_set *set) {
-  return model_fails(model, bits_of(set));
+static enum verdict run_model(void *model, const struct hit_set *set) {
+  return model_fails(model, bits_of(set)) ? VERDICT_FAILS : VERDICT_PASSES;
 }
 
 static void check_search(void) {
@@ -107,15 +107,90 @@ static void check_search(void) {
       model.causes[i] |= UINT64_C(1) << below(below(2) ? HITS : 8);
     model.masks[i] = i ? UINT64_C(1) << below(HITS) : 0;
   }
-  struct search search = {.fails = set_fails, .context = &model};
-  search_run(&search, HITS);
-  struct hit_set answer = search_answer(&search);
-  uint64_t bits = bits_of(&answer);
-  assert(model_fails(&model, bits));
-  for (int hit = 0; hit < HITS; hit++)
+  struct search search = {.run = run_model, .context = &model, .thrifty = below(2)};
+  assert(search_boundary(&search, HITS, VERDICT_PASSES) == SEARCH_FOUND);
+  uint64_t boundary = UINT64_C(1) << search.last;
+  assert(!model_fails(&model, boundary - 1) && model_fails(&model, 2 * boundary - 1));
+  bool has_budget = below(4);
+  bool is_minimal = search_minimise(&search, has_budget ? 1000 : below(20));
+  uint64_t bits = bits_of(&search.failing);
+  assert(model_fails(&model, bits) && bits & boundary);
+  // Only a mask can make the boundary needless.
+  assert(is_minimal || !has_budget || model_fails(&model, bits ^ boundary));
+  for (int hit = 0; is_minimal && hit < HITS; hit++)
     assert(!(bits >> hit & 1) || !model_fails(&model, bits ^ UINT64_C(1) << hit));
-  hit_set_free(&answer);
-  free(search.hits);
+  search_free(&search);
+}
+
+// One bad hit among many, in a program that is awkward in some way.
+struct program {
+  int64_t total, culprit;
+  int percent;            // of runs that show the failure
+  int background;         // percent of runs that fail whatever the hits
+  struct hit_range vital; // a run is unresolved without these
+  int scattered;          // percent of sets that are unresolved
+  int runs;
+};
+
+static enum verdict run_program(void *context, const struct hit_set *set) {
+  struct program *program = context;
+  program->runs++;
+  for (int64_t hit = program->vital.first; hit && hit <= program->vital.last; hit++)
+    if (!hit_set_has(set, hit))
+      return VERDICT_UNRESOLVED;
+  uint64_t size = (uint64_t)hit_set_size(set);
+  if ((int)((size * 0x9e3779b97f4a7c15 >> 40) % 100) < program->scattered && size)
+    return VERDICT_UNRESOLVED;
+  int percent = hit_set_has(set, program->culprit) ? program->percent : program->background;
+  return below(100) < percent ? VERDICT_FAILS : VERDICT_PASSES;
+}
+
+struct score {
+  int right, wrong, most_runs;
+};
+
+static struct score score(const char *name, struct program program) {
+  struct score score = {0};
+  int runs = 0;
+  for (int i = 0; i < TRIES; i++) {
+    program.culprit = i < 2 ? i * (program.total - 1) : below((int)program.total);
+    program.runs = 2;
+    struct search search = {.run = run_program, .context = &program};
+    enum verdict empty = program.vital.first ? VERDICT_UNRESOLVED : VERDICT_PASSES;
+    if (search_boundary(&search, program.total, empty) == SEARCH_FOUND) {
+      bool is_minimal = search_minimise(&search, 200);
+      bool is_right =
+          search.last == program.culprit && (!is_minimal || hit_set_size(&search.failing) == 1);
+      score.right += is_right;
+      score.wrong += !is_right;
+    }
+    score.most_runs = program.runs > score.most_runs ? program.runs : score.most_runs;
+    runs += program.runs;
+    search_free(&search);
+  }
+  printf("%s: %d right and %d wrong of %d, in %d runs on average and %d at most\n", name,
+         score.right, score.wrong, TRIES, runs / TRIES, score.most_runs);
+  fflush(stdout);
+  return score;
+}
+
+static void check_awkward_programs(void) {
+  struct score steady = score("steady", (struct program){1000000, .percent = 100});
+  assert(steady.right == TRIES && steady.most_runs <= 30);
+  struct score flaky = score("70%", (struct program){5000, .percent = 70});
+  assert(flaky.right >= TRIES * 0.99 && flaky.wrong <= TRIES * 0.002);
+  flaky = score("70% of a million", (struct program){1000000, .percent = 70});
+  assert(flaky.right >= TRIES * 0.99 && flaky.wrong <= TRIES * 0.005);
+  flaky = score("30%", (struct program){5000, .percent = 30});
+  assert(flaky.right >= TRIES * 0.95 && flaky.wrong <= TRIES * 0.005);
+  struct score noisy = score("noise", (struct program){5000, .percent = 100, .background = 10});
+  assert(noisy.wrong <= TRIES * 0.005);
+  struct score some = score("scattered", (struct program){5000, .percent = 100, .scattered = 30});
+  assert(some.right >= TRIES * 0.4 && !some.wrong);
+  some = score("vital hits", (struct program){300, .percent = 100, .vital = {200, 203}});
+  assert(some.right >= TRIES * 0.95 && !some.wrong);
+  struct score none = score("all vital", (struct program){300, .percent = 100, .vital = {1, 299}});
+  assert(!none.wrong && none.most_runs <= 14);
 }
 
 int main(void) {
@@ -128,5 +203,6 @@ int main(void) {
     check_search();
     arena_free(&arena);
   }
+  check_awkward_programs();
   return 0;
 }

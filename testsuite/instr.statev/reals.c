@@ -1,5 +1,5 @@
 // Seeded doubles of every kind, against libc.
-#include "common/real.h"
+#include "shared/base/real.h"
 
 #include <math.h>
 #include <stdint.h>

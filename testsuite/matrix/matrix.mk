@@ -10,7 +10,7 @@ DEBIAN_VERSIONS := 11 12
 MATRIX_PACKAGES := $(foreach version,$(filter $(DEBIAN_VERSIONS),$(MATRIX)), \
   gcc-$(version) g++-$(version) gfortran-$(version) gcc-$(version)-plugin-dev)
 # The other topics test only the command or the project, which no GCC version changes.
-MATRIX_TOPICS := real compilers counts features gates loops plugin runtime scopes statev statistics
+MATRIX_TOPICS := real compilers counts callers compatibility gates loops plugin runtime scopes statev statistics
 MATRIX_TESTS := $(notdir $(wildcard $(MATRIX_TOPICS:%=testsuite/instr.%/*.exp)))
 
 .PHONY: check-matrix matrix-compilers lint-matrix

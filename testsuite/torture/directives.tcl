@@ -8,6 +8,12 @@ proc read_file {path} {
     return $text
 }
 
+proc write_file {path text} {
+    set file [open $path wb]
+    puts -nonewline $file $text
+    close $file
+}
+
 # The arguments of each use of a directive.
 proc directives {text name} {
     lmap {whole arguments} [regexp -all -inline -line "\\{\\s+$name\\s+(.*)\\s\\}" $text] {
@@ -16,47 +22,63 @@ proc directives {text name} {
     }
 }
 
-# What holds on each 64-bit Linux target, besides its triplet.
-set target_features {lp64 int32 int32plus int128 fpic pie pthread signal tls tls_native
-    c++ c++11 c++14 c++17}
+# GCC runs a C++ test under each standard that it allows. This picks one.
+proc standard_year {text} {
+    set demands [concat [directives $text dg-do] [directives $text dg-require-effective-target]]
+    if {[regexp {c\+\+(\d\d)_(?:only|down)} $demands -> year] || [regexp {c\+\+(2\d)} $demands -> year]} {
+        return $year
+    }
+    expr {[regexp {c\+\+2a|concepts} $demands] ? 20 : 17}
+}
 
-proc selects {selector triplet} {
-    if {[lindex $selector 0] eq "!"} { return [expr {![selects [lindex $selector 1] $triplet]}] }
+# The words of a selector that hold on each 64-bit Linux target, in this language.
+proc features_for {text language} {
+    set features {lp64 int32 int32plus int128 fpic pie pthread signal tls tls_native}
+    lappend features $language
+    if {$language eq "c"} { return $features }
+    set years {98 11 14 17 20 23}
+    set position [lsearch $years [standard_year $text]]
+    lappend features c++[lindex $years $position]_only
+    foreach year [lrange $years 0 $position] { lappend features c++$year }
+    foreach year [lrange $years $position end] { lappend features c++${year}_down }
+    if {"c++20" in $features} { lappend features c++2a }
+    return $features
+}
+
+proc selects {selector features} {
+    if {![string is list $selector]} { return 0 }
+    if {[lindex $selector 0] eq "!"} { return [expr {![selects [lindex $selector 1] $features]}] }
     if {[lindex $selector 1] in {&& ||}} {
-        set left [selects [lindex $selector 0] $triplet]
-        set right [selects [lrange $selector 2 end] $triplet]
+        set left [selects [lindex $selector 0] $features]
+        set right [selects [lrange $selector 2 end] $features]
         return [expr {[lindex $selector 1] eq "&&" ? $left && $right : $left || $right}]
     }
     foreach term $selector {
-        if {$term ne $selector ? [selects $term $triplet]
-                               : $term in $::target_features || [string match $term $triplet]} {
+        if {$term ne $selector ? [selects $term $features]
+                               : $term in $features || [string match $term $::triplet]} {
             return 1
         }
     }
     return 0
 }
 
-# The words of each use of a directive that applies to this target.
-proc directive_words {text name triplet} {
+# Whether a directive that ends in this `target ...` or `xfail ...` takes effect.
+proc applies {condition features} {
+    if {![regexp {^\s*(target|xfail)\s(.*)} $condition -> kind selector]} { return 1 }
+    expr {[selects [string trim $selector] $features] == ($kind eq "target")}
+}
+
+# The words of each use of a directive that applies.
+proc directive_words {text name features} {
     concat {*}[lmap arguments [directives $text $name] {
         lassign $arguments value condition
-        if {$condition ne "" && ![selects [lrange $condition 1 end] $triplet]} continue
+        if {![applies $condition $features]} continue
         words [string map {\" ""} $value]
     }]
 }
 
-# GCC runs a C++ test under each standard that it allows. This picks one.
-proc standard_option {text} {
-    set demands [concat [directives $text dg-do] [directives $text dg-require-effective-target]]
-    if {[regexp {c\+\+(\d\d)_(?:only|down)} $demands -> year] ||
-        [regexp {c\+\+(2\w)} $demands -> year]} {
-        return -std=gnu++$year
-    }
-    return -std=gnu++17
-}
-
-proc stated_options {text triplet} {
-    directive_words $text dg-(?:additional-)?options $triplet
+proc stated_options {text features} {
+    directive_words $text dg-(?:additional-)?options $features
 }
 
 # Older tests keep their options in a .x file. Indented lines there are for some targets only.
@@ -68,11 +90,25 @@ proc options_beside {path} {
     }]
 }
 
-proc stated_sources {path text triplet} {
-    lmap name [directive_words $text dg-additional-sources $triplet] {
+proc stated_sources {path text features} {
+    lmap name [directive_words $text dg-additional-sources $features] {
         file join [file dirname $path] $name
     }
 }
 
 proc is_run_test {text} { regexp {\{\s+dg-do\s+run\s} $text }
-proc is_meant_to_fail {text} { regexp {\{\s+dg-(error|shouldfail|ice)\s} $text }
+proc states_warnings {text} { regexp {\{\s+dg-warning\s} $text }
+
+# Many errors are expected only in the other language, or under an older standard.
+proc is_meant_to_fail {text language} {
+    if {[regexp {\{\s+dg-(shouldfail|ice)\s} $text]} { return 1 }
+    set count [regexp -all {\{\s+dg-error\s} $text]
+    if {!$count} { return 0 }
+    set errors [directives $text dg-error]
+    if {[llength $errors] < $count} { return 1 }
+    set features [features_for $text $language]
+    foreach arguments $errors {
+        if {[applies [lindex $arguments 2] $features]} { return 1 }
+    }
+    return 0
+}

@@ -1,9 +1,14 @@
 # instr-gcc and instr-g++
 
+# It reads response files.
+BUILD_PACKAGES += libiberty-dev
+TOOL_LIBRARIES += -liberty
+
 WRAPPERS := $(OUT)/instr-gcc $(OUT)/instr-g++
 PRODUCTS += $(WRAPPERS)
 WRAPPER_MAIN := tools/cc/standalone/main.c
-WRAPPER_OBJECTS := $(call objects,host,$(wildcard tools/cc/*.c) tools/cli.c $(COMMON_SOURCES))
+WRAPPER_OBJECTS := $(call objects,host,$(wildcard tools/cc/*.c) tools/cli.c $(COMMON_SOURCES) \
+  tools/blame/stand_in.c tools/blame/workspace.c)
 
 # The driver knows its own path, even if $(1) is "ccache gcc".
 compiler_path = $(or $(shell command -v "$$(LC_ALL=C $(1) -v 2>&1 | sed -n 's/^COLLECT_GCC=//p')" | \
@@ -19,7 +24,13 @@ all: $(WRAPPERS)
 $(OUT)/instr-gcc: DRIVER := DRIVER_C
 $(OUT)/instr-g++: DRIVER := DRIVER_CXX
 $(WRAPPERS): $(WRAPPER_MAIN) $(WRAPPER_OBJECTS)
-	$(HOST_CC) $(C_OPTIONS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -DDRIVER=$(DRIVER) $^ -o $@
+	$(call step,LINK,$@)
+	$(HOST_CC) $(C_OPTIONS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -DDRIVER=$(DRIVER) $^ -liberty -lelf -o $@
+
+# They look for the headers beside themselves, wherever OUT is.
+all: $(OUT)/runtime/include
+$(OUT)/runtime/include:
+	mkdir -p $(@D) && ln -sfn $(CURDIR)/runtime/include $@
 
 # For LTO, CMake looks for these by the compiler's name.
 ARCHIVERS := $(OUT)/instr-gcc-ar $(OUT)/instr-gcc-ranlib

@@ -6,6 +6,7 @@
 #include "cli.h"
 
 #include <errno.h>
+#include <libiberty/libiberty.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -51,6 +52,24 @@ struct words compiler_command(enum driver driver) {
     words_add(&command, ccache);
   words_add(&command, built_for(driver));
   return command;
+}
+
+char *ask_compiler(enum driver driver, struct words arguments) {
+  struct words command = {0};
+  words_add_all(&command, WORDS("env", "LC_ALL=C", DEPTH_VARIABLE "=+"));
+  words_add_all(&command, compiler_command(driver));
+  words_add_all(&command, arguments);
+  words_add(&command, NULL);
+  struct pex_obj *child = pex_init(PEX_USE_PIPES, "instr", NULL);
+  int error;
+  bool started =
+      !pex_run(child, PEX_SEARCH, "env", (char **)command.items, NULL, "/dev/null", &error);
+  FILE *output = started ? pex_read_output(child, false) : NULL;
+  char *answer = NULL;
+  if (!output || getdelim(&answer, &(size_t){0}, '\0', output) < 0)
+    answer = format_text("%s", "");
+  pex_free(child);
+  return answer;
 }
 
 void run_compiler(enum driver driver, struct words arguments) {

@@ -11,11 +11,18 @@ static const char *without_prefix(const char *word) {
   return has_prefix(word, PLUGIN_ARGUMENT) ? word + strlen(PLUGIN_ARGUMENT) : word;
 }
 
+static const char keys_without_value[] =
+#define MEASURE(...)
+#define LIST(...)
+#define FLAG(key, ...) key " "
+#include "../../plugin/keys.def"
+    ;
+
 static bool starts_argument(const char *word) {
   word = without_prefix(word);
   size_t key_length = strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-");
   return (key_length && word[key_length] == '=' && !has_prefix(word, "operator=")) ||
-         is_among(word, "explain help ");
+         is_among(word, keys_without_value);
 }
 
 /* In `time = a, b` the spaces part nothing. */

@@ -3,8 +3,8 @@
 #include "cli.h"
 
 #include <ctype.h>
+#include <libiberty/libiberty.h>
 #include <string.h>
-#include <sys/stat.h>
 
 void words_add(struct words *list, const char *word) {
   list->items = make_room(list->items, list->count, sizeof *list->items);
@@ -28,32 +28,32 @@ bool is_among(const char *word, const char *choices) {
 }
 
 /* The length of the white space at `text`. Pasted text has no-break spaces and byte order marks. */
-static size_t space_at(const char *text, bool is_typed) {
-  if (is_typed && has_prefix(text, "\xc2\xa0"))
+static size_t space_at(const char *text) {
+  if (has_prefix(text, "\xc2\xa0"))
     return 2;
-  if (is_typed && has_prefix(text, "\xef\xbb\xbf"))
+  if (has_prefix(text, "\xef\xbb\xbf"))
     return 3;
   return isspace((unsigned char)*text) != 0;
 }
 
-static bool escapes(const char *text, char quote, bool is_typed) {
+static bool escapes(const char *text, char quote) {
   if (text[0] != '\\' || !text[1])
     return false;
-  return !is_typed || (quote ? quote == '"' && text[1] == '"' : strchr(" '\"", text[1]) != NULL);
+  return quote ? quote == '"' && text[1] == '"' : strchr(" '\"", text[1]) != NULL;
 }
 
 /* Returns the quote that was left open, or zero. */
-static char split(struct words *list, const char *text, bool is_typed) {
+static char split(struct words *list, const char *text) {
   char *out = allocate(strlen(text) + 1, 1);
   char quote = 0;
   while (*text) {
-    if (space_at(text, is_typed)) {
-      text += space_at(text, is_typed);
+    if (space_at(text)) {
+      text += space_at(text);
       continue;
     }
     words_add(list, out);
-    for (; *text && (quote || !space_at(text, is_typed)); text++) {
-      if (escapes(text, quote, is_typed))
+    for (; *text && (quote || !space_at(text)); text++) {
+      if (escapes(text, quote))
         *out++ = *++text;
       else if (*text == quote)
         quote = 0;
@@ -69,41 +69,20 @@ static char split(struct words *list, const char *text, bool is_typed) {
 
 struct words words_of_setting(const char *variable, const char *value) {
   struct words list = {0};
-  char quote = split(&list, value ? value : "", true);
+  char quote = split(&list, value ? value : "");
   if (quote)
     die("%s has a %c that is not closed: %s", variable, quote, value);
   return list;
 }
 
-/* GCC takes any other @WORD, a pipe too, as the name of an input. */
-static char *read_response_file(const char *path) {
-  struct stat status;
-  FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
-  if (!file)
-    return NULL;
-  char *text = allocate((size_t)status.st_size + 1, 1);
-  text[fread(text, 1, (size_t)status.st_size, file)] = '\0';
-  fclose(file);
-  return text;
-}
-
-static void expand(struct words *list, struct words arguments, int *files_left) {
-  for (size_t i = 0; i < arguments.count; i++) {
-    const char *word = arguments.items[i];
-    char *text = word[0] == '@' && --*files_left > 0 ? read_response_file(word + 1) : NULL;
-    if (text) {
-      struct words inner = {0};
-      split(&inner, text, false);
-      expand(list, inner, files_left);
-    } else {
-      words_add(list, word);
-    }
-  }
-}
-
 struct words words_with_response_files(struct words arguments) {
-  int files_left = 2000; /* GCC's own limit, which ends a loop */
-  struct words list = {0};
-  expand(&list, arguments, &files_left);
-  return list;
+  /* expandargv takes a whole command line, and it is what GCC itself calls. */
+  struct words line = {0};
+  words_add(&line, "gcc");
+  words_add_all(&line, arguments);
+  int count = (int)line.count;
+  words_add(&line, NULL);
+  char **expanded = (char **)line.items;
+  expandargv(&count, &expanded);
+  return (struct words){(const char **)expanded + 1, (size_t)count - 1};
 }

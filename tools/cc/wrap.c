@@ -5,6 +5,7 @@
 #include "cli.h"
 #include "compiler.h"
 #include "flags.h"
+#include "heap.h"
 #include "request.h"
 
 #include <errno.h>
@@ -21,7 +22,7 @@ static const char *real_folder_of(const char *path) {
 }
 
 /* An installed copy has a folder like the checkout, so either may be moved. */
-static char *own_file(const char *name) {
+char *own_file(const char *name) {
   char *path = format_text("%s/%s", real_folder_of("/proc/self/exe"), name);
   struct stat status;
   if (stat(path, &status) != 0)
@@ -38,7 +39,7 @@ static bool uses_shared_runtime(const struct request *request) {
 }
 
 /* These are options, not file names, so that -x does not apply to them. */
-static struct words runtime_options(const struct request *request, bool may_have_scopes) {
+static struct words runtime_options(const struct request *request) {
   struct words options = {0};
   if (!request->has_default_libraries && !request->names_libc && !request->is_shared)
     return options;
@@ -48,11 +49,8 @@ static struct words runtime_options(const struct request *request, bool may_have
     words_add_all(&options, WORDS("-Wl,-Bdynamic", "-Xlinker", own_file("libinstr.so"), "-Xlinker",
                                   format_text("-rpath=%s", folder)));
   } else {
-    /* A library exports what it did before. Each module's copy is then its own, so one that
-       calls setjmp needs the code that closes another's scopes. */
+    /* A library exports what it did before. */
     words_add(&options, "-Wl,--exclude-libs=libinstr.a");
-    if (may_have_scopes)
-      words_add(&options, "-Wl,--undefined=instr_scope_close");
     words_add_all(&options, WORDS("-Xlinker", own_file("libinstr.a")));
     if (!request->has_default_libraries)
       words_add(&options, "-lc");
@@ -70,36 +68,54 @@ static size_t place_of_runtime(const struct request *request, struct words argum
   return place;
 }
 
-static struct words without_plugin_arguments(const struct request *request, struct words given) {
+static struct words without_plugin_arguments(struct words given) {
+  struct words all = words_with_response_files(given);
   struct words rest = {0};
-  for (size_t i = 0; i < request->arguments.count; i++)
-    if (!has_prefix(request->arguments.items[i], PLUGIN_ARGUMENT))
-      words_add(&rest, request->arguments.items[i]);
-  return rest.count == request->arguments.count ? given : rest;
+  for (size_t i = 0; i < all.count; i++)
+    if (!has_prefix(all.items[i], PLUGIN_ARGUMENT))
+      words_add(&rest, all.items[i]);
+  return rest.count == all.count ? given : rest;
 }
 
 /* A feature check is left as it is, so that it has the same answer and leaves no run folder. */
-static struct words with_instr(const struct request *request, struct words given) {
+static struct words with_instr(enum driver driver, const struct request *request,
+                               struct words given) {
   bool instruments = !request->is_feature_check && !request->is_freestanding;
   struct words flags = instruments ? plugin_flags(request->first_file) : (struct words){0};
   struct words line = {0};
   if (instruments && !request->loads_plugin)
     words_add(&line, format_text("-fplugin=%s", own_file("instr.so")));
   else if (!request->loads_plugin)
-    given = without_plugin_arguments(request, given);
+    given = without_plugin_arguments(given);
 
   size_t place = place_of_runtime(request, given);
   words_add_all(&line, (struct words){given.items, place});
+  if (instruments && needs_heap_library(driver, request, flags))
+    words_add_all(&line, WORDS("-Xlinker", own_file("libinstr-heap.o")));
   if (request->links)
-    words_add_all(&line, runtime_options(request, flags.count > 0));
+    words_add_all(&line, runtime_options(request));
   words_add_all(&line, (struct words){given.items + place, given.count - place});
 
   words_add_all(&line, WORDS("-isystem", own_file("runtime/include")));
   words_add_all(&line, flags);
-  /* A device turns ccache's direct and depend modes off; see plugin/dependencies.cc. */
+  if (instruments && !request->loads_plugin && request->makes_executable)
+    words_add(&line, PLUGIN_ARGUMENT "executable");
+  /* A device turns ccache's direct and depend modes off; see plugin/cache/dependencies.cc. */
   if (instruments && is_behind_blind_ccache())
     words_add(&line, PLUGIN_ARGUMENT "config=/dev/null");
   return line;
+}
+
+/* INSTR_GCC may end in options, such as -static. Earlier ones may be a launcher's. */
+static struct words after_compiler_options(enum driver driver, struct words given) {
+  struct words command = compiler_command(driver);
+  size_t first = command.count;
+  while (first > 1 && command.items[first - 1][0] == '-')
+    first--;
+  struct words all = {0};
+  words_add_all(&all, (struct words){command.items + first, command.count - first});
+  words_add_all(&all, given);
+  return all;
 }
 
 void compile_with_instr(enum driver driver, char **arguments) {
@@ -113,7 +129,7 @@ void compile_with_instr(enum driver driver, char **arguments) {
     print_identity(parts);
     exit(STATUS_DONE);
   }
-  struct request request = read_request(given);
+  struct request request = read_request(after_compiler_options(driver, given));
   bool as_given = is_called_by_wrapper() || !request.has_work;
-  run_compiler(driver, as_given ? given : with_instr(&request, given));
+  run_compiler(driver, as_given ? given : with_instr(driver, &request, given));
 }

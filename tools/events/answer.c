@@ -1,9 +1,10 @@
 /* Reads the files once, into a summary or a database or both, and writes the rows. */
-#include "../events.h"
+#include "events.h"
 #include "database.h"
 #include "query.h"
 #include "summary.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -45,6 +46,22 @@ static void check_output_path(const struct events_request *request) {
     die("-o %s would overwrite the database", path);
 }
 
+/* An event is written before it is summed up, so the files never have fewer. After a reset, or
+   while the program runs, they have more. */
+static void warn_of_missing_events(const struct table *recorded, const struct names *read) {
+  for (size_t i = 0; i < recorded->count; i++) {
+    const struct event_row *event = recorded->rows[i];
+    const struct name *name = names_find(read, without_prefix(event->name));
+    uint64_t count = name ? name->count : 0;
+    if (count < event->count) {
+      complain("events are missing: the run had %" PRIu64 " of '%s', and its files have %" PRIu64
+               "; a file or its .tail may have been lost or replaced",
+               event->count, event->name, count);
+      return;
+    }
+  }
+}
+
 static void write_rows(const struct events_request *request, const struct consumers *consumers) {
   struct rows rows = {.format = request->format, .path = request->output_path};
   if (request->sql)
@@ -72,6 +89,8 @@ bool answer_events_request(const struct events_request *request) {
     all_read &= state == FILE_READ;
     usable_files += state != FILE_UNUSABLE;
   }
+  if (all_read)
+    warn_of_missing_events(&request->recorded.events, &reader.events);
   /* A mistyped name must not replace a good database. */
   if (request->database_path && usable_files < request->files.count)
     die("%s was not written, since an input could not be read", request->database_path);

@@ -1,11 +1,13 @@
 /* The long form, which is filled as the events are read. */
 #include "database.h"
 
-#include "../cli.h"
-#include "draft.h"
+#include "cli.h"
+#include "replace.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* A failed draft is thrown away, so it needs no journal. `value` has no type, so
    that SQLite converts nothing. */
@@ -18,14 +20,49 @@ static const char schema[] =
     " without rowid;"
     "create temp table signatures (signature text primary key, id integer) without rowid;";
 
+static bool has_sqlite_header(const char *path) {
+  static const char expected[] = "SQLite format 3";
+  char header[sizeof expected] = "";
+  FILE *file = fopen(path, "r+e");
+  if (!file)
+    die("cannot write %s: %s", path, strerror(errno));
+  size_t size = fread(header, 1, sizeof header, file);
+  fclose(file);
+  return size == sizeof header && memcmp(header, expected, size) == 0;
+}
+
+/* SQLite would apply the old database's journal to the new one. */
+static void refuse_journal(const char *path, const char *suffix) {
+  char *target = realpath(path, NULL);
+  char *journal =
+      format_text("%s%s%s", target || *path == '/' ? "" : "./", target ? target : path, suffix);
+  struct stat status;
+  if (stat(journal, &status) == 0 && status.st_size > 0)
+    die("%s is in use or was not closed, since %s exists", path, journal);
+  free(journal);
+  free(target);
+}
+
+/* Exits if `path` holds anything but an idle database. To SQLite, an empty file is one. */
+static void check_replaceable(const char *path) {
+  refuse_journal(path, "-wal");
+  refuse_journal(path, "-journal");
+  struct stat status;
+  if (stat(path, &status) == 0 &&
+      (!S_ISREG(status.st_mode) || (status.st_size && !has_sqlite_header(path))))
+    die("%s is not an SQLite database, so it will not be replaced", path);
+}
+
 struct database *database_new(const struct reader *reader, const char *path) {
-  sqlite3 *connection = sql_open(path ? draft_begin(path) : "");
+  if (path)
+    check_replaceable(path);
+  sqlite3 *connection = sql_open(path ? replace_begin(path) : "");
   sql_execute(connection, schema);
   struct database *database = allocate(1, sizeof *database);
   *database = (struct database){
       .connection = connection,
       .reader = reader,
-      .is_saved = path != NULL,
+      .path = path,
       .insert_event = sql_prepare(connection, "insert into events values (null, ?, ?, ?, ?)"),
       .insert_context = sql_prepare(connection, "insert into contexts values (?, ?, ?)"),
       .find_signature = sql_prepare(connection, "select id from signatures where signature = ?"),
@@ -102,8 +139,10 @@ void database_add_event(struct database *database, const struct name *name, stru
 
 void database_commit(struct database *database) {
   sql_execute(database->connection, "commit; drop table signatures");
-  if (database->is_saved)
-    draft_publish();
+  if (database->path) {
+    check_replaceable(database->path);
+    replace_commit();
+  }
   sql_execute(database->connection, "pragma query_only = on");
 }
 

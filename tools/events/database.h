@@ -17,7 +17,7 @@ struct event_column {
 struct database {
   sqlite3 *connection;
   const struct reader *reader;
-  bool is_saved;
+  const char *path;             /* NULL if it is temporary */
   struct event_column *columns; /* by the name's index */
   size_t column_count;
 
@@ -28,7 +28,7 @@ struct database {
   int64_t row; /* of `ev` */
 };
 
-/* With a NULL path it is temporary. The reader must outlast it. */
+/* With a NULL path it is temporary. The reader and the path must outlast it. */
 struct database *database_new(const struct reader *reader, const char *path);
 /* These add to the long form, in the contexts that the reader has open. */
 void database_add_event(struct database *database, const struct name *name, struct value value);

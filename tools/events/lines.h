@@ -2,18 +2,23 @@
 #ifndef INSTR_TOOLS_EVENTS_LINES_H
 #define INSTR_TOOLS_EVENTS_LINES_H
 
-#include "tail.h"
-
-#include <zlib.h>
+#include "input.h"
 
 enum { LONGEST_LINE_MIB = 16 };
+
+/* The lines that a crashed or running writer has not yet moved to its file. */
+struct tail {
+  char *text; /* NULL if there is no tail; the caller frees it */
+  size_t size;
+  uint64_t flushed; /* how many bytes of the file come before it */
+};
 
 struct lines {
   const char *name;
   uint64_t number; /* of the last line returned */
   bool damaged;    /* a fault of the file itself has been named on stderr */
 
-  gzFile file;
+  struct input *input;
   uint64_t bytes_read;
   struct tail tail;
   size_t tail_read;

@@ -1,7 +1,7 @@
 #include "names.h"
 
-#include "../cli.h"
-#include "common/hash.h"
+#include "cli.h"
+#include "shared/base/hash.h"
 
 #include <ctype.h>
 #include <stdlib.h>

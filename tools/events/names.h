@@ -2,13 +2,14 @@
 #ifndef INSTR_TOOLS_EVENTS_NAMES_H
 #define INSTR_TOOLS_EVENTS_NAMES_H
 
-#include "common/table.h"
+#include "shared/base/table.h"
 
 struct name {
   const char *text; /* without libFirm's $ or ? */
   size_t index;     /* in order of first use */
   bool is_text;     /* it has been seen with a $ */
   bool is_boolean;  /* or with a ? */
+  uint64_t count;   /* how often it was met, where that is counted */
   /* For a key: its innermost value, or NULL while it is not open. */
   const char *value;
 };

@@ -38,17 +38,31 @@ static void exact_sum_end(sqlite3_context *context) {
     sqlite3_result_double(context, total.real);
 }
 
+static _Noreturn void reject(sqlite3 *connection, const char *sql) {
+  const char *problem = sqlite3_errmsg(connection);
+  bool may_mean_text = strstr(problem, "no such column") && strchr(sql, '"');
+  die("--sql: %s; %s", problem,
+      may_mean_text
+          ? "text goes in single quotes, and --sql='select * from columns' lists the names"
+          : "'instr events --help' lists the tables");
+}
+
 static sqlite3_stmt *prepare_query(sqlite3 *connection, const char *sql) {
+  /* Or a misspelt "column" would be taken for text, whose sum is 0. */
+  sqlite3_db_config(connection, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
   sqlite3_create_function(connection, "exact_sum", 1, SQLITE_UTF8, NULL, NULL, exact_sum_step,
                           exact_sum_end);
   sqlite3_stmt *query;
   const char *rest;
   if (sqlite3_prepare_v2(connection, sql, -1, &query, &rest) != SQLITE_OK)
-    die("--sql: %s; 'instr events --help' lists the tables", sqlite3_errmsg(connection));
+    reject(connection, sql);
   sqlite3_stmt *second;
   if (sqlite3_prepare_v2(connection, rest, -1, &second, NULL) != SQLITE_OK || second || !query ||
       !sqlite3_stmt_readonly(query) || !sqlite3_column_count(query))
     die("--sql takes one query that only reads; for more, use --db and the sqlite3 command");
+  if (sqlite3_bind_parameter_count(query))
+    die("--sql: nothing gives the parameter %s a value; a column's name has no $ or ?",
+        sqlite3_bind_parameter_name(query, 1) ? sqlite3_bind_parameter_name(query, 1) : "?");
   return query;
 }
 

@@ -1,8 +1,8 @@
 #include "reader.h"
 
-#include "../cli.h"
+#include "cli.h"
 #include "lines.h"
-#include "profile/event_format.h"
+#include "shared/rows/event_format.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -104,9 +104,11 @@ static char *take_events(struct reader *reader, const char *first, size_t count)
   }
   reader->just_pushed = false;
   field = first;
-  for (size_t i = 0; i < count; i += 2, field = next_field(next_field(field)))
-    reader->on_event(reader->target, names_intern(&reader->events, field),
-                     i + 2 == count ? value : value_of_pair(field));
+  for (size_t i = 0; i < count; i += 2, field = next_field(next_field(field))) {
+    struct name *name = names_intern(&reader->events, field);
+    name->count++;
+    reader->on_event(reader->target, name, i + 2 == count ? value : value_of_pair(field));
+  }
   return NULL;
 }
 

@@ -1,32 +1,22 @@
 #include "rows.h"
 
-#include "../csv.h"
-#include "report/columns.h"
-#include "report/report.h"
+#include "report/csv.h"
+#include "report/shorten.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* After this much, the widths are fixed and a wider cell pushes its row out of line. */
 enum { MOST_HELD_BYTES = 4 << 20 };
 
-/* `struct columns` has room for only a few columns, so it is shown one at a time. */
-static void lay_out_cell(struct rows *rows, struct columns *window, size_t column,
-                         const char *text) {
-  window->alignment = rows->alignment + column;
-  window->column = 0;
-  window->widths[0] = rows->column_widths[column];
-  cell_text(window, text);
-  rows->column_widths[column] = window->widths[0];
-}
-
 static void release_held_cells(struct rows *rows) {
-  struct columns window = {0};
-  for (int pass = 0; pass < 2; pass++, window.sink = &rows->output.sink)
-    for (size_t i = 0; i < rows->held_count; i++)
-      lay_out_cell(rows, &window, i % rows->width, rows->held_cells[i]);
-  rows->measured = true;
+  for (size_t i = 0; i < rows->held_count; i++)
+    cell_text(&rows->columns, rows->held_cells[i]);
+  rows->columns.sink = &rows->output.sink;
+  for (size_t i = 0; i < rows->held_count; i++)
+    cell_text(&rows->columns, rows->held_cells[i]);
 }
 
 static void hold_cell(struct rows *rows, const char *text) {
@@ -36,29 +26,31 @@ static void hold_cell(struct rows *rows, const char *text) {
 }
 
 static void add_text_row(struct rows *rows, const struct value *cells) {
-  struct columns window = {.sink = &rows->output.sink};
   for (size_t i = 0; i < rows->width; i++) {
     struct digits digits = is_number(cells[i]) ? digits_of(cells[i]) : (struct digits){"-"};
     const char *text = cells[i].kind == VALUE_TEXT ? cells[i].text : digits.text;
-    if (rows->measured) {
-      lay_out_cell(rows, &window, i, text);
+    if (rows->columns.sink) {
+      cell_text(&rows->columns, text);
       continue;
     }
     hold_cell(rows, text);
     if (is_number(cells[i]))
       rows->alignment[i] = '>';
   }
-  if (!rows->measured && rows->held_bytes > MOST_HELD_BYTES)
+  if (!rows->columns.sink && rows->held_bytes > MOST_HELD_BYTES)
     release_held_cells(rows);
 }
 
 static void write_csv_cell(struct rows *rows, size_t column, struct value cell) {
   struct sink *sink = &rows->output.sink;
+  char *shown =
+      cell.kind == VALUE_TEXT && rows->is_on_terminal ? printable_copy(cell.text, "") : NULL;
   if (cell.kind == VALUE_TEXT)
-    csv_write_text(sink, cell.text);
+    csv_write_text(sink, shown ? shown : cell.text);
   else if (is_number(cell))
     sink_text(sink, digits_of(cell).text);
   sink_text(sink, column + 1 < rows->width ? "," : "\n");
+  free(shown);
 }
 
 static void write_json_value(struct sink *sink, struct value value) {
@@ -73,32 +65,34 @@ static void write_json_value(struct sink *sink, struct value value) {
 }
 
 static void write_json_row(struct rows *rows, const struct value *cells) {
-  struct sink *sink = &rows->output.sink;
-  if (rows->format == ROWS_JSON)
-    sink_text(sink, rows->count ? ",\n  " : "\n  ");
+  struct sink *sink = rows->format == ROWS_JSON ? json_item(&rows->list, NULL) : &rows->output.sink;
+  struct json object = JSON_OBJECT(sink);
   for (size_t i = 0; i < rows->width; i++) {
-    sink_text(sink, i ? ", " : "{");
-    json_write_string(sink, rows->headings[i]);
+    /* These keys are users' text. */
+    json_text(&object, NULL, rows->headings[i]);
     sink_text(sink, ": ");
     write_json_value(sink, cells[i]);
   }
-  sink_text(sink, rows->format == ROWS_JSON ? "}" : "}\n");
+  json_end(&object);
+  sink_repeat(sink, '\n', rows->format != ROWS_JSON);
 }
 
 void rows_begin(struct rows *rows, const char *const *headings, size_t width) {
   struct sink *sink = output_open(&rows->output, rows->path);
+  rows->is_on_terminal = isatty(fileno(rows->output.file));
   rows->headings = headings;
   rows->width = width;
   if (rows->format == ROWS_TEXT) {
-    rows->column_widths = arena_allocate(&rows->arena, width * sizeof *rows->column_widths);
-    rows->alignment = memset(arena_allocate(&rows->arena, width + 1), '<', width);
+    rows->columns.widths = arena_allocate(&rows->arena, width * sizeof *rows->columns.widths);
+    rows->columns.alignment = rows->alignment =
+        memset(arena_allocate(&rows->arena, width + 1), '<', width);
     for (size_t i = 0; i < width; i++)
       hold_cell(rows, headings[i]);
   } else if (rows->format == ROWS_CSV) {
     for (size_t i = 0; i < width; i++)
       write_csv_cell(rows, i, text_value(headings[i]));
   } else if (rows->format == ROWS_JSON) {
-    sink_text(sink, "[");
+    rows->list = (struct json){sink, "[\n  ", ",\n  ", "\n]", false};
   }
 }
 
@@ -117,10 +111,12 @@ void rows_add(struct rows *rows, const struct value *cells) {
 }
 
 void rows_end(struct rows *rows) {
-  if (rows->format == ROWS_TEXT && !rows->measured)
+  if (rows->format == ROWS_TEXT && !rows->columns.sink)
     release_held_cells(rows);
-  if (rows->format == ROWS_JSON)
-    sink_text(&rows->output.sink, rows->count ? "\n]\n" : "]\n");
+  if (rows->format == ROWS_JSON) {
+    json_end(&rows->list);
+    sink_text(&rows->output.sink, "\n");
+  }
   output_close(&rows->output);
   free(rows->held_cells);
   arena_free(&rows->arena);

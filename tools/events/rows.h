@@ -2,8 +2,10 @@
 #ifndef INSTR_TOOLS_EVENTS_ROWS_H
 #define INSTR_TOOLS_EVENTS_ROWS_H
 
-#include "../events.h"
-#include "common/arena.h"
+#include "events.h"
+#include "shared/base/arena.h"
+#include "shared/render/columns.h"
+#include "shared/render/json.h"
 #include "value.h"
 
 /* Set the first two members, and zero the rest. */
@@ -12,6 +14,8 @@ struct rows {
   const char *path; /* NULL for stdout */
 
   struct output output;
+  bool is_on_terminal;
+  struct json list;
   const char *const *headings;
   size_t width;
   uint64_t count;
@@ -21,8 +25,7 @@ struct rows {
   const char **held_cells;
   size_t held_count;
   size_t held_bytes;
-  bool measured;
-  size_t *column_widths;
+  struct columns columns; /* has no sink until then */
   char *alignment;
 };
 

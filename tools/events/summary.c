@@ -1,6 +1,6 @@
 #include "summary.h"
 
-#include "common/hash.h"
+#include "shared/base/hash.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -147,6 +147,8 @@ void summary_write(struct summary *summary, struct rows *rows) {
   static const char *const fixed[] = {"event", "count", "sum", "min", "mean", "max", NULL};
   enum { FIGURES = 5 };
   warn_of_unused_keys(summary);
+  if (!summary->groups.count)
+    complain("there is no event to sum up; a context shows only with those that stat_ev gives");
   size_t key_count = summary->keys->count;
   size_t width = 1 + key_count + FIGURES;
   const char **headings = arena_allocate(&summary->arena, width * sizeof *headings);

@@ -1,9 +1,10 @@
 #include "value.h"
 
-#include "common/span.h"
+#include "shared/base/real.h"
+
+#include "shared/base/span.h"
 
 #include <errno.h>
-#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -67,11 +68,8 @@ struct digits digits_of(struct value number) {
   if (is_safe_integer(number.real))
     return integer_digits((int64_t)number.real);
   struct digits digits = {"nan"};
-  for (int precision = DBL_DIG; precision <= DBL_DECIMAL_DIG && !isnan(number.real); precision++) {
-    snprintf(digits.text, sizeof digits.text, "%.*g", precision, number.real);
-    if (strtod(digits.text, NULL) == number.real)
-      break;
-  }
+  if (!isnan(number.real))
+    format_real(digits.text, number.real);
   return digits;
 }
 

@@ -1,8 +1,8 @@
 /* What a run says about each function. */
 #include "suggestion.h"
 
-#include "../cli.h"
-#include "common/hash.h"
+#include "cli.h"
+#include "shared/base/hash.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -89,7 +89,7 @@ static void add_functions(struct suggestion *suggestion, const struct table *fun
 static bool is_time(const struct scope_row *scope) { return strcmp(scope->metric, "time") == 0; }
 
 static double own_time(const struct scope_row *scope) {
-  return scope->flat > scope->overhead ? (double)(scope->flat - scope->overhead) : 0;
+  return (double)at_least_zero(scope->flat, scope->overhead_left);
 }
 
 /* For each scope, the time of its tiny callees, which will be its own once they are
@@ -114,7 +114,7 @@ static void measure_call_cost(struct suggestion *suggestion, const struct table 
   for (size_t i = 0; i < scopes->count; i++) {
     const struct scope_row *scope = scopes->rows[i];
     calls += is_time(scope) ? (double)scope->calls : 0;
-    suggestion->timing_cost += is_time(scope) ? (double)scope->overhead : 0;
+    suggestion->timing_cost += is_time(scope) ? (double)all_overhead(scope) : 0;
   }
   /* The runtime's own figure leaves out the lost optimisations, so it only raises this. */
   double cost = calls > 0 ? suggestion->timing_cost / calls : 0;

@@ -34,8 +34,9 @@ static double undisturbed_time(const struct table *scopes) {
   double total = 0;
   for (size_t i = 0; i < scopes->count; i++) {
     const struct scope_row *scope = scopes->rows[i];
-    if (strcmp(scope->metric, "time") == 0 && scope->overhead < scope->flat / light_timing_divisor)
-      total += (double)(scope->flat - scope->overhead);
+    if (strcmp(scope->metric, "time") == 0 &&
+        all_overhead(scope) < raw_flat(scope) / light_timing_divisor)
+      total += (double)(scope->flat - scope->overhead_left);
   }
   return total;
 }

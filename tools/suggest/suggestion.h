@@ -2,8 +2,8 @@
 #ifndef INSTR_TOOLS_SUGGEST_SUGGESTION_H
 #define INSTR_TOOLS_SUGGEST_SUGGESTION_H
 
-#include "common/sink.h"
-#include "profile/snapshot.h"
+#include "shared/base/sink.h"
+#include "shared/rows/snapshot.h"
 
 enum fate { TIMED, COUNTED, EXCLUDED, FATE_COUNT };
 
@@ -70,5 +70,7 @@ double predicted_overhead(const struct suggestion *suggestion);
    that from the file at `path`, if that is an earlier suggestion. */
 void keep_earlier_exclusions(struct suggestion *suggestion, const char *path);
 void write_config(struct sink *sink, struct suggestion *suggestion);
+/* The pattern that stands for this name in a config file. It is plain text. */
+const char *literal_pattern(const char *name, struct arena *arena);
 
 #endif

@@ -1,43 +1,16 @@
 #include "rates.h"
 
-#include "../cli.h"
-#include "../demangle.h"
-#include "../load.h"
-#include "common/hash.h"
-#include "report/text_parts.h"
+#include "cli.h"
+#include "report/demangle.h"
+#include "load/load.h"
+#include "shared/base/hash.h"
+#include "shared/render/text.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/utsname.h>
-#include <time.h>
 #include <unistd.h>
-
-double monotonic_seconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
-/* The loader complains on stderr, which would write over the screen. Returns
-   its first complaint, or NULL. */
-static char *load_quietly(struct snapshot *snapshot, const char *run) {
-  static const char prefix[] = "instr: ";
-  int complaints = memfd_create("complaints", 0);
-  int real_stderr = dup(STDERR_FILENO);
-  if (complaints < 0 || real_stderr < 0 || dup2(complaints, STDERR_FILENO) < 0)
-    die("cannot redirect stderr: %s", strerror(errno));
-  bool all_read = load_run(snapshot, run);
-  dup2(real_stderr, STDERR_FILENO);
-  close(real_stderr);
-  char text[2 * PATH_MAX] = "";
-  bool said_why = pread(complaints, text, sizeof text - 1, sizeof prefix - 1) > 0;
-  close(complaints);
-  text[strcspn(text, "\n")] = '\0';
-  return all_read ? NULL : format_text("%s", said_why ? text : "the run cannot be read");
-}
 
 /* A process on another host cannot be seen, so it counts as running. */
 static void count_processes(struct sample *sample) {
@@ -92,9 +65,9 @@ static void add_rows(struct sample *sample, const struct sample *before) {
 }
 
 bool sample_update(struct sample *sample, const char *run) {
-  struct sample next = {.taken_at = monotonic_seconds(), .was_reset = sample->was_reset};
+  struct sample next = {.taken_at = seconds_now(), .was_reset = sample->was_reset};
   next.interval = sample->snapshot.processes.count ? next.taken_at - sample->taken_at : 0;
-  next.problem = load_quietly(&next.snapshot, run);
+  next.problem = load_run_quietly(&next.snapshot, run);
   if (next.problem && !next.snapshot.processes.count) {
     free(sample->problem);
     sample->problem = next.problem;

@@ -2,7 +2,7 @@
 #ifndef INSTR_TOOLS_TOP_RATES_H
 #define INSTR_TOOLS_TOP_RATES_H
 
-#include "profile/snapshot.h"
+#include "shared/rows/snapshot.h"
 
 struct rate_row {
   const struct function_row *function;
@@ -22,9 +22,6 @@ struct sample {
   bool was_reset;                 /* a count has gone down, in this sample or an earlier one */
   char *problem;                  /* what could not be read, or NULL */
 };
-
-/* Seconds on a clock that never goes back. */
-double monotonic_seconds(void);
 
 /* Reads the run again, and prints nothing. If none of it can be read, the old
    counts stay and the result is false. */

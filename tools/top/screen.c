@@ -1,8 +1,8 @@
 /* Draws the view with curses. */
 #include "view.h"
 
-#include "../cli.h"
-#include "report/report.h"
+#include "cli.h"
+#include "shared/render/report.h"
 
 #include <curses.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "view.h"
 
-#include "../cli.h"
-#include "report/report.h"
+#include "cli.h"
+#include "shared/render/report.h"
 
 #include <curses.h>
 #include <limits.h>

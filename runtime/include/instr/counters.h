@@ -30,6 +30,12 @@ INSTR_FUNCTION_(int __instr_should_execute(const char *name, const char *functio
 INSTR_FUNCTION_(void instr_counter_add(const char *name, int64_t skip, int64_t count),
                 ((void)name, (void)skip, (void)count))
 
+/* For a test that loops over failures. `name` is as it was given to
+   instr_counter_add or INSTR_COUNTER. After a restart, its next hit is number 0. */
+INSTR_FUNCTION_(void instr_counter_restart(const char *name), (void)name)
+/* Since the start, or the last restart. It is 0 if there is no such counter. */
+INSTR_FUNCTION_(int64_t instr_counter_hits(const char *name), return ((void)name, 0))
+
 /* Lists the counters by name, each with its hits and what it executes. */
 INSTR_FUNCTION_(void instr_counters_print(FILE *file), (void)file)
 /* clang-format on */

@@ -30,9 +30,9 @@ struct instr_scope {
 };
 
 /* clang-format off */
-/* Monotonic nanoseconds, shared with the plugin's time=. */
+/* Nanoseconds by the clock that INSTR_CLOCK chooses, shared with the plugin's time=. */
 INSTR_FUNCTION_(struct instr_metric *instr_time_metric(void), return 0)
-/* Bytes that this thread has requested, in code compiled with the plugin's memory=. */
+/* Bytes that this thread has requested, in a program built with memory=. */
 INSTR_FUNCTION_(struct instr_metric *instr_memory_metric(void), return 0)
 
 /* `hook` may be NULL. Defining a name again replaces its functions and data. A

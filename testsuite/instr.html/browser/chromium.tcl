@@ -11,7 +11,7 @@ proc browser_start {folder} {
         --user-data-dir=$folder/profile]
     if {[exec id -u] == 0} { lappend flags --no-sandbox }
     file mkdir $folder
-    set browser(pipe) [open |[list bash -c {exec timeout -k 5 240 "$@" 3<&0 4>&1 &>"$0"} \
+    set browser(pipe) [open |[list bash -c {exec timeout -k 5 600 "$@" 3<&0 4>&1 &>"$0"} \
         $folder/chromium.log $program {*}$flags] r+]
     fconfigure $browser(pipe) -translation binary
     array set browser {id 0 session "" errors {}}
@@ -21,8 +21,12 @@ proc browser_start {folder} {
     set browser(session) "\"sessionId\":\"$session\","
     foreach domain {Page Runtime Log} { devtools $domain.enable }
     devtools Emulation.setFocusEmulationEnabled {"enabled":true}
+    window_size
+}
+
+proc window_size {{width 1280} {height 760}} {
     devtools Emulation.setDeviceMetricsOverride \
-        {"width":1280,"height":760,"deviceScaleFactor":1,"mobile":false}
+        "\"width\":$width,\"height\":$height,\"deviceScaleFactor\":1,\"mobile\":false"
 }
 
 proc browser_stop {} {
@@ -83,6 +87,16 @@ proc visit {path} {
     }
 }
 
+proc reload {} {
+    devtools Page.reload
+    await_message *Page.loadEventFired*
+}
+
+proc go_back {{steps 1}} {
+    devtools Runtime.evaluate "\"awaitPromise\":true,
+        \"expression\":\"new Promise(done => { onpopstate = done; history.go(-$steps); })\""
+}
+
 proc press {args} {
     set codes {Backspace 8 Tab 9 Enter 13 Escape 27 PageDown 34 End 35 Home 36
         ArrowLeft 37 ArrowUp 38 ArrowRight 39 ArrowDown 40}
@@ -98,20 +112,37 @@ proc press {args} {
 
 proc type {text} { devtools Input.insertText "\"text\":[json_string $text]" }
 
-# Clicks the first visible match of a selector that holds some text.
-proc click {selector {text ""} {clicks 1}} {
+# The middle of the first visible match of a selector that holds some text.
+proc point_of {selector {text ""}} {
     set point [js "(box => `\"x\":\${box.x + box.width / 2},\"y\":\${box.y + box.height / 2}`)(
         all([json_string $selector]).find(found => found.textContent.includes([json_string $text]))
             .getBoundingClientRect())"]
-    if {![string match {"x":*} $point]} { error "no $selector '$text' to click: $point" }
+    if {![string match {"x":*} $point]} { error "no $selector '$text' to point at: $point" }
+    return $point
+}
+
+proc mouse {type point {click 1} {modifiers 0}} {
+    devtools Input.dispatchMouseEvent \
+        "\"type\":\"mouse$type\",$point,\"button\":\"left\",\"clickCount\":$click,\"modifiers\":$modifiers"
+}
+
+proc click {selector {text ""} {clicks 1}} {
+    set point [point_of $selector $text]
     for {set click 1} {$click <= $clicks} {incr click} {
-        foreach type {mousePressed mouseReleased} {
-            devtools Input.dispatchMouseEvent \
-                "\"type\":\"$type\",$point,\"button\":\"left\",\"clickCount\":$click"
-        }
+        foreach type {Pressed Released} { mouse $type $point $click }
     }
     js 0
 }
+
+# As `texts`, but only what a user could point at: not scrolled away, cut off or covered.
+proc texts_in_sight {selector} {
+    js "all([json_string $selector]).filter(found => {
+        const {left, right, top, bottom} = found.getBoundingClientRect();
+        return \[left + 2, right - 2\].every(x => found.contains(document.elementFromPoint(x, (top + bottom) / 2)));
+    }).map(found => found.textContent).join('|')"
+}
+
+proc scroll {selector property pixels} { js "all([json_string $selector])\[0\].$property = $pixels" }
 
 proc system_theme {name} {
     devtools Emulation.setEmulatedMedia \

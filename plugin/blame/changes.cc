@@ -1,0 +1,80 @@
+#include "blame/changes.h"
+
+#include "blame/plan.h"
+#include "gcc/pipeline.h"
+
+using source_line = std::pair<std::string, int>;
+using code_by_line = std::map<source_line, std::multiset<std::string>>;
+
+static code_by_line before;
+static bool is_showing;
+
+static std::string printed(const std::function<void(FILE *)> &print) {
+  char *bytes = nullptr;
+  size_t size = 0;
+  FILE *stream = open_memstream(&bytes, &size);
+  print(stream);
+  fclose(stream);
+  std::string text(bytes, size);
+  free(bytes);
+  return text;
+}
+
+static source_line line_of(location_t location) {
+  expanded_location place = expand_location(location);
+  return {place.file ? place.file : "", place.line};
+}
+
+static code_by_line current_code() {
+  code_by_line code;
+  if (is_in_rtl())
+    each_instruction([&](rtx_insn *instruction) {
+      code[line_of(INSN_LOCATION(instruction))].insert(
+          printed([&](FILE *out) { dump_value_slim(out, PATTERN(instruction), 0); }));
+    });
+  else
+    each_statement([&](gimple *statement) {
+      if (!gimple_clobber_p(statement) && gimple_code(statement) != GIMPLE_PREDICT)
+        code[line_of(gimple_location(statement))].insert(
+            printed([&](FILE *out) { print_gimple_stmt(out, statement, 0, TDF_SLIM); }));
+    });
+  return code;
+}
+
+static void log_ir(const char *when) {
+  std::string ir = printed([](FILE *out) {
+    if (is_in_rtl())
+      dump_rtl_slim(out, get_insns(), nullptr, -1, 0);
+    else
+      dump_function_to_file(current_function_decl, out, TDF_NONE);
+  });
+  for (size_t at = 0, end; (end = ir.find('\n', at)) != std::string::npos; at = end + 1)
+    log_fields({when, ir.substr(at, end - at)});
+}
+
+static void log_line(const char *change, const source_line &line) {
+  if (line.second > 0)
+    log_fields({"line", change, line.first, std::to_string(line.second)});
+}
+
+void log_line(const char *change, location_t location) { log_line(change, line_of(location)); }
+
+void before_shown_pass() {
+  is_showing = true;
+  before = current_code();
+  log_ir("before");
+}
+
+void after_shown_pass() {
+  if (!is_showing)
+    return;
+  is_showing = false;
+  code_by_line after = current_code();
+  for (const auto &[line, code] : before)
+    if (code != after[line])
+      log_line(after[line].empty() ? "removed" : "changed", line);
+  for (const auto &[line, code] : after)
+    if (!before.count(line))
+      log_line("changed", line);
+  log_ir("after");
+}

@@ -1,0 +1,89 @@
+#include "blame/plan.h"
+
+#include "gcc/names.h"
+#include "shared.h"
+
+static struct {
+  bool refuses[2];
+  std::set<std::string> exceptions;
+  std::string shown;
+  uint64_t seed; // 0 unless the choices are random
+  bool traces;
+  FILE *log;
+} plan;
+
+static bool read_plan_line(const std::string &line) {
+  size_t space = std::min(line.find(' '), line.size());
+  std::string verb = line.substr(0, space);
+  std::string rest = line.substr(std::min(space + 1, line.size()));
+  if (verb == "refuse" && (rest == "functions" || rest == "passes"))
+    plan.refuses[rest == "passes" ? DECIDES_PASS : DECIDES_FUNCTION] = true;
+  else if (verb == "except")
+    plan.exceptions.insert(rest);
+  else if (verb == "show")
+    plan.shown = rest;
+  else if (verb == "random")
+    plan.seed = hash_bytes(0, rest.data(), rest.size()) | 1;
+  else if (line == "trace")
+    plan.traces = true;
+  else
+    return line.empty();
+  return true;
+}
+
+void read_plan(const std::string &path) {
+  FILE *file = fopen(path.c_str(), "re");
+  if (!file)
+    fatal_error(UNKNOWN_LOCATION, "instr: cannot read the plan %qs: %m", path.c_str());
+  char *line = nullptr;
+  size_t capacity = 0;
+  for (int number = 1; getline(&line, &capacity, file) > 0; number++)
+    if (!read_plan_line({line, strcspn(line, "\n")}))
+      fatal_error(UNKNOWN_LOCATION,
+                  "%s:%d: instr: a plan has only %<refuse functions%>, %<refuse passes%>, "
+                  "%<except KEY%>, %<show KEY%>, %<random SEED%> and %<trace%>",
+                  path.c_str(), number);
+  free(line);
+  fclose(file);
+  std::string log = path + ".log";
+  if (!(plan.log = fopen(log.c_str(), "we")))
+    fatal_error(UNKNOWN_LOCATION, "instr: cannot write %qs: %m", log.c_str());
+}
+
+// The seed also sets how many eighths of the passes run. One function in eight is left at -O0.
+static bool chance_allows(decision_kind kind, const std::string &key) {
+  uint64_t eighths = kind == DECIDES_PASS ? 1 + (plan.seed >> 8) % 7 : 7;
+  return hash_bytes(plan.seed, key.data(), key.size()) % 8 < eighths;
+}
+
+bool plan_allows(decision_kind kind, const std::string &key) {
+  bool usual = !plan.refuses[kind] && (!plan.seed || chance_allows(kind, key));
+  return usual != plan_excepts(key);
+}
+
+bool plan_excepts(const std::string &key) { return plan.exceptions.count(key); }
+
+bool plan_shows(const std::string &key) { return key == plan.shown; }
+
+bool plan_traces() { return plan.traces; }
+
+void log_fields(const std::vector<std::string> &fields) {
+  std::string line;
+  for (const std::string &field : fields) {
+    for (char c : field)
+      line += c == '\t' || c == '\n' ? ' ' : c;
+    line += '\t';
+  }
+  line.back() = '\n';
+  if (fputs(line.c_str(), plan.log) == EOF || fflush(plan.log) != 0)
+    fatal_error(UNKNOWN_LOCATION, "instr: cannot write the log of the plan: %m");
+}
+
+void log_decision(const std::string &key, const char *pass, tree function, tree callee) {
+  static std::set<std::string> logged;
+  if (!logged.insert(key).second)
+    return;
+  expanded_location place = expand_location(DECL_SOURCE_LOCATION(function));
+  log_fields({"decision", key, pass, name_in_source(function), place.file ? place.file : "",
+              std::to_string(place.line), callee ? name_in_source(callee) : ""});
+}

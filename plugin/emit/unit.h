@@ -1,0 +1,46 @@
+// The records of the file being compiled, as assembler directives (abi/abi.h).
+#ifndef INSTR_PLUGIN_EMIT_UNIT_H
+#define INSTR_PLUGIN_EMIT_UNIT_H
+
+#include "gcc/builder.h"
+#include "shared.h"
+
+struct record_reference {
+  // Of the struct abi_slot, abi_gate or abi_scope.
+  std::string label;
+  // What must go before each use of the label.
+  std::string definition;
+};
+
+record_reference add_function_record(tree function, bool exact);
+// Lists the function as not exact, unless it gets a record of its own after all.
+void add_fallback_record(tree function);
+// Lists a function that an edge names, and that has no record of its own here.
+void add_uncounted_record(tree function, bool is_defined, bool exact);
+record_reference add_edge_record(tree caller, tree callee);
+// `call` is UNKNOWN_LOCATION for a gate in the function itself.
+record_reference add_gate_record(tree function, location_t call, const std::string &signature);
+
+record_reference add_scope_record(tree function);
+
+// Slots for a measure of the current function. `kind` is the letter that its rows know them by,
+// and `ordinal` tells apart those of one line.
+record_reference add_slots(char kind, int count, location_t location, int ordinal);
+void add_increment(builder &code, const record_reference &slots, int index);
+
+// The labels of function slots, all counted by one increment.
+using slot_group = std::vector<std::string>;
+// These two write straight to the output, so they are for after emit_unit.
+void emit_definition(const std::string &label, const std::string &definition);
+// The group that the linker keeps or drops with the current function's code, or "".
+std::string section_group_of_function();
+// One slot for each group, side by side from the label on.
+void emit_slots(const std::string &label, const std::string &section_group,
+                const std::vector<slot_group> &groups);
+
+bool unit_may_have_gates();
+
+// Hands GCC the records, the settings and the module's own code.
+void emit_unit();
+
+#endif

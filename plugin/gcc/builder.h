@@ -1,0 +1,58 @@
+// Builds statements for a function that has not been lowered yet.
+#ifndef INSTR_PLUGIN_GCC_BUILDER_H
+#define INSTR_PLUGIN_GCC_BUILDER_H
+
+#include "gcc/gcc.h"
+
+// A constraint that starts with `=` makes an output.
+struct asm_operand {
+  const char *constraint;
+  tree value;
+};
+
+// A volatile asm, which the inliner takes for one instruction.
+gasm *build_asm(const std::string &text, std::initializer_list<asm_operand> operands,
+                bool clobbers_memory = false);
+
+gasm *build_asm_goto(const std::string &text, tree label);
+
+// Use this to give one of our statements a location.
+void place_statement(gimple *statement, location_t location);
+
+// A copy that takes over as the definition of the result, if that is an SSA name.
+gcall *copy_call(gcall *call);
+
+class builder {
+public:
+  explicit builder(location_t location) : location(location) {}
+
+  void add(gimple *statement);
+  void add_sequence(gimple_seq sequence);
+  tree variable(tree type);
+  tree label() const;
+  // A block that owns the variables, which keeps them private in an OpenMP region.
+  gbind *finish() const;
+
+private:
+  location_t location;
+  gimple_seq statements = nullptr;
+  tree variables = NULL_TREE;
+};
+
+// Visits each statement, nested ones too. The walk's `info` is `data`.
+void walk_statements(gimple_seq *body, walk_stmt_fn visit, void *data);
+// Where the statement may jump, a computed goto aside.
+std::vector<tree> labels_of_jump(gimple *statement);
+
+// The rest change the current function.
+
+gimple_seq *body_sequence();
+// Removes the statements, and returns them.
+gimple_seq take_body();
+// Puts `statement` before all that the function does.
+void add_at_entry(gimple *statement);
+// `replace` gives what should stand for a call, or nullptr. That may hold a copy of it.
+void replace_calls(const std::function<gimple *(gcall *)> &replace);
+void replace_direct_calls(const std::function<gimple *(gcall *)> &replace);
+
+#endif

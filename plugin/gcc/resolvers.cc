@@ -1,0 +1,46 @@
+#include "gcc/resolvers.h"
+
+static std::set<unsigned> early_functions;
+
+static void mark(tree function);
+
+static tree mark_called_in_tree(tree *node, int *, void *) {
+  if (TREE_CODE(*node) == CALL_EXPR)
+    mark(get_callee_fndecl(*node));
+  return NULL_TREE;
+}
+
+static tree mark_called_in_statement(gimple_stmt_iterator *at, bool *, walk_stmt_info *) {
+  if (is_gimple_call(gsi_stmt(*at)))
+    mark(gimple_call_fndecl(gsi_stmt(*at)));
+  return NULL_TREE;
+}
+
+// The first function to be lowered is GIMPLE already, and the rest are trees.
+static void mark(tree function) {
+  if (!function || !early_functions.insert(DECL_UID(function)).second)
+    return;
+  cgraph_node *node = cgraph_node::get(function);
+  if (node && node->alias && node->alias_target && DECL_P(node->alias_target))
+    mark(node->alias_target);
+  walk_stmt_info walk = {};
+  if (gimple_body(function))
+    walk_gimple_seq(gimple_body(function), mark_called_in_statement, nullptr, &walk);
+  else if (DECL_SAVED_TREE(function))
+    walk_tree_without_duplicates(&DECL_SAVED_TREE(function), mark_called_in_tree, nullptr);
+}
+
+void find_resolvers() {
+  std::vector<tree> symbols;
+  cgraph_node *node;
+  FOR_EACH_FUNCTION(node) {
+    tree ifunc = lookup_attribute("ifunc", DECL_ATTRIBUTES(node->decl));
+    if (ifunc && TREE_VALUE(ifunc))
+      symbols.push_back(get_identifier(TREE_STRING_POINTER(TREE_VALUE(TREE_VALUE(ifunc)))));
+  }
+  for (tree symbol : symbols)
+    if (cgraph_node *resolver = cgraph_node::get_for_asmname(symbol))
+      mark(resolver->decl);
+}
+
+bool runs_in_resolver(tree function) { return early_functions.count(DECL_UID(function)); }

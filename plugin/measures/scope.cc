@@ -1,0 +1,150 @@
+// Time, memory and statev contexts around a function.
+//
+//     T f() { BODY }      T f() { s = enter(&site, frame);
+//                                 try { BODY } on exception { leave(s); }
+//                                 leave(s); }
+//
+// A return in BODY becomes a jump to `leave(s); return`. GCC could do that from one try/finally,
+// but may then send all ways out through one switch, and warn of a missing return. A longjmp
+// passes everything by, which is what jumps.cc is for.
+#include "measures/scope.h"
+
+#include "emit/assembly.h"
+#include "transforms.h"
+#include "gcc/names.h"
+#include "gcc/tail_calls.h"
+#include "select.h"
+#include "emit/unit.h"
+
+// A function's returns nearly always have the same operand, and then share a way out.
+struct way_out {
+  tree label;
+  greturn *statement;
+};
+
+static tree redirect_if_return(gimple_stmt_iterator *at, bool *handled, walk_stmt_info *walk) {
+  auto &ways = *static_cast<std::vector<way_out> *>(walk->info);
+  greturn *statement = dyn_cast<greturn *>(gsi_stmt(*at));
+  if (!statement)
+    return NULL_TREE;
+  auto way = std::find_if(ways.begin(), ways.end(), [statement](const way_out &known) {
+    return gimple_return_retval(known.statement) == gimple_return_retval(statement);
+  });
+  if (way == ways.end())
+    way = ways.insert(way, {create_artificial_label(cfun->function_end_locus),
+                            as_a<greturn *>(gimple_copy(statement))});
+  else
+    gimple_set_location(way->statement, cfun->function_end_locus);
+  ggoto *jump = gimple_build_goto(way->label);
+  gimple_set_location(jump, gimple_location(statement));
+  gsi_set_stmt(at, jump);
+  *handled = true;
+  return NULL_TREE;
+}
+
+static bool has_scopes;
+
+void wrap_body(builder &code, gcall *enter, hook leave) {
+  has_scopes = true;
+  tree serial = code.variable(uint64_type_node);
+  auto call_leave = [&] {
+    gcall *call = gimple_build_call(hook_declaration(leave), 1, serial);
+    gimple_set_location(call, cfun->function_end_locus);
+    return call;
+  };
+  gimple_seq body = take_body();
+  std::vector<way_out> ways;
+  walk_statements(&body, redirect_if_return, &ways);
+
+  gimple_call_set_lhs(enter, serial);
+  code.add(enter);
+  // The usual ways out need some statement, and GCC copies a clobber to each at any level.
+  tree unused = code.variable(uint64_type_node);
+  gimple *nothing = gimple_build_assign(unused, build_clobber(uint64_type_node));
+  code.add(gimple_build_try(body, gimple_build_eh_else(nothing, call_leave()), GIMPLE_TRY_FINALLY));
+  tree end = gimple_seq_may_fallthru(body) ? code.label() : NULL_TREE;
+  if (end)
+    code.add(gimple_build_goto(end));
+  for (const way_out &way : ways) {
+    code.add(gimple_build_label(way.label));
+    code.add(call_leave());
+    code.add(way.statement);
+  }
+  if (end) {
+    code.add(gimple_build_label(end));
+    code.add(call_leave());
+  }
+  add_at_entry(code.finish());
+}
+
+// A scope may be a C++ function's only cleanup, and its program may not link libstdc++. libgcc's
+// routine runs cleanups just as well, and LTO chooses it too.
+void choose_personality() {
+  if (has_scopes && lang_GNU_CXX() && !DECL_FUNCTION_PERSONALITY(current_function_decl) &&
+      function_needs_eh_personality(cfun) == eh_personality_any)
+    DECL_FUNCTION_PERSONALITY(current_function_decl) = build_personality_function("gcc");
+}
+
+static void add_measured_scope(hook enter, hook leave) {
+  record_reference site = add_scope_record(current_function_decl);
+  builder code(location_of(current_function_decl));
+  tree address = code.variable(ptr_type_node);
+  code.add(build_asm(site.definition + address_template(site.label), {{"=r", address}}));
+  // After inlining this is the enclosing function's frame, as it should be.
+  tree frame = code.variable(ptr_type_node);
+  gcall *find_frame = gimple_build_call(frame_address_builtin(), 0);
+  gimple_call_set_lhs(find_frame, frame);
+  gimple_call_set_nothrow(find_frame, true);
+  code.add(find_frame);
+  wrap_body(code, gimple_build_call(hook_declaration(enter), 2, address, frame), leave);
+}
+
+static void add_context() {
+  const std::string &name = names_of(current_function_decl).name;
+  builder code(location_of(current_function_decl));
+  tree text = build_string_literal(name.size() + 1, name.c_str());
+  wrap_body(code, gimple_build_call(hook_declaration(hook::context_enter), 1, text),
+            hook::context_leave);
+}
+
+const char *why_no_scope(tree function) {
+  return has_musttail_call(function)
+             ? "it has a musttail call, after which nothing could close a scope"
+             : nullptr;
+}
+
+struct scope_measure : measure {
+  explicit scope_measure(const char *with) : measure(with, "no time, memory or context") {}
+
+  const char *why_not(tree function) const override { return why_no_scope(function); }
+
+  void report(tree function, const choice &made) const override {
+    if (made.asked == match::exact && made.why_not && !options.explain)
+      inform(location_of(function), "instr: %qs gets %s", names_of(function).name.c_str(),
+             describe(function, made).c_str());
+  }
+};
+
+static struct : scope_measure {
+  using scope_measure::scope_measure;
+  void add() const override { add_measured_scope(hook::time_enter, hook::time_leave); }
+  const char *attribute() const override { return "instr_time"; }
+} time_scopes("timed");
+measure &time_measure = time_scopes;
+
+static struct : scope_measure {
+  using scope_measure::scope_measure;
+  void add() const override { add_measured_scope(hook::memory_enter, hook::memory_leave); }
+  // A scope takes in what its callees allocate, wherever they are.
+  void prepare(bool) const override {
+    if (!patterns.empty() && !why_untouchable(current_function_decl))
+      measure_allocations();
+  }
+} memory_scopes("memory measured");
+measure &memory_measure = memory_scopes;
+
+static struct : scope_measure {
+  using scope_measure::scope_measure;
+  void add() const override { add_context(); }
+} contexts("a context");
+measure &context_measure = contexts;

@@ -1,0 +1,167 @@
+/* A file has one stack of contexts, in which no key is open twice. A thread's own
+   stack may repeat keys, so the file gets only the innermost of each, and is brought
+   into line whenever that changes or another thread writes. */
+#include "events/events.h"
+
+/* `out` needs room for EVENT_ESCAPE_LENGTH times the text. */
+size_t escape_event_text(char *out, const char *text) {
+  char *next = out;
+  for (; *text; text++) {
+    const char *escape = *text == ';'                            ? "\\x3b"
+                         : *text == '\n'                         ? "\\x0a"
+                         : *text == '\r'                         ? "\\x0d"
+                         : *text == '\\' && event_unescape(text) ? "\\x5c"
+                                                                 : NULL;
+    if (escape)
+      memcpy(next, escape, EVENT_ESCAPE_LENGTH);
+    else
+      *next = *text;
+    next += escape ? EVENT_ESCAPE_LENGTH : 1;
+  }
+  return (size_t)(next - out);
+}
+
+static const struct context *context_at(const struct context_stack *stack, size_t index) {
+  return (const struct context *)stack->contexts.bytes + index;
+}
+
+const struct context *contexts_top(const struct context_stack *stack) {
+  return stack->depth ? context_at(stack, stack->depth - 1) : NULL;
+}
+
+/* Makes context number `index` visible. Returns what goes in its `shadowed`. */
+static size_t show(struct context_stack *stack, size_t index, const struct event_name *key) {
+  size_t *visible = stack->visible.bytes;
+  size_t kept = 0;
+  size_t shadowed = 0;
+  for (size_t i = 0; i < stack->visible_count; i++)
+    if (context_at(stack, visible[i])->key == key)
+      shadowed = visible[i] + 1;
+    else
+      visible[kept++] = visible[i];
+  visible[kept] = index;
+  stack->visible_count = kept + 1;
+  return shadowed;
+}
+
+void contexts_push(struct context_stack *stack, const struct event_name *key, const char *value,
+                   uint64_t serial, uint64_t session) {
+  struct context context = {.key = key, .serial = serial, .session = session};
+  context.value_start = stack->depth ? contexts_top(stack)->value_end : 0;
+  if (!buffer_reserve(&stack->contexts, (stack->depth + 1) * sizeof context) ||
+      !buffer_reserve(&stack->visible, (stack->visible_count + 1) * sizeof(size_t)) ||
+      !buffer_reserve(&stack->values,
+                      context.value_start + EVENT_ESCAPE_LENGTH * strlen(value) + 1))
+    return;
+  context.value_end = context.value_start +
+                      escape_event_text((char *)stack->values.bytes + context.value_start, value);
+  context.shadowed = show(stack, stack->depth, key);
+  ((struct context *)stack->contexts.bytes)[stack->depth] = context;
+  atomic_signal_fence(memory_order_seq_cst);
+  stack->depth++;
+}
+
+void contexts_pop(struct context_stack *stack) {
+  size_t shadowed = context_at(stack, --stack->depth)->shadowed;
+  size_t *visible = stack->visible.bytes;
+  size_t place = --stack->visible_count;
+  if (!shadowed)
+    return;
+  for (; place > 0 && visible[place - 1] >= shadowed; place--)
+    visible[place] = visible[place - 1];
+  visible[place] = shadowed - 1;
+  stack->visible_count++;
+}
+
+/* A push if there is a value, or else a pop. */
+static void write_line(struct events *events, const struct event_name *key,
+                       const struct span *value) {
+  struct event_file *file = &events->file;
+  event_file_start_line(file);
+  event_file_write(file, value ? "P" : "O", 1);
+  event_file_write(file, key->line_start.begin + 1, span_length(key->line_start) - (value ? 1 : 2));
+  if (value)
+    event_file_write(file, value->begin, span_length(*value));
+  event_file_write(file, "\n", 1);
+  events->promised_length = file->flushed + file->used;
+  events->promised_count = value ? events->open_count + 1 : events->open_count - 1;
+  atomic_signal_fence(memory_order_seq_cst);
+  event_file_commit(file);
+  atomic_signal_fence(memory_order_seq_cst);
+  events->open_count = events->promised_count;
+}
+
+static void close_down_to(struct events *events, size_t count) {
+  const struct context *open = events->open_contexts.bytes;
+  while (events->open_count > count)
+    write_line(events, open[events->open_count - 1].key, NULL);
+}
+
+static const struct context *visible_at(const struct context_stack *stack, size_t position) {
+  const size_t *visible = stack->visible.bytes;
+  return position < stack->visible_count ? context_at(stack, visible[position]) : NULL;
+}
+
+static bool hides(const struct context_stack *stack, size_t from, const struct context *context) {
+  while (from < stack->visible_count && visible_at(stack, from)->key != context->key)
+    from++;
+  return from < stack->visible_count;
+}
+
+bool contexts_next(const struct thread_events *thread, struct context_walk *walk) {
+  const struct context_stack *stacks[] = {&thread->by_hand, &thread->functions};
+  for (;;) {
+    const struct context *by_hand = visible_at(stacks[0], walk->passed[0]);
+    const struct context *function = visible_at(stacks[1], walk->passed[1]);
+    if (!by_hand && !function)
+      return false;
+    size_t own = !by_hand || (function && function->serial < by_hand->serial);
+    const struct context *context = walk->context = own ? function : by_hand;
+    const char *values = stacks[own]->values.bytes;
+    walk->value = (struct span){values + context->value_start, values + context->value_end};
+    walk->passed[own]++;
+    if (!hides(stacks[!own], walk->passed[!own], context))
+      return true;
+  }
+}
+
+/* Makes it the file's context number *count. */
+static void put(struct events *events, size_t *count, const struct context_walk *walk) {
+  struct context *open = events->open_contexts.bytes;
+  if (*count >= events->open_count || open[*count].serial != walk->context->serial) {
+    close_down_to(events, *count);
+    open[events->open_count] = *walk->context;
+    write_line(events, walk->context->key, &walk->value);
+  }
+  ++*count;
+}
+
+void contexts_write(struct events *events, const struct thread_events *thread) {
+  size_t count = 0;
+  size_t most = thread ? thread->by_hand.visible_count + thread->functions.visible_count : 0;
+  if (most && buffer_reserve(&events->open_contexts, most * sizeof(struct context)))
+    for (struct context_walk walk = {0}; contexts_next(thread, &walk);)
+      if (walk.context->session == events->session)
+        put(events, &count, &walk);
+  close_down_to(events, count);
+  events->file_thread = thread;
+}
+
+static void find_visible_again(struct context_stack *stack) {
+  stack->visible_count = 0;
+  for (size_t i = 0; i < stack->depth; i++)
+    show(stack, i, context_at(stack, i)->key);
+}
+
+void events_repair(struct events *events, struct thread_events *thread) {
+  find_visible_again(&thread->by_hand);
+  find_visible_again(&thread->functions);
+  struct event_file *file = &events->file;
+  if (!file->tail)
+    return;
+  file->used = file->tail->position % (1 << EVENT_TAIL_USED_BITS);
+  if (file->flushed + file->used == events->promised_length)
+    events->open_count = events->promised_count;
+  events->promised_length = UINT64_MAX;
+  events->file_thread = NULL;
+}

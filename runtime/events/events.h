@@ -1,0 +1,121 @@
+/* The state of statev. */
+#ifndef INSTR_EVENTS_EVENTS_H
+#define INSTR_EVENTS_EVENTS_H
+
+#include "store/buffer.h"
+#include "events/file.h"
+#include "os/index.h"
+#include "threads/thread.h"
+
+enum { EVENTS_FEATURE = 3 };
+
+/* A key, or the name of an event. */
+struct event_name {
+  struct index_item item;
+  struct span line_start;   /* "E;name;", escaped, in memory padded to EVENT_NAME_STRIDE */
+  _Atomic uint64_t session; /* in which `passes` was worked out */
+  bool passes;
+  _Atomic(struct entry *) summary;
+};
+
+enum { EVENT_NAME_STRIDE = 16, EVENT_NAME_CACHE_SIZE = 256 };
+
+struct context {
+  const struct event_name *key;
+  uint64_t serial;
+  uint64_t session;   /* whose file it belongs in, or 0 */
+  size_t value_start; /* in the stack's values, escaped */
+  size_t value_end;
+  size_t shadowed; /* one more than the index of the context that it hides, or 0 */
+};
+
+struct context_stack {
+  struct buffer contexts;
+  size_t depth;
+  struct buffer values;
+  struct buffer visible; /* indexes of those that are not hidden, rising */
+  size_t visible_count;
+};
+
+enum { DEFERRED_SIZE = 16384 };
+
+struct thread_events {
+  uint64_t session;
+  /* Apart, so that a function may return with a context of its own still pushed. */
+  struct context_stack by_hand;
+  struct context_stack functions;
+  /* A signal handler that interrupts a call leaves its own calls here. */
+  volatile uintptr_t busy; /* the stack height of the running call, or 0 */
+  _Atomic size_t deferred_size;
+  _Alignas(16) char deferred[DEFERRED_SIZE];
+};
+
+struct enabled_flag {
+  struct enabled_flag *next;
+  int *flag; /* one copy's stat_ev_enabled, while it is loaded */
+};
+
+enum event_warning { WARNED_OF_POP = 1, WARNED_OF_SIGNALS = 2 };
+
+struct events {
+  struct lock lock; /* a program with one thread does without it. It comes after the runtime's. */
+  _Atomic long pid; /* of the lock's last holder. At exit, no copy may be left to hear of a fork. */
+  struct event_file file;
+  const struct thread_events *file_thread; /* whose contexts are open in the file */
+  struct buffer open_contexts;
+  size_t open_count;
+  /* What open_count is once the file is this long, for events_repair. */
+  volatile uint64_t promised_length;
+  volatile size_t promised_count;
+  _Atomic unsigned warnings;
+
+  _Atomic uint64_t session; /* rises at each begin */
+  bool active;
+  bool from_environment;
+  atomic_bool child_needs_file;
+  const char *prefix;
+  const char *filter;
+  struct zlib zlib;
+  bool compressed;
+  struct enabled_flag *flags;
+  struct index names;
+  _Atomic(struct event_name *) name_cache[EVENT_NAME_CACHE_SIZE];
+};
+
+extern HIDDEN struct events *shared_events;
+
+/* NULL until the thread's first call. */
+static inline struct thread_events **events_of(struct thread *thread) {
+  return (struct thread_events **)table_of(thread)->state.of[EVENTS_FEATURE];
+}
+
+/* session.c */
+void events_lock(struct events *events);
+/* Does what needs the runtime's lock before a name can be used in this session. NULL if
+   the runtime itself has led to the call. */
+struct event_name *events_prepare_name(const char *text, bool is_event);
+/* For struct feature. */
+void events_join(bool is_first);
+void events_leave_process(void);
+void events_start_child(void);
+void events_reset(void);
+
+/* contexts.c. These need the events' lock. */
+size_t escape_event_text(char *out, const char *text);
+void contexts_push(struct context_stack *stack, const struct event_name *key, const char *value,
+                   uint64_t serial, uint64_t session);
+void contexts_pop(struct context_stack *stack);
+const struct context *contexts_top(const struct context_stack *stack);
+/* Takes the thread's open contexts in turn, outermost first. Start it zeroed. */
+struct context_walk {
+  size_t passed[2]; /* of each stack's visible ones */
+  const struct context *context;
+  struct span value;
+};
+bool contexts_next(const struct thread_events *thread, struct context_walk *walk);
+/* Writes the pops and pushes that give the file this thread's contexts, or none. */
+void contexts_write(struct events *events, const struct thread_events *thread);
+/* Undoes what is half done of a call that a signal handler has left by longjmp. */
+void events_repair(struct events *events, struct thread_events *thread);
+
+#endif

@@ -1,0 +1,419 @@
+/* The calls that <instr/statev.h> and the plugin's context= and key= make while statev is on. */
+#include "shared/base/real.h"
+#include "events/events.h"
+#include "os/hot.h"
+#include "os/system.h"
+
+#include <errno.h>
+#include <instr/statev.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/single_threaded.h>
+
+enum call_kind { PUSH, POP, ENTER, LEAVE, UNWIND, INTEGER_EVENT, REAL_EVENT };
+
+struct call {
+  enum call_kind kind;
+  const struct event_name *name;
+  uint64_t number;  /* a serial, or the bits of an event's value */
+  const char *text; /* a context's value, or an event's */
+  size_t length;    /* of an event's text */
+};
+
+/* All arithmetic on reals is in a function of its own, with the program's flags, traps and rounding
+   set aside. Otherwise GCC could move it out. */
+#define APART static __attribute__((noipa)) /* NOLINT: only GCC knows it */
+#define WITHOUT_TRACE(call)                                                                        \
+  do {                                                                                             \
+    struct floating_state saved;                                                                   \
+    floating_hold(&saved);                                                                         \
+    call;                                                                                          \
+    floating_restore(&saved);                                                                      \
+  } while (0)
+
+static void add_real(_Atomic uint64_t *sum, double value) {
+  STORE(*sum, bits_of_real(real_of_bits(LOAD(*sum)) + value));
+}
+
+APART void add_overflow(struct entry *summary, int64_t value) {
+  add_real(&summary->values[EVENT_REALS + EVENT_SUM], (double)value);
+}
+
+APART uint64_t nearest_real(uint64_t size) { return bits_of_real((double)size); }
+
+HOT void sum_up_integer(struct entry *summary, int64_t value) {
+  _Atomic uint64_t *values = &summary->values[EVENT_INTEGERS];
+  uint64_t count = LOAD(values[EVENT_COUNT]);
+  int64_t sum;
+  if (__builtin_add_overflow((int64_t)LOAD(values[EVENT_SUM]), value, &sum))
+    WITHOUT_TRACE(add_overflow(summary, value));
+  else
+    STORE(values[EVENT_SUM], (uint64_t)sum);
+  if (!count || value < (int64_t)LOAD(values[EVENT_MIN]))
+    STORE(values[EVENT_MIN], (uint64_t)value);
+  if (!count || value > (int64_t)LOAD(values[EVENT_MAX]))
+    STORE(values[EVENT_MAX], (uint64_t)value);
+  STORE(values[EVENT_COUNT], count + 1);
+}
+
+APART void sum_up_real(struct entry *summary, double value) {
+  _Atomic uint64_t *values = &summary->values[EVENT_REALS];
+  uint64_t count = LOAD(values[EVENT_COUNT]);
+  double min = real_of_bits(LOAD(values[EVENT_MIN]));
+  double max = real_of_bits(LOAD(values[EVENT_MAX]));
+  add_real(&values[EVENT_SUM], value);
+  if (!count || __builtin_isless(value, min) || __builtin_isnan(min))
+    STORE(values[EVENT_MIN], bits_of_real(value));
+  if (!count || __builtin_isgreater(value, max) || __builtin_isnan(max))
+    STORE(values[EVENT_MAX], bits_of_real(value));
+  STORE(values[EVENT_COUNT], count + 1);
+}
+
+/* The name is copied in whole strides, and what runs over is overwritten. */
+HOT void write_event(struct event_file *file, const struct call *call) {
+  struct span start = call->name->line_start;
+  size_t length = (size_t)(start.end - start.begin);
+  char *line = event_file_start_line(file);
+  if (length < EVENT_LINE_ROOM / 2) {
+    for (size_t i = 0; i < length; i += EVENT_NAME_STRIDE)
+      __builtin_memcpy(line + i, start.begin + i, EVENT_NAME_STRIDE);
+    file->used += length;
+    line += length;
+  } else {
+    event_file_write(file, start.begin, length);
+    line = event_file_start_line(file);
+  }
+  for (size_t i = 0; i < call->length; i++)
+    line[i] = call->text[i];
+  line[call->length] = '\n';
+  file->used += call->length + 1;
+  event_file_commit(file);
+}
+
+COLD void warn_of_pop(struct events *events, const struct context *top, const struct call *call) {
+  if (!(atomic_fetch_or(&events->warnings, WARNED_OF_POP) & WARNED_OF_POP))
+    WARN("stat_ev_ctx_pop(\"", call->name->item.name,
+         "\") is ignored: ", top ? "the innermost context is \"" : "no context is open",
+         top ? top->key->item.name : "", top ? "\"" : "");
+}
+
+/* A longjmp may have left functions above it, or a coroutine's switch closed it. */
+static void leave_functions(struct context_stack *stack, const struct call *call) {
+  const struct context *contexts = stack->contexts.bytes;
+  size_t depth = stack->depth;
+  while (depth && contexts[depth - 1].serial > call->number)
+    depth--;
+  if (call->kind == LEAVE && (!depth || contexts[--depth].serial != call->number))
+    return;
+  while (stack->depth > depth)
+    contexts_pop(stack);
+}
+
+static __attribute__((noinline)) void
+change_contexts(struct events *events, struct thread_events *own, const struct call *call) {
+  const struct context *top = contexts_top(&own->by_hand);
+  if (call->kind == PUSH || call->kind == ENTER)
+    contexts_push(call->kind == PUSH ? &own->by_hand : &own->functions, call->name, call->text,
+                  call->number, call->name->passes ? LOAD(events->session) : 0);
+  else if (call->kind != POP)
+    leave_functions(&own->functions, call);
+  else if (top && top->key == call->name)
+    contexts_pop(&own->by_hand);
+  else
+    warn_of_pop(events, top, call);
+  if (events->file.tail)
+    contexts_write(events, own);
+}
+
+COLD void forget_contexts(struct events *events, struct thread_events *own) {
+  if (!own->session || !process->keeps_contexts) {
+    own->by_hand.depth = own->by_hand.visible_count = 0;
+    own->functions.depth = own->functions.visible_count = 0;
+  }
+  own->session = events->session;
+  events->file_thread = NULL;
+}
+
+HOT void apply(struct events *events, struct thread_events *own, const struct call *call) {
+  if (own->session != LOAD(events->session))
+    forget_contexts(events, own);
+  if (call->kind < INTEGER_EVENT) {
+    change_contexts(events, own, call);
+    return;
+  }
+  if (!events->file.tail)
+    return;
+  if (events->file_thread != own)
+    contexts_write(events, own);
+  write_event(&events->file, call);
+  if (call->kind == INTEGER_EVENT)
+    sum_up_integer(LOAD(call->name->summary), (int64_t)call->number);
+  else
+    WITHOUT_TRACE(sum_up_real(LOAD(call->name->summary), real_of_bits(call->number)));
+}
+
+static size_t deferred_size(const struct call *call) {
+  size_t text = call->kind >= INTEGER_EVENT ? call->length
+                : call->text                ? strlen(call->text) + 1
+                                            : 0;
+  return sizeof *call + (text + sizeof(uint64_t) - 1) / sizeof(uint64_t) * sizeof(uint64_t);
+}
+
+COLD void defer(struct events *events, struct thread_events *own, struct call deferred) {
+  const struct call *call = &deferred;
+  size_t size = deferred_size(call);
+  size_t offset = own->deferred_size;
+  while (offset + size <= DEFERRED_SIZE)
+    if (atomic_compare_exchange_weak(&own->deferred_size, &offset, offset + size)) {
+      struct call *copy = memcpy(own->deferred + offset, call, sizeof *call);
+      if (call->text)
+        copy->text = memcpy(copy + 1, call->text,
+                            call->kind >= INTEGER_EVENT ? call->length : strlen(call->text) + 1);
+      return;
+    }
+  if (!(atomic_fetch_or(&events->warnings, WARNED_OF_SIGNALS) & WARNED_OF_SIGNALS))
+    WARN_OF_LOSS(
+        "a signal handler made too many statev calls while it interrupted one; some are lost");
+}
+
+COLD void apply_deferred(struct events *events, struct thread_events *own) {
+  size_t offset = 0;
+  for (size_t end = 0; !atomic_compare_exchange_strong(&own->deferred_size, &end, 0);)
+    while (offset < end) {
+      const struct call *call = (const void *)(own->deferred + offset);
+      apply(events, own, call);
+      offset += deferred_size(call);
+    }
+}
+
+COLD struct thread_events *start_thread(struct thread *thread) {
+  struct thread_events **kept = (struct thread_events **)table_of(thread)->kept.of[EVENTS_FEATURE];
+  struct thread_events *own = *kept = *kept ? *kept : pages_allocate(sizeof *own);
+  if (own) {
+    own->session = 0;
+    own->deferred_size = 0;
+    own->busy = 0;
+  }
+  return *events_of(thread) = own;
+}
+
+COLD void take_over(struct events *events, struct thread_events *own) {
+  uint64_t signals = signals_block();
+  events_repair(events, own);
+  own->busy = 0;
+  signals_restore(signals);
+}
+
+HOT void start_work(struct events *events, struct thread_events *own, uintptr_t height) {
+  own->busy = height;
+  atomic_signal_fence(memory_order_seq_cst);
+  if (RARELY(LOAD(own->deferred_size)))
+    apply_deferred(events, own);
+}
+
+/* Returns false if a signal handler has left calls meanwhile. */
+HOT bool end_work(struct thread_events *own) {
+  atomic_signal_fence(memory_order_seq_cst);
+  own->busy = 0;
+  atomic_signal_fence(memory_order_seq_cst);
+  return !LOAD(own->deferred_size);
+}
+
+static __attribute__((noinline)) void touch_stack_to_come(void) {
+  volatile char stack[2048];
+  stack[0] = 0;
+  (void)stack[0];
+}
+
+/* A fault with signals blocked would be fatal, so the stack and the text are tried first. */
+static uint64_t lock_for(struct events *events, const struct call *call) {
+  touch_stack_to_come();
+  for (const volatile char *text = call->kind < INTEGER_EVENT ? call->text : NULL; text && *text;)
+    text++;
+  uint64_t signals = signals_block();
+  events_lock(events);
+  return signals;
+}
+
+HOT void submit(struct thread *thread, const struct call *call) {
+  struct events *events = shared_events;
+  struct thread_events *own = !thread              ? NULL
+                              : *events_of(thread) ? *events_of(thread)
+                                                   : start_thread(thread);
+  if (!own)
+    return;
+  uintptr_t height = STACK_HEIGHT(thread);
+  /* With the lock held, zlib may call the program's own memcpy. */
+  if (RARELY(lock_is_mine(&events->lock) || (own->busy && is_interrupting(own->busy, height)))) {
+    defer(events, own, *call);
+    return;
+  }
+  bool locks = !__libc_single_threaded;
+  uint64_t signals = locks ? lock_for(events, call) : 0;
+  if (RARELY(own->busy))
+    take_over(events, own);
+  start_work(events, own, height);
+  apply(events, own, call);
+  while (RARELY(!end_work(own)))
+    start_work(events, own, height);
+  if (locks) {
+    lock_release(&events->lock);
+    signals_restore(signals);
+  }
+}
+
+HOT bool is_same_text(const char *left, const char *right) {
+  for (; *left == *right; left++, right++)
+    if (!*left)
+      return true;
+  return false;
+}
+
+/* NULL if the filter drops the name. Names are nearly always literals, so their
+   addresses make a quick first guess. */
+HOT const struct event_name *find_name(const char *text, bool is_event) {
+  struct events *events = shared_events;
+  if (!events || !LOAD(events->session) || hooks_are_off())
+    return NULL;
+  text = text ? text : "(null)";
+  _Atomic(struct event_name *) *guess =
+      &events->name_cache[((uintptr_t)text ^ (uintptr_t)text >> 8) % EVENT_NAME_CACHE_SIZE];
+  struct event_name *name = *guess;
+  if (!name || !is_same_text(name->item.name, text))
+    atomic_store_explicit(guess, name = index_find(&events->names, text), memory_order_release);
+  if (!name || name->session != LOAD(events->session) ||
+      (name->passes && (LOAD(events->child_needs_file) || (is_event && !name->summary))))
+    name = events_prepare_name(text, is_event);
+  return name && (name->passes || (!is_event && process->keeps_contexts)) ? name : NULL;
+}
+
+static uint64_t submit_context_call(enum call_kind kind, const char *key, const char *value) {
+  const struct event_name *name = find_name(key, false);
+  struct thread *thread = name ? this_thread() : NULL;
+  uint64_t serial = thread ? ++thread->serial : 0;
+  submit(thread, &(struct call){kind, name, serial, value, 0});
+  return serial;
+}
+
+EXPORTED void __instr_ev_push(const char *key, const char *value) {
+  submit_context_call(PUSH, key, value ? value : "(null)");
+}
+
+EXPORTED void __instr_ev_pop(const char *key) { submit_context_call(POP, key, NULL); }
+
+EXPORTED void __instr_ev_push_format(const char *key, const char *format, ...) {
+  if (!find_name(key, false))
+    return;
+  int saved_errno = errno;
+  struct arena scratch = {0};
+  char small[256] = "";
+  va_list values;
+  va_start(values, format);
+  int length = vsnprintf(small, sizeof small, format, values);
+  va_end(values);
+  char *large = length >= (int)sizeof small ? arena_allocate(&scratch, (size_t)length + 1) : NULL;
+  if (large) {
+    va_start(values, format);
+    vsnprintf(large, (size_t)length + 1, format, values);
+    va_end(values);
+  }
+  submit_context_call(PUSH, key, large ? large : small);
+  arena_free(&scratch);
+  errno = saved_errno;
+}
+
+EXPORTED uint64_t ABI_CONTEXT_ENTER(const char *function) {
+  return stat_ev_enabled ? submit_context_call(ENTER, "function", function) : 0;
+}
+
+EXPORTED uint64_t ABI_KEYS_WANTED(void) { return stat_ev_enabled; }
+
+EXPORTED uint64_t ABI_KEY_ENTER(const char *key, uint64_t kind, uint64_t bits, uint64_t size) {
+  if (!stat_ev_enabled)
+    return 0;
+  const char *text = (const char *)bits;
+  size_t length = 0;
+  while (kind == ABI_VALUE_STRING && text && length < size && text[length])
+    length++;
+  if (kind == ABI_VALUE_STRING && length < size)
+    return submit_context_call(ENTER, key, text ? text : "null");
+  char buffer[256];
+  struct sink sink = sink_into(buffer, sizeof buffer);
+  if (kind == ABI_VALUE_STRING)
+    sink_bytes(&sink, text, length < sizeof buffer ? length : sizeof buffer - 1);
+  else if (kind == ABI_VALUE_SIGNED)
+    sink_signed(&sink, (int64_t)bits);
+  else
+    sink_unsigned(&sink, bits);
+  return submit_context_call(ENTER, key, sink_string(&sink));
+}
+
+EXPORTED void ABI_CONTEXT_LEAVE(uint64_t serial) {
+  if (serial)
+    submit(this_thread(), &(struct call){.kind = LEAVE, .number = serial});
+}
+
+static void unwind(struct thread *thread, uint64_t serial) {
+  const struct thread_events *own = *events_of(thread);
+  const struct context *top = own ? contexts_top(&own->functions) : NULL;
+  if (own && (own->busy || (top && top->serial > serial)))
+    submit(thread, &(struct call){.kind = UNWIND, .number = serial});
+}
+
+/* In a signal handler that has interrupted a call, they may be half changed. */
+static void visit_contexts(context_visitor *visit, void *argument) {
+  struct thread *thread = thread_in(table_if_any());
+  const struct thread_events *own = thread ? *events_of(thread) : NULL;
+  if (own && own->session && !own->busy)
+    for (struct context_walk walk = {0}; contexts_next(own, &walk);)
+      visit(argument, walk.context->key->item.name, walk.value);
+}
+
+/* `negative` and `size` give the value; one beyond int64_t is summed up as a double. */
+HOT void emit_integer(const char *text, bool negative, uint64_t size) {
+  const struct event_name *name = find_name(text, true);
+  if (!name)
+    return;
+  char digits[REAL_TEXT_SIZE];
+  char *first = digits + sizeof digits;
+  uint64_t rest = size;
+  do
+    *--first = (char)('0' + rest % 10);
+  while (rest /= 10);
+  if (negative)
+    *--first = '-';
+  bool fits = size <= INT64_MAX;
+  uint64_t number = negative ? -size : size;
+  if (RARELY(!fits))
+    WITHOUT_TRACE(number = nearest_real(size));
+  submit(this_thread(), &(struct call){fits ? INTEGER_EVENT : REAL_EVENT, name, number, first,
+                                       (size_t)(digits + sizeof digits - first)});
+}
+
+EXPORTED void __instr_ev_signed(const char *name, int value) {
+  emit_integer(name, value < 0, value < 0 ? -(uint64_t)value : (uint64_t)value);
+}
+
+EXPORTED void __instr_ev_unsigned(const char *name, unsigned long long value) {
+  emit_integer(name, false, value);
+}
+
+EXPORTED void __instr_ev_plain(const char *text) {
+  const struct event_name *name = find_name(text, true);
+  if (name)
+    submit(this_thread(), &(struct call){INTEGER_EVENT, name, 0, "0.0", strlen("0.0")});
+}
+
+EXPORTED void __instr_ev_real(const char *text, double value) {
+  const struct event_name *name = find_name(text, true);
+  char digits[REAL_TEXT_SIZE];
+  size_t length;
+  if (!name)
+    return;
+  WITHOUT_TRACE(length = format_real(digits, value));
+  submit(this_thread(), &(struct call){REAL_EVENT, name, bits_of_real(value), digits, length});
+}
+
+FEATURE(EVENTS_FEATURE, shared_events, .join = events_join, .leave = events_leave_process,
+        .start_child = events_start_child, .reset = events_reset, .unwind = unwind,
+        .visit_contexts = visit_contexts);

@@ -1,0 +1,108 @@
+/* What the gates do as the process starts, loads a module, forks, resets and ends. */
+#include "gates/gates.h"
+
+static void join(bool is_first) {
+  if (!is_first)
+    return;
+  ignore_program_calls();
+  read_gate_variables();
+  notice_program_calls();
+}
+
+/* A gate's record is read from the module's description, which dlclose leaves in place. */
+static void add_module(struct module *module) {
+  const struct abi_module *abi = module->abi;
+  struct module_gates *own = module->feature_data[GATES_FEATURE];
+  size_t count = span_length(section_of(&abi->gates)) / sizeof(struct abi_gate);
+  if (!own) {
+    own = permanent_allocate(sizeof *own + count * sizeof *own->gates);
+    own->has_unread_settings = true;
+    own->count = count;
+    __atomic_store_n(&module->feature_data[GATES_FEATURE], own, __ATOMIC_RELEASE);
+  }
+  struct abi_gate *in_module = follow(&abi->gates.start);
+  for (size_t i = 0; i < own->count; i++) {
+    struct span rest = module_records(module->description);
+    rest.begin += (char *)follow(&in_module[i].record) - (char *)follow(&abi->records.start);
+    record_next(&rest, &own->gates[i].record);
+    own->gates[i].abi = &in_module[i];
+  }
+  own->is_new = process->unsettled = true;
+}
+
+static void repair(void) {
+  gates->gated_symbols = (struct table){0};
+  gates->draft_capacity = 0;
+  gates->rules_changed = process->unsettled = true;
+}
+
+static void before_fork(void) {
+  if (gates->tracer)
+    tracer_before_fork(gates->tracer);
+}
+
+static void start_child(void) {
+  if (gates->tracer)
+    tracer_start_child(gates->tracer);
+  for (struct counter *counter = gates->counters; counter; counter = counter->next) {
+    if (counter->config)
+      counter->config->tally->values[COUNTER_FIRST_HIT] = (uint64_t)counter->next_hit;
+    sequences_start_child(counter);
+  }
+}
+
+static void reset_tally(struct entry *entry) {
+  if (entry->kind != ENTRY_COUNTER)
+    return;
+  uint64_t hits = atomic_exchange(&entry->values[COUNTER_EXECUTED], 0);
+  hits += atomic_exchange(&entry->values[COUNTER_SKIPPED], 0);
+  entry->values[COUNTER_FIRST_HIT] += hits;
+}
+
+static void reset(void) {
+  runtime_enter();
+  ledger_for_each(reset_tally);
+  runtime_leave();
+}
+
+static const char *advice_on(const struct pattern *name) {
+  return name->words ? PATTERN_SPACE_ADVICE : pattern_advice(name);
+}
+
+static void warn_of_counter(const struct pattern *name) {
+  const char *advice = advice_on(name);
+  WARN("counter '", name->text, "' matches no gate in ", process->program, "; ",
+       advice ? advice
+              : "check the name, and that it was compiled with counter=, gate= or gate-calls=");
+}
+
+static void warn_of_unmatched_rules(void) {
+  if (process->forked)
+    return;
+  for (struct counter *counter = gates->counters; counter; counter = counter->next) {
+    if (!counter->matched && counter->origin != ORIGIN_PROGRAM)
+      warn_of_counter(&counter->name);
+    if (counter->key && counter->next_hit && !counter->has_met_key)
+      WARN("no hit of counter '", counter->name.text, "' had a context called '", counter->key,
+           "' in ", process->program);
+    counter->matched = true;
+    counter->has_met_key = true;
+  }
+  for (struct return_rule *rule = gates->returns; rule; rule = rule->next) {
+    const char *advice = advice_on(&rule->spec.name);
+    if (rule->tried && !rule->matched)
+      WARN("return value ", rule->spec.text, " matches no gate in ", process->program,
+           advice ? "; " : "", advice ? advice : "");
+    rule->matched = true;
+  }
+}
+
+static void finish(void) {
+  if (gates->tracer)
+    tracer_set_flags(gates->tracer, TRACE_ENDED);
+  warn_of_unmatched_rules();
+}
+
+FEATURE(GATES_FEATURE, gates, .join = join, .add_module = add_module, .settle = bind_gates,
+        .repair = repair, .before_fork = before_fork, .start_child = start_child, .finish = finish,
+        .reset = reset);

@@ -1,0 +1,40 @@
+#include "os/environment.h"
+
+#include "shared/base/span.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+extern void *__libc_stack_end;
+
+static const char *last_part(const char *path) {
+  for (const char *slash; path && (slash = strchr(path, '/'));)
+    path = slash + 1;
+  return path && *path ? path : "program";
+}
+
+/* argv is not yet known to libc in a .preinit_array function. */
+const char *program_name(void) { return last_part((const char *)getauxval(AT_EXECFN)); }
+
+const char *interpreter_name(void) {
+  const long *start_of_stack = __libc_stack_end;
+  return last_part(*program_invocation_name ? program_invocation_name
+                                            : (const char *)start_of_stack[1]);
+}
+
+const char *setting(const char *variable) {
+  /* A set-uid program must not be steered by its caller. */
+  if (getauxval(AT_SECURE))
+    return NULL;
+  /* A .preinit_array function runs before libc has set `environ`. The kernel's
+     copy follows argc, argv and a null. */
+  long *start_of_stack = __libc_stack_end;
+  char **entry = environ ? environ : (char **)(start_of_stack + start_of_stack[0] + 2);
+  size_t length = strlen(variable);
+  while (*entry && (strncmp(*entry, variable, length) != 0 || (*entry)[length] != '='))
+    entry++;
+  const char *value = *entry ? *entry + length + 1 : "";
+  return span_length(span_trim(span_of(value))) ? value : NULL;
+}

@@ -1,0 +1,90 @@
+#include "os/executable.h"
+
+#include <link.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+/* Only a static program has no PT_PHDR. There the table follows the file's header,
+   which starts the first segment. */
+static uintptr_t load_bias(void) {
+  const ElfW(Phdr) *table = (const void *)getauxval(AT_PHDR);
+  const ElfW(Phdr) *first = table;
+  while (first->p_type != PT_PHDR && first->p_type != PT_LOAD)
+    first++;
+  return (uintptr_t)table - first->p_vaddr - (first->p_type == PT_LOAD ? sizeof(ElfW(Ehdr)) : 0);
+}
+
+bool next_executable_segment(uint32_t type, size_t *next, struct span *segment) {
+  const ElfW(Phdr) *table = (const void *)getauxval(AT_PHDR);
+  for (size_t count = getauxval(AT_PHNUM); *next < count;) {
+    const ElfW(Phdr) *entry = &table[(*next)++];
+    if (entry->p_type == type) {
+      segment->begin = (const char *)(load_bias() + entry->p_vaddr);
+      segment->end = segment->begin + entry->p_memsz;
+      return true;
+    }
+  }
+  return false;
+}
+
+static struct span dynamic_strings(void) {
+  struct span dynamic;
+  uintptr_t start = 0;
+  size_t size = 0;
+  if (next_executable_segment(PT_DYNAMIC, &(size_t){0}, &dynamic))
+    for (const ElfW(Dyn) *entry = (const void *)dynamic.begin; entry->d_tag != DT_NULL; entry++) {
+      start = entry->d_tag == DT_STRTAB ? entry->d_un.d_ptr : start;
+      size = entry->d_tag == DT_STRSZ ? entry->d_un.d_val : size;
+    }
+  /* The loader relocates the address, unless the section is read-only. */
+  start += start < load_bias() ? load_bias() : 0;
+  return (struct span){(const char *)start, (const char *)start + size};
+}
+
+/* The linker stores a name that is the end of another only once. */
+bool executable_imports_any(const char *names) {
+  struct span strings = dynamic_strings();
+  for (const char *string; span_take_strings(&strings, &string, 1);) {
+    const char *end = strings.begin - 1;
+    for (const char *name = names; *name; name += strlen(name) + 1)
+      if ((size_t)(end - string) >= strlen(name) && strcmp(end - strlen(name), name) == 0)
+        return true;
+  }
+  return false;
+}
+
+bool is_in_executable(void) {
+  extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden")));
+  return getauxval(AT_PHDR) == (uintptr_t)&__ehdr_start + __ehdr_start.e_phoff;
+}
+
+/* NOLINTNEXTLINE(readability-redundant-declaration): a static program has none */
+extern ElfW(Dyn) _DYNAMIC[] __attribute__((weak, visibility("hidden")));
+
+bool stays_loaded(void) {
+  bool stays = is_in_executable();
+  for (const ElfW(Dyn) *entry = _DYNAMIC; !stays && entry->d_tag != DT_NULL; entry++)
+    stays = entry->d_tag == DT_FLAGS_1 && entry->d_un.d_val & DF_1_NODELETE;
+  return stays;
+}
+
+void *follow_note_in_executable(const struct runtime_note *own) {
+  struct span notes;
+  for (size_t next = 0; next_executable_segment(PT_NOTE, &next, &notes);)
+    for (; span_length(notes) >= sizeof *own; notes.begin += sizeof(uint32_t)) {
+      const struct runtime_note *note = (const void *)notes.begin;
+      if (memcmp(note, own, offsetof(struct runtime_note, distance)) == 0)
+        return (char *)&note->distance + note->distance;
+    }
+  return NULL;
+}
+
+static bool is_in_first_namespace;
+
+/* The loader's list stands still while it runs constructors. */
+void find_namespace(void) {
+  for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next)
+    is_in_first_namespace |= map->l_ld == _DYNAMIC;
+}
+
+bool may_use_keys(void) { return is_in_first_namespace || is_in_executable(); }

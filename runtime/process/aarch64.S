@@ -1,0 +1,4 @@
+#include "os/aarch64_stub.inc"
+
+        stub    ABI_ATTACH, thread_attach
+        stub    ABI_ATTACH_FILE, thread_attach_file

@@ -1,0 +1,147 @@
+/* Gives threads their blocks of each module's slots. */
+#include "os/before_libc.h"
+#include "os/system.h"
+#include "process/module.h"
+
+static uint64_t *tls_word(intptr_t tls_offset) {
+  return (uint64_t *)(thread_pointer() + tls_offset);
+}
+
+static uint64_t distance_to(const struct module *module, const struct chunk *block) {
+  return (uintptr_t)block->payload - (uintptr_t)module->slots;
+}
+
+/* The code reads the two words in the opposite order, so it never has the new offset alone. */
+static void prepare_tables(void *its_abi) {
+  struct abi_module *abi = its_abi;
+  struct module *module = module_of(abi);
+  runtime_enter();
+  own_table();
+  if (!module->entry_plus_one && abi->no_block == ABI_NO_BLOCK)
+    module->entry_plus_one = tables_add_entry() + 1;
+  if (module->entry_plus_one) {
+    abi->entry = (uintptr_t)&process->tables.blank->distances[module->entry_plus_one - 1];
+  } else if (abi->no_block == ABI_NO_BLOCK) {
+    WARN_OF_LOSS("over 4000 instrumented libraries are loaded; the rest are not counted");
+    store->header->flags |= PROFILE_INCOMPLETE;
+    abi->no_block = distance_to(module, module->blocks.discarded);
+  }
+  __atomic_store_n(&abi->table_word,
+                   module->entry_plus_one ? process->tables.word_offset : ZERO_WORD_OFFSET,
+                   __ATOMIC_RELEASE);
+  runtime_leave();
+}
+
+static uint64_t *distance_in_table(struct abi_module *abi) {
+  if (!table_if_any() || !module_of(abi)->entry_plus_one ||
+      __atomic_load_n(&abi->table_word, __ATOMIC_ACQUIRE) != known_word_offset)
+    call_keeping_vectors(prepare_tables, abi);
+  size_t entry_plus_one = module_of(abi)->entry_plus_one;
+  return entry_plus_one ? &known_table()->distances[entry_plus_one - 1] : &abi->no_block;
+}
+
+/* The thread pointer is a temporary one, so anything may be written beside it. */
+static void attach_before_libc(struct abi_module *abi, intptr_t tls_offset) {
+  struct span slots = section_of(&abi->slots);
+  uint64_t *scratch = required(pages_allocate(span_length(slots) + sizeof *scratch));
+  *scratch = (uintptr_t)(scratch + 1) - (uintptr_t)slots.begin;
+  if (!tls_offset)
+    abi->table_word = SPARE_WORD_OFFSET;
+  *tls_word(tls_offset ? tls_offset : abi->table_word) =
+      tls_offset ? *scratch : (uintptr_t)scratch - abi->entry;
+}
+
+void thread_attach(struct abi_module *abi, intptr_t tls_offset) {
+  if (is_before_libc()) {
+    attach_before_libc(abi, tls_offset);
+    return;
+  }
+  uint64_t signals = signals_block();
+  if (!module_of(abi))
+    module_register_from_hook(abi);
+  struct module *module = module_of(abi);
+  bool is_ignored = hooks_are_off();
+  uint64_t *distance = tls_offset ? tls_word(tls_offset) : distance_in_table(abi);
+  is_ignored |= !tls_offset && known_table() == process->tables.ignoring;
+  if (tls_offset && module->tls_offset != tls_offset)
+    module->tls_offset = tls_offset;
+  /* A signal handler may have got here first. A table keeps its blocks from thread to thread. */
+  if (*distance == ABI_NO_BLOCK)
+    *distance = distance_to(module, is_ignored ? module->blocks.discarded
+                                               : blocks_claim(&module->blocks, !tls_offset));
+  signals_restore(signals);
+}
+
+void thread_attach_file(const struct abi_file *file, intptr_t tls_offset) {
+  uint64_t distance;
+  while ((distance = __atomic_load_n(tls_word(tls_offset), __ATOMIC_RELAXED)) == ABI_NO_BLOCK)
+    thread_attach(follow(&file->module), tls_offset);
+  *tls_word(file->word_offset) = (uintptr_t)follow(&file->slots) + distance;
+}
+
+/* A file's word only repeats the module's, so this follows any change to that. */
+static void detach_files(const struct module *module) {
+  for (const struct abi_file *file = (const void *)module->files.begin;
+       file != (const void *)module->files.end; file++)
+    if (file->word_offset)
+      *tls_word(file->word_offset) = (uintptr_t)follow(&file->no_block);
+}
+
+/* With no block, any call comes to thread_attach. */
+void ignore_program_calls(void) {
+  ASSERT(holds_lock());
+  if (process->ignore_depth++ > 0)
+    return;
+  process->alerts++;
+  process->ignored_thread = thread_pointer();
+  tables_start_ignoring();
+  for (struct module *module = process->present_modules; module; module = module->next_present)
+    if (module->tls_offset && !module->closed) {
+      module->saved_tls_word = *tls_word(module->tls_offset);
+      *tls_word(module->tls_offset) = ABI_NO_BLOCK;
+      detach_files(module);
+    }
+}
+
+void notice_program_calls(void) {
+  if (--process->ignore_depth > 0)
+    return;
+  for (struct module *module = process->present_modules; module; module = module->next_present) {
+    uint64_t *word = module->tls_offset ? tls_word(module->tls_offset) : NULL;
+    if (word && (module->saved_tls_word || *word == distance_to(module, module->blocks.discarded)))
+      *word = module->saved_tls_word ? module->saved_tls_word : ABI_NO_BLOCK;
+    module->saved_tls_word = 0;
+    detach_files(module);
+  }
+  tables_stop_ignoring();
+  process->ignored_thread = NULL;
+  process->alerts--;
+}
+
+static bool is_block_of(const struct module *module, uint64_t distance) {
+  const struct chunk *block = module->blocks.newest;
+  while (block && distance_to(module, block) != distance)
+    block = block->older;
+  return block;
+}
+
+void modules_start_child(void) {
+  struct thread_table *table = table_if_any();
+  for (struct module *module = process->modules; module; module = module->next) {
+    chunk_publish(module->stored);
+    if (module->baseline)
+      chunk_destroy(module->baseline);
+    module->baseline = NULL;
+    module->saved_tls_word = 0;
+    uint64_t own[2] = {module->tls_offset ? *tls_word(module->tls_offset) : ABI_NO_BLOCK,
+                       table && module->entry_plus_one
+                           ? table->distances[module->entry_plus_one - 1]
+                           : ABI_NO_BLOCK};
+    bool is_kept[2] = {is_block_of(module, own[0]), is_block_of(module, own[1])};
+    blocks_start_child(&module->blocks);
+    for (int by_table = 0; by_table < 2; by_table++)
+      if (is_kept[by_table])
+        blocks_adopt(&module->blocks,
+                     (struct chunk *)((uintptr_t)module->slots + own[by_table]) - 1, by_table);
+  }
+}

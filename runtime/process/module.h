@@ -1,0 +1,60 @@
+/* The instrumented executable and libraries in the process. */
+#ifndef INSTR_PROCESS_MODULE_H
+#define INSTR_PROCESS_MODULE_H
+
+#include "abi/abi.h"
+#include "store/blocks.h"
+#include "process/process.h"
+#include "shared/base/span.h"
+
+/* Outlives dlclose, and is used again if the same library comes back. */
+struct module {
+  struct module *next;
+  struct module *next_present; /* or, once it has gone, the next with the same description */
+  struct chunk *description;
+  struct chunk *stored;   /* the same, as the file has it */
+  struct abi_module *abi; /* NULL once it has gone */
+  bool closed;            /* its destructors have run. At exit, its code may still run too. */
+  const struct abi_slot *slots;
+  /* Where threads keep their distances (abi.h). Each is zero until that kind of code has run. */
+  _Atomic intptr_t tls_offset;
+  size_t entry_plus_one;
+  uint64_t saved_tls_word;
+  struct span files; /* only an executable has any, so they never go */
+  struct block_pool blocks;
+  struct chunk *baseline; /* NULL until instr_reset */
+  void *feature_data[FEATURE_LIMIT];
+};
+
+/* What one of the distances in abi.h leads to. */
+static inline void *follow(const int32_t *distance) { return (char *)distance + *distance; }
+
+static inline struct span section_of(const struct abi_section *section) {
+  return (struct span){follow(&section->start), follow(&section->stop)};
+}
+
+static inline struct module *module_of(const struct abi_module *abi) {
+  return (struct module *)(uintptr_t)__atomic_load_n(&abi->state, __ATOMIC_ACQUIRE);
+}
+
+/* Makes a module known. Needs the lock. */
+void module_register(struct abi_module *abi);
+/* The same for a hook, since a module's code may run before its constructor. */
+void module_register_from_hook(struct abi_module *abi);
+
+/* libc may call back into the program on the runtime's behalf, as to a static program's own
+   strlen. Between these two, this thread's calls are neither counted nor gated. They nest, and
+   need the lock. */
+void ignore_program_calls(void);
+void notice_program_calls(void);
+
+/* Moves every module over to a forked child's file. */
+void modules_start_child(void);
+
+/* The hook behind ABI_ATTACH: gives this thread a block of the module's slots. The offset is
+   zero for -fPIC code. */
+void thread_attach(struct abi_module *abi, intptr_t tls_offset);
+/* The hook behind ABI_ATTACH_FILE: does that if need be, and sets the file's word. */
+void thread_attach_file(const struct abi_file *file, intptr_t tls_offset);
+
+#endif

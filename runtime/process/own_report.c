@@ -1,0 +1,110 @@
+#include "process/own_report.h"
+
+#include "os/clock.h"
+#include "shared/rows/reader.h"
+#include "process/module.h"
+#include "os/system.h"
+#include "shared/render/report.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+enum { BUFFER_SIZE = 16000 };
+
+struct chunk_list {
+  void **chunks;
+  size_t count;
+  size_t capacity;
+};
+
+static void list_chain(struct chunk_list *list, struct chunk *chunk) {
+  for (; chunk; chunk = chunk->older, list->count++)
+    if (list->count < list->capacity)
+      list->chunks[list->count] = chunk;
+}
+
+static void list_chunks(struct chunk_list *list) {
+  list->count = 0;
+  list_chain(list, store->ledger.newest);
+  list_chain(list, store->other_chunks);
+  for (struct module *module = process->modules; module; module = module->next) {
+    list_chain(list, module->description);
+    list_chain(list, module->blocks.newest);
+    list_chain(list, module->baseline);
+  }
+}
+
+static bool read_own_chunks(struct snapshot *snapshot) {
+  struct chunk_list list = {0};
+  /* Other threads may be adding blocks meanwhile. */
+  for (list_chunks(&list); list.count > list.capacity; list_chunks(&list)) {
+    list.capacity = 2 * list.count;
+    list.chunks = arena_allocate(&snapshot->arena, list.capacity * sizeof *list.chunks);
+    if (!list.chunks)
+      break;
+  }
+  const char *problem = snapshot->arena.failed
+                            ? NULL
+                            : profile_read_chunks(snapshot, store->header, list.chunks, list.count);
+  problem = snapshot->arena.failed ? error_text(ENOMEM) : problem;
+  if (problem)
+    WARN("cannot make the report: ", problem);
+  return !problem;
+}
+
+struct report_job {
+  struct snapshot snapshot;
+  char *buffer;
+  bool as_json;
+};
+
+static int write_report(long file, void *context) {
+  const struct report_job *job = context;
+  struct sink sink = {
+      .buffer = job->buffer, .capacity = BUFFER_SIZE, .drain = drain_to_file, .target = &file};
+  if (!job->buffer)
+    return ENOMEM;
+  if (job->as_json)
+    report_json(&sink, &job->snapshot);
+  else
+    report_text(&sink, &job->snapshot,
+                &(struct text_options){.base_folder = store->folder.start_folder});
+  return sink_flush(&sink);
+}
+
+static int write_report_file(struct report_job *job, const char *subfolder, const char *stem) {
+  struct arena *scratch = &job->snapshot.arena;
+  const char *name = ARENA_JOIN(scratch, stem, job->as_json ? ".json" : ".txt");
+  int error = run_folder_put(&store->folder, &(struct new_file){subfolder, name, write_report, job},
+                             scratch);
+  if (error && !store_is_borrowed() && !atomic_exchange(&store->complained, true))
+    WARN("cannot write ", name, " in ", store->folder.path, subfolder ? "/" : "",
+         subfolder ? subfolder : "", ": ", error_text(error),
+         "; running on (instr report reads the counts from the live data)");
+  return error;
+}
+
+int write_reports(const char *subfolder, const char *stem, unsigned choices) {
+  store->header->elapsed = microseconds_now(CLOCK_MONOTONIC) - store->phase_started;
+  if (!choices)
+    return 0;
+  struct report_job job = {0};
+  ignore_program_calls();
+  bool is_read = read_own_chunks(&job.snapshot);
+  snapshot_finish(&job.snapshot);
+  job.buffer = arena_allocate(&job.snapshot.arena, BUFFER_SIZE);
+  int error = is_read ? 0 : ENOMEM;
+  if (!error && stem && choices & REPORT_TEXT)
+    error = write_report_file(&job, subfolder, stem);
+  job.as_json = true;
+  if (!error && stem && choices & REPORT_JSON)
+    error = write_report_file(&job, subfolder, stem);
+  job.as_json = false;
+  if (is_read && choices & REPORT_STDERR && stderr_is_unchanged())
+    write_report(STDERR_FILENO, &job);
+  else if (is_read && choices & REPORT_STDERR)
+    WARN("the report was not printed, since the program has closed or replaced stderr");
+  notice_program_calls();
+  snapshot_free(&job.snapshot);
+  return error;
+}

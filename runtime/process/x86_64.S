@@ -1,0 +1,4 @@
+#include "os/x86_64_stub.inc"
+
+        stub    ABI_ATTACH, thread_attach, 0
+        stub    ABI_ATTACH_FILE, thread_attach_file, 0

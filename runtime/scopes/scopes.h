@@ -1,0 +1,101 @@
+/* Metrics and the names of scopes. */
+#ifndef INSTR_SCOPES_SCOPES_H
+#define INSTR_SCOPES_SCOPES_H
+
+#include "abi/heap.h"
+#include "os/clock.h"
+#include "os/index.h"
+#include "threads/thread.h"
+
+#include <instr/scopes.h>
+
+enum { SCOPES_FEATURE = 2 };
+enum { METRIC_TIME, METRIC_MEMORY, FIRST_USER_METRIC, MOST_METRICS = 32 };
+
+struct instr_metric {
+  uint32_t index; /* of its tree in each thread */
+  const char *name;
+  /* The program's own, which it must not unload while their scopes are open. */
+  instr_metric_read *read;
+  instr_scope_hook *hook;
+  void *data;
+  struct clock clock;
+  _Atomic uint64_t reading_at_reset; /* zero unless all threads read the same */
+};
+
+struct scopes {
+  _Atomic(struct instr_metric *) metrics[MOST_METRICS];
+  struct index names;
+  size_t last_number;
+  size_t capacity;                        /* of names_by_number */
+  _Atomic(const char **) names_by_number; /* for hooks; copied when it is full */
+  struct heap_account *_Atomic heap;      /* NULL unless the heap is followed */
+  _Atomic uint32_t heap_gap;
+};
+
+extern HIDDEN struct scopes *scopes;
+
+struct thread_scopes {
+  struct tree *trees[MOST_METRICS];
+  /* The tree of time, while timers.c may do without hooks.c. Other threads only ever clear it. */
+  _Atomic(struct tree *) quick_tree;
+  uint64_t allocated; /* the memory metric */
+  bool awaits_heap;   /* operator new has been called, and has not yet reached the heap */
+};
+
+_Static_assert(sizeof(struct thread_scopes) <= sizeof(struct thread_parts) / FEATURE_LIMIT,
+               "it fits");
+
+static inline struct thread_scopes *scopes_in(struct thread_table *table) {
+  return (struct thread_scopes *)table->state.of[SCOPES_FEATURE];
+}
+
+static inline struct thread_scopes *scopes_of(struct thread *thread) {
+  return scopes_in(table_of(thread));
+}
+
+/* The trees of this thread, or of those that had its state before. */
+static inline struct tree **kept_trees(struct thread *thread) {
+  return (struct tree **)table_of(thread)->kept.of[SCOPES_FEATURE];
+}
+
+#define CALLED_FROM ((uintptr_t)__builtin_return_address(0))
+
+/* Sets a busy tree's costs to what the hooks take now. It runs them, so they are given it. */
+typedef void calibration(struct tree *tree);
+
+struct opening {
+  const void *frame; /* of the function that opens the scope; NULL if that may outlive it */
+  uintptr_t from;
+  calibration *calibrate; /* for time */
+};
+
+/* hooks.c */
+
+/* The plugin's hooks for time, in every case that timers.c does not take itself. */
+uint64_t time_open(struct abi_scope *site, const void *frame, uintptr_t from, calibration *measure);
+void time_close(uint64_t serial);
+/* Returns a serial, or 0 if it opened nothing. */
+uint64_t scope_open(struct instr_metric *metric, const char *name, struct opening opening);
+void scope_close(const struct instr_metric *metric, uint64_t serial);
+
+/* timers.c */
+calibration time_calibrate;
+
+/* heap.c */
+
+/* Starts the executable's heap library, or notes that it has none. Call it without the lock. */
+void heap_find(void);
+/* After a fork or a reset, the peak starts from what is live. */
+void heap_restart(void);
+/* `live` includes `size`. */
+void heap_add(uint64_t size, uint64_t live);
+
+/* names.c */
+
+/* Makes a metric known. Needs the lock. */
+void metric_add(struct instr_metric *metric, const char *unit);
+/* Takes the lock if it must. */
+uint32_t scope_number(const char *name, const char *symbol, const char *file, unsigned line);
+
+#endif

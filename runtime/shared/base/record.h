@@ -1,0 +1,28 @@
+/* Reads the records that abi/record.h lays out. */
+#ifndef INSTR_BASE_RECORD_H
+#define INSTR_BASE_RECORD_H
+
+#include "abi/record.h"
+#include "shared/base/span.h"
+
+/* The fields point into the text that was read. */
+struct record {
+  const char *fields[RECORD_FIELD_COUNT];
+};
+
+/* Takes the first record from `rest`. Returns false if there is no whole one. */
+bool record_next(struct span *rest, struct record *record);
+
+enum record_kind record_kind(const struct record *record);
+bool record_has(const struct record *record, enum record_flag flag);
+/* Zero if the field is not a number. */
+unsigned record_number(const struct record *record, enum record_field field);
+
+/* An edge names a function by a hash of its symbol and place. A callee that the linker chooses
+   has no place: an empty file, and line 0. */
+struct function_key {
+  char text[11];
+};
+struct function_key function_key(const char *symbol, const char *file, uint64_t line);
+
+#endif

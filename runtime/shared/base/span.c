@@ -1,0 +1,121 @@
+#include "shared/base/span.h"
+
+#include <string.h>
+
+bool parse_fail(struct parse_error *error, const char *at, const char *message) {
+  *error = (struct parse_error){message, at};
+  return false;
+}
+
+struct span span_of(const char *text) {
+  return (struct span){text, text + strlen(text)};
+}
+
+static bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+
+struct span span_trim(struct span text) {
+  while (text.begin < text.end && is_space(text.begin[0]))
+    text.begin++;
+  while (text.begin < text.end && is_space(text.end[-1]))
+    text.end--;
+  return text;
+}
+
+size_t span_length(struct span text) { return (size_t)(text.end - text.begin); }
+
+bool span_is(struct span text, const char *word) {
+  return span_length(text) == strlen(word) && memcmp(text.begin, word, span_length(text)) == 0;
+}
+
+bool span_is_word(struct span text, const char *word) {
+  for (; text.begin < text.end; text.begin++, word++) {
+    char c = *text.begin;
+    if (!*word || (c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c) != *word)
+      return false;
+  }
+  return !*word;
+}
+
+/* The first comma outside braces. Braces that are never closed do not count. */
+static const char *end_of_item(struct span list) {
+  const char *first_comma = list.end;
+  size_t depth = 0;
+  for (const char *at = list.begin; at < list.end; at += *at == '\\' && at + 1 < list.end ? 2 : 1) {
+    if (*at == ',' && !depth)
+      return at;
+    if (*at == ',' && first_comma == list.end)
+      first_comma = at;
+    depth += *at == '{' ? 1 : *at == '}' && depth ? -1 : 0;
+    first_comma = depth ? first_comma : list.end;
+  }
+  return first_comma;
+}
+
+bool span_next_item(struct span *list, struct span *item) {
+  while (list->begin < list->end) {
+    const char *stop = end_of_item(*list);
+    *item = span_trim((struct span){list->begin, stop});
+    list->begin = stop < list->end ? stop + 1 : stop;
+    if (span_length(*item))
+      return true;
+  }
+  return false;
+}
+
+bool span_cut_last_field(struct span *text, struct span *field) {
+  for (const char *start = text->end; start > text->begin; start--)
+    if (start[-1] == ':') {
+      *field = span_trim((struct span){start, text->end});
+      text->end = start - 1;
+      return true;
+    }
+  return false;
+}
+
+static bool has_zero_byte(const char *eight) {
+  const uint64_t ones = UINT64_MAX / 255;
+  uint64_t word;
+  __builtin_memcpy(&word, eight, sizeof word);
+  return (word - ones) & ~word & ones << 7;
+}
+
+bool span_take_strings(struct span *bytes, const char **strings, size_t count) {
+  const char *next = bytes->begin;
+  for (size_t i = 0; i < count; i++, next++) {
+    strings[i] = next;
+    while (bytes->end - next >= (ptrdiff_t)sizeof(uint64_t) && !has_zero_byte(next))
+      next += sizeof(uint64_t);
+    while (next < bytes->end && *next)
+      next++;
+    if (next == bytes->end)
+      return false;
+  }
+  bytes->begin = next;
+  return true;
+}
+
+bool span_to_integer(struct span text, int64_t *number, struct parse_error *error) {
+  text = span_trim(text);
+  const char *next = text.begin;
+  bool negative = next < text.end && *next == '-';
+  next += negative;
+  if (next == text.end)
+    return parse_fail(error, next, "expected a number");
+  for (*number = 0; next < text.end; next++) {
+    if (!is_digit(*next))
+      return parse_fail(error, next,
+                        strchr(" ;|", *next) ? "expected a digit; a list takes commas"
+                                             : "expected a digit");
+    if (__builtin_mul_overflow(*number, 10, number) ||
+        __builtin_add_overflow(*number, negative ? '0' - *next : *next - '0', number))
+      return parse_fail(error, text.begin, "the number does not fit in 63 bits");
+  }
+  return true;
+}
+
+bool span_to_natural(struct span text, int64_t *number, struct parse_error *error) {
+  text = span_trim(text);
+  if (span_length(text) && *text.begin == '-')
+    return parse_fail(error, text.begin, "expected a digit");
+  return span_to_integer(text, number, error);
+}

@@ -1,0 +1,40 @@
+/* The blocks of count slots for one module. A thread adds to its own block
+   alone. When it dies, another takes the block over and adds on top.
+
+   Nothing runs at thread exit: the kernel is asked who is still alive. So calls
+   from the last TLS destructor count, and dlclose leaves no callback behind. */
+#ifndef INSTR_STORE_BLOCKS_H
+#define INSTR_STORE_BLOCKS_H
+
+#include "shared/rows/format.h"
+
+/* The `module` of a pool whose blocks stay out of the file. */
+enum { PRIVATE_BLOCKS = 0 };
+
+struct block_pool {
+  uint32_t module;
+  _Atomic size_t slot_count;
+  _Atomic(struct chunk *) newest;
+  _Atomic(struct chunk *) next_to_try; /* newer ones were in use when last seen */
+  _Atomic size_t block_count;
+  atomic_flag making_spares;
+  atomic_long claims_until_sweep;
+  struct chunk *discarded; /* takes the calls that must not be counted */
+};
+
+void blocks_init(struct block_pool *pool, uint32_t module, size_t slot_count);
+
+/* Gives this thread a block, until it dies or else `for_good`. Takes no lock; signals must be
+   blocked. */
+struct chunk *blocks_claim(struct block_pool *pool, bool for_good);
+
+/* Frees every block for reuse, when no thread can be using one. */
+void blocks_release_all(struct block_pool *pool);
+
+/* These are for a forked child. The first puts private zeros in place of the blocks, since a fiber
+   from another thread may hold one. The second makes such a place this thread's block, as its
+   address may be held in a register. */
+void blocks_start_child(struct block_pool *pool);
+void blocks_adopt(struct block_pool *pool, struct chunk *block, bool for_good);
+
+#endif

@@ -1,0 +1,248 @@
+#include "store/store.h"
+
+#include "os/clock.h"
+#include "os/pages.h"
+#include "os/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <time.h>
+
+struct store *store;
+
+static void complain(const char *path, int error_number) {
+  if (!atomic_exchange(&store->complained, true))
+    WARN("cannot write ", path, ": ", error_text(error_number),
+         "; running on, but counts will be missing (INSTR_OUTPUT chooses another folder)");
+}
+
+void store_note_no_memory(void) {
+  store->header->flags |= PROFILE_INCOMPLETE;
+  complain("a thread's figures", ENOMEM);
+}
+
+static void copy_name(char *field, const char *name) {
+  struct sink sink = sink_into(field, PROFILE_NAME_SIZE);
+  sink_text(&sink, name);
+}
+
+static struct profile_header *create_header(const char *program) {
+  struct utsname system = {0};
+  SYSTEM(uname, &system);
+  struct profile_header *header = permanent_allocate(sizeof *header);
+  memcpy(header->magic, PROFILE_MAGIC, sizeof header->magic);
+  header->version = PROFILE_VERSION;
+  header->pid = (uint32_t)SYSTEM(getpid);
+  header->started = microseconds_now(CLOCK_REALTIME);
+  store->phase_started = microseconds_now(CLOCK_MONOTONIC);
+  copy_name(header->program, program);
+  copy_name(header->host, system.nodename);
+  header->checksum = header_checksum(header);
+  header->reserved_size = page_size();
+  os->log = &header->log;
+  return header;
+}
+
+static int write_header(long file) {
+  char bytes[PROFILE_ALIGNMENT];
+  int error = 0;
+  for (size_t offset = 0; !error && offset < page_size(); offset += sizeof bytes) {
+    memset(bytes, 0, sizeof bytes);
+    memcpy(bytes, store->header, offset ? 0 : sizeof *store->header);
+    error = write_all(file, bytes, sizeof bytes, (int64_t)offset);
+  }
+  return error;
+}
+
+static int start_file(long file, void *unused) {
+  (void)unused;
+  struct stat status = {0};
+  SYSTEM(fstat, file, &status);
+  int error = write_header(file);
+  long mapped =
+      error ? -error : SYSTEM(mmap, 0, page_size(), PROT_READ | PROT_WRITE, MAP_SHARED, file);
+  if (mapped < 0)
+    return (int)-mapped;
+  if (store->file_header) {
+    reserve_close(&store->reserve);
+    pages_free(store->file_header, page_size());
+  }
+  store->header = store->file_header = (struct profile_header *)mapped;
+  os->log = &store->header->log;
+  store->path = NULL;
+  store->device = status.st_dev;
+  store->inode = status.st_ino;
+  store->names_missing = false;
+  reserve_open(&store->reserve, file);
+  return 0;
+}
+
+static int create_file(bool in_child) {
+  store->stem = run_folder_stem(store->header);
+  struct new_file file = {NULL, ARENA_JOIN(permanent_arena(), store->stem, PROFILE_SUFFIX),
+                          start_file, NULL};
+  int error = in_child ? run_folder_put(&store->folder, &file, permanent_arena())
+                       : run_folder_create(&store->folder, &file);
+  if (!error)
+    store->path = ARENA_JOIN(permanent_arena(), store->folder.path, "/", file.name);
+  return error;
+}
+
+void store_open(const char *program) {
+  if (store->header)
+    return;
+  store->header = create_header(program);
+  /* A set-uid program must not write where its caller chooses. */
+  if (getauxval(AT_SECURE)) {
+    if (getauxval(AT_UID) == getauxval(AT_EUID) && getauxval(AT_GID) == getauxval(AT_EGID))
+      WARN(program, " has more rights than its caller, such as file capabilities, so it ignores "
+                    "the INSTR_ variables and writes no run folder");
+    return;
+  }
+  reserve_choose_size(&store->reserve);
+  int error = run_folder_choose(&store->folder, store->header);
+  error = error ? error : create_file(false);
+  if (error)
+    complain(store->folder.path, error);
+}
+
+void store_open_for_child(void) {
+  if (store->header == store->file_header)
+    store->last_inherited_module = store->last_number;
+  store->header = create_header(store->header->program);
+  store->other_chunks = NULL;
+  store->error_at_fork = store->stem ? create_file(true) : 0;
+  if (store->error_at_fork && !store->path)
+    complain(store->folder.path, store->error_at_fork);
+  if (store_is_borrowed())
+    os->log = &store->file_header->log;
+}
+
+static size_t chunk_size(size_t payload_size) {
+  return whole_pages(sizeof(struct chunk) + payload_size);
+}
+
+struct chunk *chunk_in_batch(struct chunk *first, size_t index) {
+  return (struct chunk *)((char *)first + index * chunk_size(first->payload_size));
+}
+
+struct chunk *chunks_create(enum chunk_kind kind, uint32_t module, size_t payload_size,
+                            size_t count) {
+  struct chunk *first = pages_allocate(count * chunk_size(payload_size));
+  for (size_t i = 0; first && i < count; i++) {
+    struct chunk *chunk = chunk_in_batch(first, i);
+    chunk->kind = kind;
+    chunk->module = module;
+    chunk->payload_size = payload_size;
+    chunk->batch_size = i ? 0 : count;
+  }
+  return first;
+}
+
+void chunks_forget(struct chunk *first) {
+  size_t size = first->batch_size * chunk_size(first->payload_size);
+  if (size && SYSTEM(mmap, first, size, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1) < 0)
+    required(NULL);
+}
+
+void chunk_destroy(struct chunk *chunk) { pages_free(chunk, chunk_size(chunk->payload_size)); }
+
+void chunk_push(_Atomic(struct chunk *) *newest, struct chunk *chunk) {
+  struct chunk *older = *newest;
+  do
+    chunk->older = older;
+  while (!atomic_compare_exchange_weak(newest, &older, chunk));
+}
+
+void chunk_replace(struct chunk *chunk, struct chunk *fresh) {
+  if (move_pages_over(chunk, chunk_size(fresh->payload_size), fresh) != 0)
+    required(NULL);
+}
+
+/* Opened each time: the program could close or reuse a descriptor kept open. Another
+   thread may have the last free one for a moment, so until that has failed once, this waits. */
+static long open_file(void) {
+  enum { MOST_WAITS = 1000 };
+  int waits = store->complained || store->reserve.size ? 0 : MOST_WAITS;
+  long file;
+  while ((file = SYSTEM(openat, AT_FDCWD, store->path, O_RDWR | O_NOFOLLOW | O_CLOEXEC)) ==
+             -EMFILE &&
+         waits-- > 0)
+    sleep_briefly();
+  if (file < 0)
+    return file;
+  struct stat status = {0};
+  SYSTEM(fstat, file, &status);
+  if (status.st_dev == store->device && status.st_ino == store->inode)
+    return file;
+  SYSTEM(close, file);
+  return -ESTALE;
+}
+
+/* Writing every byte, zeros too, claims the disk space now. A hole would bring
+   SIGBUS later if the disk filled up. The header has shown that the file can be mapped,
+   so a MAP_FIXED that fails here leaves the chunk as it was. */
+static int append(struct chunk *chunk, size_t count) {
+  size_t size = count * chunk_size(chunk->payload_size);
+  bool changes = !is_module(chunk);
+  long file = open_file();
+  if (file < 0 && store->file_header->reserved_size + size > store->reserve.size)
+    return (int)-file;
+  uint64_t offset = atomic_fetch_add(&store->file_header->reserved_size, size);
+  if (file < 0)
+    return reserve_put(&store->reserve, offset, chunk, size, changes) ? 0 : (int)-file;
+  int error = write_all(file, chunk, size, (int64_t)offset);
+  if (!error && changes) {
+    long mapped =
+        SYSTEM(mmap, chunk, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, offset);
+    error = mapped < 0 ? (int)-mapped : 0;
+  }
+  SYSTEM(close, file);
+  return error;
+}
+
+/* A child's own numbers for modules, trees and names would clash with those of the file's owner. */
+static bool suits_borrowed_file(const struct chunk *chunk) {
+  return chunk->kind == CHUNK_LEDGER ? !store->ledger.has_numbered_names
+                                     : (is_module(chunk) || chunk->kind == CHUNK_COUNTS) &&
+                                           chunk->module <= store->last_inherited_module;
+}
+
+void chunks_publish(struct chunk *chunk, size_t count) {
+  ASSERT(signals_are_blocked());
+  bool is_borrowed = store_is_borrowed();
+  bool may_append = !is_borrowed || suits_borrowed_file(chunk);
+  bool is_there = is_borrowed && may_append && is_module(chunk);
+  if (!store->path || store->names_missing || is_there)
+    return;
+  for (size_t i = 0; i < count; i++)
+    chunk_in_batch(chunk, i)->checksum = chunk_checksum(chunk_in_batch(chunk, i));
+  int error = may_append ? append(chunk, count) : store->error_at_fork;
+  if (!error) {
+    store->file_header->completed_chunks += count;
+    return;
+  }
+  for (size_t i = 0; i < count; i++)
+    chunk_in_batch(chunk, i)->checksum = 0;
+  if (is_module(chunk) && !is_borrowed)
+    store->names_missing = true;
+  /* A server's children all see this flag, so only the first of them complains. */
+  if (atomic_fetch_or(&store->file_header->flags, PROFILE_INCOMPLETE) & PROFILE_INCOMPLETE)
+    store->complained = true;
+  complain(store->path, error);
+  store->header->flags |= PROFILE_INCOMPLETE;
+}
+
+void store_check_file(void) {
+  struct stat status;
+  long error = store->path ? SYSTEM(newfstatat, AT_FDCWD, store->path, &status, 0) : 0;
+  /* After a chroot the file is only out of sight. */
+  if (error == -ENOENT && !store->reserve.size)
+    complain(store->path, ENOENT);
+}

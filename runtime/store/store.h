@@ -1,0 +1,74 @@
+/* The process's live data file. A chunk starts as private memory, and is then
+   written to the file and mapped from it at the same address. If that fails it
+   stays private, so counting and the reports at exit go on as before. */
+#ifndef INSTR_STORE_STORE_H
+#define INSTR_STORE_STORE_H
+
+#include "os/state.h"
+#include "store/ledger.h"
+#include "store/reserve.h"
+#include "store/run_folder.h"
+
+#include <stdbool.h>
+
+struct store {
+  struct profile_header *header;
+  /* The same, unless the file is *borrowed*: a forked child that could make no file adds its
+     counts to an ancestor's. Only the modules from before that fork are known there. */
+  struct profile_header *file_header;
+  uint32_t last_inherited_module;
+  int error_at_fork;
+  uint64_t phase_started; /* monotonic microseconds, at the start or the last reset */
+  struct run_folder folder;
+  const char *stem; /* of its files' names; NULL if there is no run folder */
+  const char *path; /* NULL if there is no file */
+  uint64_t device;
+  uint64_t inode;
+  struct reserve reserve;
+  atomic_bool names_missing; /* so further counts could not be read back */
+  atomic_bool complained;
+  _Atomic uint32_t last_number; /* of those given to modules and trees */
+  struct ledger ledger;
+  _Atomic(struct chunk *) other_chunks; /* all that are neither the ledger's nor a module's */
+};
+
+/* The process's, which the layer above finds. */
+extern HIDDEN struct store *store;
+
+static inline bool store_is_borrowed(void) {
+  return store->path && store->header != store->file_header;
+}
+
+/* Creates the run folder and the file, once. Needs the lock. */
+void store_open(const char *program);
+/* Gives a forked child a file of its own. Needs the lock. */
+void store_open_for_child(void);
+
+void store_note_no_memory(void);
+/* Says so if the file has been deleted. */
+void store_check_file(void);
+
+/* The rest need no lock, but signals must be blocked. */
+
+/* Returns the first of a batch of zeroed private chunks, or NULL. A batch is one mapping. */
+struct chunk *chunks_create(enum chunk_kind kind, uint32_t module, size_t payload_size,
+                            size_t count);
+struct chunk *chunk_in_batch(struct chunk *first, size_t index);
+/* Adds chunks to the file. No other thread may be using them. Their checksums stay zero
+   if that fails. */
+void chunks_publish(struct chunk *chunk, size_t count);
+/* If the chunk starts a batch, puts private zeros in place of that. */
+void chunks_forget(struct chunk *first);
+
+static inline struct chunk *chunk_create(enum chunk_kind kind, uint32_t module,
+                                         size_t payload_size) {
+  return chunks_create(kind, module, payload_size, 1);
+}
+static inline void chunk_publish(struct chunk *chunk) { chunks_publish(chunk, 1); }
+void chunk_destroy(struct chunk *chunk);
+/* Adds the chunk to a list that other threads may be adding to. */
+void chunk_push(_Atomic(struct chunk *) *newest, struct chunk *chunk);
+/* Makes the address of `chunk` hold `fresh`, a private chunk of the same size. */
+void chunk_replace(struct chunk *chunk, struct chunk *fresh);
+
+#endif

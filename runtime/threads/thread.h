@@ -1,0 +1,52 @@
+/* What each thread keeps for the features above, in its table (process/thread_table.h). */
+#ifndef INSTR_THREADS_THREAD_H
+#define INSTR_THREADS_THREAD_H
+
+#include "process/process.h"
+
+enum { THREADS_FEATURE = 1 };
+
+struct thread {
+  /* Rises at each opening of a scope or context. No two threads use one value. Zero until
+     this_thread has been called. */
+  uint64_t serial;
+  /* Subtracted from a stack address, so that other stacks seem deeper than its own. */
+  uintptr_t stack_bias;
+  bool in_coroutine;
+  uint64_t serial_at_switch; /* when it last left its own stack through swapcontext */
+};
+
+static inline struct thread *thread_in(struct thread_table *table) {
+  return table ? (struct thread *)table->state.of[THREADS_FEATURE] : NULL;
+}
+
+static inline struct thread_table *table_of(struct thread *thread) {
+  return (struct thread_table *)((char *)thread -
+                                 offsetof(struct thread_table, state.of[THREADS_FEATURE]));
+}
+
+/* NULL if the thread has no table. Its state is zero until this_thread has been called. */
+static inline struct thread *known_thread(void) { return thread_in(known_table()); }
+
+/* Returns NULL if hooks must do nothing. */
+struct thread *thread_find(void);
+
+static inline struct thread *this_thread(void) {
+  struct thread *thread = known_thread();
+  return __builtin_expect(thread && thread->serial, 1) ? thread : thread_find();
+}
+
+/* NULL if this thread has needed no state. */
+struct thread *thread_if_any(void);
+/* Tells the features that control has left all that the thread opened after `serial`. */
+void thread_unwind(struct thread *thread, uint64_t serial);
+
+/* How high on the thread's stack the calling function is. */
+#define STACK_HEIGHT(thread) ((uintptr_t)__builtin_dwarf_cfa() - (thread)->stack_bias)
+
+bool is_on_signal_stack(void);
+/* Whether a hook that began at height `hook` is still running, under a signal handler
+   at height `now`. If not, a handler has left it by longjmp. */
+bool is_interrupting(uintptr_t hook, uintptr_t now);
+
+#endif

@@ -1,0 +1,33 @@
+/* Reads a RUN: a run folder, one live data file, or a JSON report. */
+#ifndef INSTR_TOOLS_LOAD_LOAD_H
+#define INSTR_TOOLS_LOAD_LOAD_H
+
+#include "shared/rows/snapshot.h"
+
+#define DEFAULT_RUN "instr.out/latest"
+
+/* Adds all that can be read. Returns false, having named each file and its
+   fault on stderr, if anything could not. */
+bool load_run(struct snapshot *snapshot, const char *path);
+
+/* The same for several runs, or for DEFAULT_RUN if there are none. It sorts
+   `paths`, so that their order cannot show in the result. */
+bool load_runs(struct snapshot *snapshot, char **paths, size_t count);
+
+/* The same, but each live data file or JSON report gets a finished snapshot of
+   its own, which lasts for the visit. */
+typedef void part_visitor(struct snapshot *part, void *context);
+bool load_each_part(char **paths, size_t count, part_visitor *visit, void *context);
+
+/* As load_run, for a folder that may hold no data at all. Adds the number of live
+   data files in it to *file_count. */
+bool load_folder(struct snapshot *snapshot, const char *path, size_t *file_count);
+
+/* As load_run, but it prints nothing. Returns NULL, or the first fault, for the caller to free. */
+char *load_run_quietly(struct snapshot *snapshot, const char *path);
+
+/* load_json.c: adds the whole report and returns NULL, or adds nothing and returns its fault,
+   for the caller to free. */
+char *load_json_report(struct snapshot *snapshot, const char *path, bool quiet);
+
+#endif

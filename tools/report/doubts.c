@@ -1,0 +1,48 @@
+#include "doubts.h"
+
+#include "shared/render/text.h"
+
+static void write_doubt(struct sink *sink, bool applies, const char *prefix, const char *doubt) {
+  sink_text(sink, applies ? prefix : "");
+  sink_text(sink, applies ? doubt : "");
+}
+
+void write_process_doubts(struct sink *sink, const struct table *processes, const char *prefix) {
+  bool finished = true;
+  bool complete = true;
+  for (size_t i = 0; i < processes->count; i++) {
+    const struct process_row *row = processes->rows[i];
+    finished &= row->finished;
+    complete &= row->complete;
+  }
+  write_doubt(sink, !finished, prefix,
+              "a process did not finish; its counts so far are included\n");
+  write_doubt(sink, !complete, prefix, "some counts could not be saved\n");
+}
+
+void write_count_doubts(struct sink *sink, const struct table *functions, const char *prefix) {
+  bool exact = true;
+  for (size_t i = 0; i < functions->count; i++) {
+    const struct function_row *row = functions->rows[i];
+    exact &= row->exact || !row->calls;
+  }
+  write_doubt(sink, !exact, prefix,
+              "some counts are not exact; the text report marks them with ~\n");
+}
+
+void write_tree_doubts(struct sink *sink, const struct table *scopes, const struct scope_row *only,
+                       const char *prefix) {
+  for (size_t next = 0; next < scopes->count;) {
+    const struct scope_row *first = scopes->rows[next];
+    uint64_t unplaced = 0;
+    for (; next < scopes->count && is_same_metric(scopes->rows[next], first); next++)
+      unplaced = add_counts(unplaced, ((struct scope_row *)scopes->rows[next])->unplaced_calls);
+    if (!unplaced || (only && !is_same_metric(only, first)))
+      continue;
+    sink_text(sink, prefix);
+    write_counted(sink, unplaced, "call");
+    sink_text(sink, " did not fit in the call tree of ");
+    sink_printable(sink, first->metric);
+    sink_text(sink, ", whose paths fold them into their parents\n");
+  }
+}

@@ -1,0 +1,41 @@
+/* Chooses rows by name and by file, with the plugin's patterns. */
+#ifndef INSTR_TOOLS_REPORT_FILTER_H
+#define INSTR_TOOLS_REPORT_FILTER_H
+
+#include "shared/spec/pattern.h"
+#include "facts.h"
+
+enum filter_list { INCLUDE, EXCLUDE, INCLUDE_FILE, EXCLUDE_FILE, FILTER_LIST_COUNT };
+
+/* A zeroed filter admits everything. */
+struct filter {
+  struct arena arena;
+  const char *current_folder;
+  struct listed_pattern *lists[FILTER_LIST_COUNT];
+};
+
+/* The options' values are OPTION_FILTER plus a filter_list. */
+enum { OPTION_FILTER = 1000 };
+/* clang-format off */
+#define FILTER_OPTIONS                                                                             \
+  {"include", required_argument, NULL, OPTION_FILTER + INCLUDE},                                   \
+  {"exclude", required_argument, NULL, OPTION_FILTER + EXCLUDE},                                   \
+  {"include-file", required_argument, NULL, OPTION_FILTER + INCLUDE_FILE},                         \
+  {"exclude-file", required_argument, NULL, OPTION_FILTER + EXCLUDE_FILE}
+/* clang-format on */
+#define FILTER_HELP                                                                                \
+  "  --include=PATTERN       only these names: a glob, re:REGEX, or a list\n"                      \
+  "  --exclude=PATTERN       not these names\n"                                                    \
+  "  --include-file=PATTERN  only these source files\n"                                            \
+  "  --exclude-file=PATTERN  not these source files\n"
+
+/* Adds a list of patterns. Exits, pointing at the fault, if one is bad. */
+void filter_add(struct filter *filter, enum filter_list list, const char *patterns);
+/* Call this before filter_admits, with the runs, up to a NULL. It settles whether `a b`
+   is one name or two, and warns of a pattern that is mistaken. */
+void filter_prepare(struct filter *filter, const struct snapshot *const *snapshots);
+bool filter_is_empty(const struct filter *filter);
+bool filter_admits(const struct filter *filter, const struct facts *row);
+void filter_free(struct filter *filter);
+
+#endif

@@ -1,0 +1,286 @@
+/* instr report */
+#include "callers.h"
+#include "export.h"
+#include "html/html.h"
+#include "load/load.h"
+#include "metrics.h"
+#include "views.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV, FORMAT_HTML, FORMAT_CALLGRIND, FORMAT_FOLDED };
+
+struct job {
+  enum format format;
+  const char *path;
+  struct page_request page;
+  struct selection selection;
+  enum sort_key sort_key;
+  struct callers_view callers;
+  bool as_tree;
+  bool per_process;
+  bool list_processes;
+  bool without_source;
+  uint64_t pid;
+  /* What has been gathered and written so far. */
+  struct snapshot sum;
+  struct process_list processes;
+  size_t parts_taken;
+  struct output output;
+};
+
+static void read_option(struct job *job, int option) {
+  struct selection *selection = &job->selection;
+  if (option >= OPTION_TOP)
+    read_page_option(&job->page, option, optarg);
+  else if (option >= OPTION_FILTER)
+    filter_add(&selection->filter, option - OPTION_FILTER, optarg);
+  else if (option == 'f')
+    job->format = choose("format", optarg, "text, json, csv, html, callgrind, folded");
+  else if (option == 's')
+    job->sort_key = 1 + choose("sort key", optarg, "calls, flat, accumulated, mean, name, file");
+  else if (option == 'g')
+    selection->grouping = 1 + choose("grouping", optarg, "file, template");
+  else if (option == 'o')
+    job->path = optarg;
+  else if (option == 'm')
+    selection->metric = optarg;
+  else if (option == 'c')
+    add_subjects(&job->callers, optarg);
+  else if (option == 'i')
+    job->pid = positive_number("--pid", optarg);
+  else if (option == 't')
+    job->as_tree = selection->with_callers = true;
+  else if (option == 'n')
+    selection->never_called = true;
+  else if (option == 'S')
+    job->without_source = true;
+  else if (option == 'e')
+    job->per_process = true;
+  else
+    job->list_processes = true;
+}
+
+static void read_options(struct job *job, int argc, char **argv) {
+  static const struct option options[] = {{"format", required_argument, NULL, 'f'},
+                                          {"output", required_argument, NULL, 'o'},
+                                          {"sort", required_argument, NULL, 's'},
+                                          {"group-by", required_argument, NULL, 'g'},
+                                          {"metric", required_argument, NULL, 'm'},
+                                          {"pid", required_argument, NULL, 'i'},
+                                          {"callers", required_argument, NULL, 'c'},
+                                          {"tree", no_argument, NULL, 't'},
+                                          {"never-called", no_argument, NULL, 'n'},
+                                          {"per-process", no_argument, NULL, 'e'},
+                                          {"processes", no_argument, NULL, 'p'},
+                                          {"no-source", no_argument, NULL, 'S'},
+                                          FILTER_OPTIONS,
+                                          PAGE_OPTIONS,
+                                          HELP_OPTION,
+                                          {0}};
+  for (int option; (option = next_option(argc, argv, ":ho:", options, &report_subcommand)) != -1;)
+    read_option(job, option);
+  if (job->format != FORMAT_TEXT && (job->as_tree || job->per_process || job->list_processes))
+    die("--tree, --processes and --per-process are views of --format=text");
+  if (job->without_source && job->format != FORMAT_HTML)
+    die("--no-source goes with --format=html, the only format that holds source");
+  if (job->as_tree + job->selection.never_called + job->list_processes + !!job->callers.pattern >
+          1 ||
+      (job->list_processes && job->per_process))
+    die("choose one view; see 'instr report --help'");
+  if (job->selection.never_called && job->selection.grouping)
+    die("--never-called lists single functions, so it cannot go with --group-by");
+  if (job->selection.never_called && !job->sort_key)
+    job->sort_key = SORT_FILE;
+}
+
+static void write_text(struct job *job, const struct snapshot *chosen,
+                       const struct snapshot *whole) {
+  static const char *const nouns[] = {NULL, "file", NULL};
+  static const char *const titles[] = {NULL, "Files: ", "Functions, with instances together: "};
+  enum grouping grouping = job->selection.grouping;
+  struct text_options options = {.whole = chosen == whole ? NULL : whole,
+                                 .function_noun = nouns[grouping],
+                                 .function_title = titles[grouping]};
+  write_page(&job->output, &job->page, options,
+             job->as_tree                  ? write_call_tree
+             : job->selection.never_called ? write_never_called
+                                           : write_overview,
+             &(struct view){chosen, &job->selection, job->sort_key});
+}
+
+/* Returns the sorted selection, which is in `copy` unless it is all of `from`. */
+static struct snapshot *narrow(struct snapshot *from, struct selection *selection,
+                               enum sort_key key, struct snapshot *copy) {
+  if (!takes_everything(selection)) {
+    filter_prepare(&selection->filter, (const struct snapshot *[]){from, NULL});
+    select_rows(copy, from, selection);
+    snapshot_sort(copy);
+    from = copy;
+  }
+  sort_snapshot(from, key);
+  return from;
+}
+
+/* Opened late, so that a failure to read leaves the file as it was. */
+static struct sink *open_once(struct job *job) {
+  return job->output.file ? &job->output.sink : output_open(&job->output, job->path);
+}
+
+/* The format has no place for this. */
+static void explain_folded_time(const struct table *scopes) {
+  if (strcmp(clock_of_run(scopes), SEVERAL_CLOCKS) == 0) {
+    complain("the runs have " SEVERAL_CLOCKS " time, and only cpu time is written");
+  } else if (isatty(STDERR_FILENO)) {
+    struct output notes;
+    write_time_notes(output_to_stream(&notes, stderr, "stderr"), "instr: ", scopes);
+    sink_flush(&notes.sink);
+  }
+}
+
+static bool leaves_rows_out(const struct job *job) {
+  const struct selection *selection = &job->selection;
+  return !filter_is_empty(&selection->filter) || selection->metric || selection->never_called ||
+         job->callers.pattern || job->page.top;
+}
+
+static void write_format(struct job *job, struct snapshot *chosen, const struct snapshot *whole) {
+  static void (*const exporters[])(struct sink *, const struct snapshot *) = {
+      NULL, report_json, export_csv, NULL, export_callgrind, export_folded};
+  struct snapshot first_rows = {0};
+  if (job->format == FORMAT_FOLDED)
+    explain_folded_time(&chosen->scopes);
+  chosen = narrow(chosen, &(struct selection){.most_rows = job->page.top},
+                  job->page.top ? job->sort_key : SORT_NONE, &first_rows);
+  if (job->format == FORMAT_HTML)
+    export_html(open_once(job), chosen,
+                &(struct html_options){whole, leaves_rows_out(job), job->without_source});
+  else
+    exporters[job->format](open_once(job), chosen);
+  snapshot_free(&first_rows);
+}
+
+/* The pattern names groups, and the filter chooses among their callers and callees. */
+static void write_callers_report(struct job *job, struct snapshot *whole) {
+  struct callers_view *view = &job->callers;
+  struct snapshot grouped = {0};
+  struct snapshot selected = {0};
+  view->run =
+      narrow(whole, &(struct selection){.grouping = job->selection.grouping}, SORT_NONE, &grouped);
+  view->others = &job->selection.filter;
+  view->selected = &selected;
+  filter_prepare(&view->subjects, (const struct snapshot *[]){view->run, NULL});
+  filter_prepare(&job->selection.filter, (const struct snapshot *[]){view->run, NULL});
+  if (!job->per_process)
+    check_callers(view);
+  select_callers(&selected, view);
+  snapshot_sort(&selected);
+  sort_snapshot(&selected, job->sort_key);
+  open_once(job);
+  if (job->format == FORMAT_TEXT)
+    write_page(&job->output, &job->page, (struct text_options){0}, write_callers, view);
+  else
+    write_format(job, &selected, view->run);
+  snapshot_free(&selected);
+  snapshot_free(&grouped);
+}
+
+static void write_report(struct job *job, struct snapshot *whole) {
+  if (job->callers.pattern) {
+    write_callers_report(job, whole);
+    return;
+  }
+  struct snapshot selected = {0};
+  struct snapshot *chosen = narrow(whole, &job->selection, job->sort_key, &selected);
+  open_once(job);
+  if (job->format == FORMAT_TEXT)
+    write_text(job, chosen, whole);
+  else
+    write_format(job, chosen, whole);
+  snapshot_free(&selected);
+}
+
+static bool has_pid(const struct table *processes, uint64_t pid) {
+  for (size_t i = 0; i < processes->count; i++)
+    if (((const struct process_row *)processes->rows[i])->pid == pid)
+      return true;
+  return false;
+}
+
+static void take_part(struct snapshot *part, void *context) {
+  struct job *job = context;
+  if (job->pid && !has_pid(&part->processes, job->pid))
+    return;
+  if (part->processes.count > 1 && job->pid)
+    die("a JSON report keeps only the sum of its processes; --pid needs the run folder");
+  if (part->processes.count > 1 && job->per_process)
+    complain("a JSON report keeps only the sum of its processes; name the run folder to part them");
+  if (job->list_processes) {
+    struct snapshot selected = {0};
+    process_list_add(&job->processes, narrow(part, &job->selection, SORT_NONE, &selected));
+    snapshot_free(&selected);
+  } else if (job->per_process) {
+    sink_repeat(open_once(job), '\n', job->parts_taken > 0);
+    write_report(job, part);
+  } else {
+    select_rows(&job->sum, part, &(struct selection){0});
+  }
+  job->parts_taken++;
+}
+
+static enum status run(int argc, char **argv) {
+  struct job job = {0};
+  read_options(&job, argc, argv);
+  size_t run_count = (size_t)(argc - optind);
+  bool all_read = job.pid || job.per_process || job.list_processes
+                      ? load_each_part(argv + optind, run_count, take_part, &job)
+                      : load_runs(&job.sum, argv + optind, run_count);
+  if (job.pid && all_read && !job.parts_taken)
+    die("no process has pid %llu; --processes lists them", (unsigned long long)job.pid);
+  if (job.list_processes && (all_read || job.parts_taken)) {
+    process_list_sort(&job.processes, job.sort_key);
+    open_once(&job);
+    write_page(&job.output, &job.page, (struct text_options){0}, write_process_list,
+               &job.processes);
+  } else if (!job.per_process && (all_read || job.sum.processes.count)) {
+    snapshot_finish(&job.sum);
+    check_metric(job.selection.metric, (const struct snapshot *[]){&job.sum, NULL});
+    write_report(&job, &job.sum);
+  }
+  if (job.output.file)
+    output_close(&job.output);
+  snapshot_free(&job.sum);
+  process_list_free(&job.processes);
+  filter_free(&job.selection.filter);
+  filter_free(&job.callers.subjects);
+  return all_read ? STATUS_DONE : STATUS_TROUBLE;
+}
+
+const struct subcommand report_subcommand = {
+    "report", "show what a run measured",
+    "usage: instr report [RUN...] [OPTION...]\n"
+    "\n"
+    "Shows calls, callers, counters, statistics, events, scopes and loops. A RUN is a\n"
+    "run folder or a JSON report, and several add up. The default is\n" DEFAULT_RUN
+    ". The program may have crashed, or may still be running.\n"
+    "\n"
+    "  --format=FORMAT         text (default), json, csv, html, callgrind or folded\n"
+    "  -o, --output=FILE       write there instead of to stdout\n"
+    "  --no-source             leave the source files out of the html page\n"
+    "  --sort=KEY              calls, flat, accumulated, mean, name or file\n"
+    "  --group-by=WHAT         file or template: one row for each\n"
+    "  --metric=NAME           time, memory or calls: only this metric's scopes, or\n"
+    "                          for calls none; a program may define other metrics\n" FILTER_HELP
+    "  --pid=PID               only this process\n"
+    "  --never-called          only the functions that were never called\n"
+    "  --callers=PATTERN       who calls these functions, and what they call\n"
+    "  --tree                  the call tree of the scopes\n"
+    "  --processes             a line for each process\n"
+    "  --per-process           a report for each process\n" PAGE_HELP "\n"
+    "Text fits the screen and says what it left out. Other formats are complete.\n"
+    "A damaged file is named on stderr, the rest are reported, and the status is 2.\n"
+    "\n"
+    "example: instr report --include-file='src/*' --sort=accumulated --top=10\n",
+    run};

@@ -1,0 +1,211 @@
+/* instr bisect: finds the boundary, and checks that its number means one call. */
+#include "bisection.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { DEFAULT_BUDGET = 200, MOST_SEARCHES = 3 };
+
+/* Whether threads have been seen to share the numbers of all the hits that are still in doubt. */
+static bool range_is_shared(const struct bisection *bisection) {
+  const struct sequence *sequence = hit_of(&bisection->space, bisection->search.last).sequence;
+  bool is_shared = false;
+  for (size_t i = 0; i < bisection->sighting_count; i++)
+    is_shared |= bisection->sightings[i].call.is_shared &&
+                 hit_of(&bisection->space, bisection->sightings[i].decision).sequence == sequence;
+  return is_shared && hit_of(&bisection->space, bisection->search.first).sequence == sequence;
+}
+
+/* Each run watches the hit that is suspected so far, so the runs that confirm it also show it.
+   It watches the first hit that is off too, in case it is unresolved. */
+static enum verdict run_for_boundary(void *context, const struct hit_set *on) {
+  struct bisection *bisection = context;
+  struct search *search = &bisection->search;
+  int64_t suspect = search->last;
+  int64_t limit = on->count && !on->ranges[0].first ? on->ranges[0].last + 1 : 0;
+  bool watches_limit =
+      limit < bisection->space.decisions &&
+      hit_of(&bisection->space, limit).number != hit_of(&bisection->space, suspect).number;
+  struct hit_set watched = {0};
+  if (watches_limit && limit < suspect)
+    hit_set_append(&watched, limit, limit);
+  hit_set_append(&watched, suspect, suspect);
+  if (watches_limit && limit > suspect)
+    hit_set_append(&watched, limit, limit);
+  enum verdict verdict = run_watching(bisection, on, &watched);
+  hit_set_free(&watched);
+  add_sighting(bisection, suspect, verdict, limit);
+  if (watches_limit)
+    add_sighting(bisection, limit, verdict, limit);
+  if (verdict == VERDICT_FAILS)
+    bisection->outcome = bisection->latest.trial.outcome;
+  bisection->threads_share_hits = range_is_shared(bisection);
+  search->abandoned = search->misses && bisection->threads_share_hits;
+  return verdict;
+}
+
+/* Whether its run had all the earlier hits as the failing run has them. */
+static bool shows_boundary(const struct bisection *bisection, const struct sighting *sighting) {
+  return sighting->decision == bisection->search.last && sighting->limit >= sighting->decision &&
+         sighting->limit <= sighting->decision + 1;
+}
+
+/* Returns false if the hit was not the same call in each of those runs, and something races. */
+static bool identify_culprit(struct bisection *bisection) {
+  struct call *culprit = &bisection->culprit;
+  const struct sighting *end = bisection->sightings + bisection->sighting_count;
+  *culprit = (struct call){0};
+  for (const struct sighting *each = bisection->sightings; each < end; each++)
+    if (shows_boundary(bisection, each) && each->verdict == VERDICT_FAILS)
+      *culprit = each->call;
+  bool differs = false;
+  bool moves = false;
+  for (const struct sighting *each = bisection->sightings; culprit->processes && each < end; each++)
+    if (shows_boundary(bisection, each) && each->call.processes == 1 && culprit->processes == 1) {
+      differs |= note_what_varies(culprit, &each->call);
+      moves |= !is_same_site(culprit, &each->call);
+    }
+  bool may_race = (bisection->threads_share_hits && !bisection->space.key) ||
+                  (hit_of(&bisection->space, bisection->search.last).sequence->has_twins &&
+                   bisection->search.misses);
+  return !moves && !(differs && may_race);
+}
+
+static void explain_race(const struct bisection *bisection) {
+  const char *key = bisection->space.key;
+  if (bisection->threads_share_hits)
+    complain(
+        "hits race: several threads take their numbers%s%s, so a number is not the same call in "
+        "every run",
+        key ? " within one value of " : "", key ? key : "");
+  else
+    complain("hits race, or their order varies: a number is not the same call in every run");
+  const struct call *example = bisection->culprit.processes || !bisection->sighting_count
+                                   ? &bisection->culprit
+                                   : &bisection->sightings[bisection->sighting_count - 1].call;
+  advise_on_races(bisection, example);
+}
+
+static void explain_dead_end(const struct bisection *bisection, enum search_end end) {
+  if (end == SEARCH_UNRESOLVED) {
+    complain("stopping: too many runs are unresolved to find the first failing hit");
+    advise_on_skipping(bisection);
+    tell_range(bisection);
+  } else if (bisection->threads_share_hits || end == SEARCH_FOUND) {
+    explain_race(bisection);
+  } else {
+    complain("the command is inconsistent: its failure is too rare, or does not follow the hits");
+    advise_on_inconsistency();
+  }
+}
+
+/* Whether the failing run has hits that the survey did not: more in this sequence, or some in
+   another process. */
+static bool survey_is_stale(const struct bisection *bisection) {
+  struct hit hit = hit_of(&bisection->space, bisection->search.last);
+  return bisection->culprit.processes != 1 ||
+         hit.number == hit.sequence->first_hit + hit.sequence->hits;
+}
+
+static bool find_culprit(struct bisection *bisection, enum verdict empty) {
+  struct search *search = &bisection->search;
+  for (int searches = 1;; searches++) {
+    complain("%s hits causes the failure; searching %" PRId64 " of them",
+             bisection->space.on_executes ? "executing" : "skipping",
+             bisection->space.decisions -
+                 (bisection->space.count > 1 ? (int64_t)bisection->space.count : 0));
+    enum search_end end = search_boundary(search, bisection->space.decisions, empty);
+    bool is_one_call = identify_culprit(bisection);
+    if (end != SEARCH_FOUND || !is_one_call) {
+      explain_dead_end(bisection, end);
+      return false;
+    }
+    if (!survey_is_stale(bisection) ||
+        (bisection->culprit.processes && !bisection->latest.trace.count))
+      return true;
+    if (searches == MOST_SEARCHES) {
+      explain_race(bisection);
+      return false;
+    }
+    complain("the failing run has other hits than the first had; starting again from it");
+    char *spec = decisions_spec(&bisection->space, &search->failing);
+    hit_set_free(&search->failing);
+    run_once(bisection, spec, NULL);
+    survey(bisection, spec);
+    free(spec);
+    if (!bisection->space.count)
+      die("the failing run left no hits to search");
+  }
+}
+
+static enum status search_and_tell(struct bisection *bisection, enum verdict empty) {
+  struct search *search = &bisection->search;
+  do {
+    if (bisection->has_culprit)
+      complain("that was wrong: the failure is flaky, and can come before that hit");
+    bisection->has_culprit = false;
+    if (!find_culprit(bisection, empty))
+      return STATUS_FOUND;
+    bisection->has_culprit = true;
+    tell_culprit(bisection);
+    minimise(bisection);
+  } while (!search_still_holds(search));
+  watch_members(bisection);
+  if (bisection->threads_share_hits && !bisection->space.key) {
+    complain("several threads take these hits. Their order held in these runs, but they may race");
+    advise_on_races(bisection, &bisection->culprit);
+  }
+  tell_answer(bisection);
+  return STATUS_DONE;
+}
+
+/* It is all one search, and Ctrl-C must reach it. */
+static struct bisection bisection = {.budget = DEFAULT_BUDGET,
+                                     .usual_crashes = INT32_MAX,
+                                     .search = {.run = run_for_boundary, .context = &bisection}};
+
+static void when_interrupted(void) { tell_range(&bisection); }
+
+static enum status run(int argc, char **argv) {
+  static const struct option options[] = {EXPERIMENT_OPTIONS,
+                                          FAILURE_OPTIONS,
+                                          {"by", required_argument, NULL, 'b'},
+                                          {"budget", required_argument, NULL, 'g'},
+                                          {0}};
+  struct experiment *experiment = &bisection.experiment;
+  for (int option; (option = next_option(argc, argv, "+:h", options, &bisect_subcommand)) != -1;)
+    if (option == 'b' && (bisection.space.key || !*optarg))
+      die("give --by once, with the key of a context");
+    else if (option == 'b')
+      bisection.space.key = optarg;
+    else if (option == 'g')
+      bisection.budget = (int)number_option("--budget", optarg, 0, INT32_MAX);
+    else if (!experiment_option(experiment, option))
+      failure_option(&bisection.failure, option, argv);
+  experiment_finish_options(experiment, argv, "bisect");
+  bisection.space.counter = experiment->counter;
+  if (bisection.failure.by_output)
+    experiment->setup.wanted_line = &bisection.failure.output;
+  experiment->setup.when_interrupted = when_interrupted;
+  setenv("INSTR_DETAILS", "1", true);
+  trials_prepare(&experiment->setup, &bisection.latest.trial, 1);
+  enum verdict empty;
+  return choose_direction(&bisection, &empty) ? search_and_tell(&bisection, empty) : STATUS_FOUND;
+}
+
+const struct subcommand bisect_subcommand = {
+    "bisect", "find the call that makes a command fail",
+    "usage: instr bisect --counter=NAME [OPTION...] -- COMMAND...\n"
+    "\n"
+    "Runs COMMAND with all of a counter's hits executed and with none. If only one of\n"
+    "those fails, it finds the first hit with which the command fails, and shows that\n"
+    "call. It then looks for the fewest other hits that the failure needs.\n"
+    "Build the program with -fplugin-arg-instr-gate=NAME. Failure is a non-zero exit,\n"
+    "a signal or a timeout; a run that goes wrong in another way is unresolved.\n"
+    "\n" EXPERIMENT_HELP "  --by=KEY           number hits within each value of this context\n"
+    "  --budget=N         try at most N smaller sets of hits (200)\n"
+    "  --timeout=SECONDS  kill a run's whole process group after this long\n" FAILURE_HELP "\n"
+    "The status is 0 for a confirmed cause, and 1 if none could be found.\n"
+    "\n"
+    "example: instr bisect --counter='opt_*' -- ./run-tests.sh\n",
+    run};

@@ -1,0 +1,104 @@
+/* One run of the command for bisect: its verdict, and the hits that it showed. */
+#include "bisection.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_SPEC_SHOWN = 60 };
+
+static int count_crashes(const struct trace *trace) {
+  int count = 0;
+  for (size_t i = 0; i < trace->count; i++) {
+    bool crashed = false;
+    for (size_t j = 0; j < trace->note_count; j++)
+      crashed |=
+          trace->notes[j].kind == NOTE_SIGNAL && trace->notes[j].pid == trace->processes[i].pid;
+    count += crashed && has_hits(&trace->processes[i]) && !trace->processes[i].ended;
+  }
+  return count;
+}
+
+static enum verdict judge_latest(struct bisection *bisection) {
+  enum verdict verdict = failure_judge(&bisection->failure, &bisection->latest.trial);
+  bool is_named = verdict == VERDICT_FAILS && bisection->failure.by_output;
+  if (bisection->latest.crashes > bisection->usual_crashes && !is_named)
+    verdict = VERDICT_UNRESOLVED;
+  if (verdict == VERDICT_UNRESOLVED) {
+    bisection->other_outcome = bisection->latest.trial.outcome;
+    bisection->other_crashed = bisection->latest.crashes > 0;
+  }
+  return verdict;
+}
+
+enum verdict run_once(struct bisection *bisection, const char *spec, const char *watch) {
+  trial_discard(&bisection->latest.trial);
+  snapshot_free(&bisection->latest.run);
+  trace_free(&bisection->latest.trace);
+  trial_start(&bisection->latest.trial, spec, watch);
+  trials_wait();
+  trial_load(&bisection->latest.trial, &bisection->latest.run);
+  trial_trace(&bisection->latest.trial, &bisection->latest.trace);
+  bisection->latest.crashes = count_crashes(&bisection->latest.trace);
+  enum verdict verdict = judge_latest(bisection);
+  /* The end is what changes from run to run. */
+  size_t cut = strlen(spec) > LONGEST_SPEC_SHOWN ? strlen(spec) - LONGEST_SPEC_SHOWN : 0;
+  complain("run %d: %s%s %s (%s)", ++bisection->runs, cut ? "..." : "", spec + cut,
+           verdict_text(verdict), name_outcome(bisection->latest.trial.outcome).text);
+  return verdict;
+}
+
+enum verdict run_repeatedly(struct bisection *bisection, const char *spec, const char *watch) {
+  enum verdict verdict = run_once(bisection, spec, watch);
+  for (int i = 1; i < bisection->failure.repeats; i++)
+    if (run_once(bisection, spec, watch) != verdict) {
+      complain("the command is inconsistent: two runs with %s disagree", spec);
+      advise_on_inconsistency();
+      exit(STATUS_FOUND);
+    }
+  return verdict;
+}
+
+struct call latest_call(struct bisection *bisection, int64_t decision) {
+  return find_call(&bisection->space, decision, &bisection->latest.run, &bisection->latest.trace,
+                   &bisection->arena);
+}
+
+void add_sighting(struct bisection *bisection, int64_t decision, enum verdict verdict,
+                  int64_t limit) {
+  struct sighting sighting = {decision, latest_call(bisection, decision), verdict, limit};
+  if (!sighting.call.processes)
+    return;
+  bisection->sightings =
+      make_room(bisection->sightings, bisection->sighting_count, sizeof sighting);
+  bisection->sightings[bisection->sighting_count++] = sighting;
+}
+
+enum verdict run_watching(struct bisection *bisection, const struct hit_set *on,
+                          const struct hit_set *watched) {
+  char *spec = decisions_spec(&bisection->space, on);
+  char *watch = decisions_watch(&bisection->space, watched);
+  enum verdict verdict = run_repeatedly(bisection, spec, watch);
+  free(watch);
+  free(spec);
+  return verdict;
+}
+
+/* Takes the hits of the latest run, which had this counter. */
+void survey(struct bisection *bisection, const char *spec) {
+  trace_choose_selectors(&bisection->latest.trace, &bisection->latest.trace, false);
+  bool has_several = false;
+  for (size_t i = 0; i < bisection->latest.trace.count; i++)
+    has_several |= bisection->latest.trace.processes[i].selector != NULL;
+  struct snapshot run = bisection->latest.run;
+  struct trace trace;
+  trial_trace(&bisection->latest.trial, &trace);
+  bisection->latest.run = (struct snapshot){0};
+  /* A second run shows which words of a command line vary. */
+  if (has_several)
+    run_once(bisection, spec, NULL);
+  trace_choose_selectors(&trace, &bisection->latest.trace, false);
+  hit_space_fill(&bisection->space, spec, &run, &trace);
+  bisection->sighting_count = 0;
+  trace_free(&trace);
+  snapshot_free(&run);
+}

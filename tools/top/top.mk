@@ -1,0 +1,4 @@
+# instr top
+TOOL_LIBRARIES += -lncursesw -ltinfo
+BUILD_PACKAGES += libncurses-dev
+TEST_PACKAGES += tmux
