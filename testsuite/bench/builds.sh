@@ -4,11 +4,19 @@
 # shellcheck source=/dev/null
 source "$BENCH/kept.sh" && source "$BENCH/tools.sh"
 
+# Debian's source package, as `make world` takes it, with its generated files.
+prepare_mawk() {
+  [ ! -f "$KEPT/sources/mawk/scancode.c" ] || return 0
+  sh "$TOP/testsuite/world/fetch.sh" "$KEPT/sources" mawk
+  (cd "$KEPT/sources/mawk" && ./configure CC="$GCC" && make scancode.c) >"$KEPT/sources/mawk.log" 2>&1 ||
+    fail "cannot configure mawk; see $KEPT/sources/mawk.log"
+}
+
 # usage: describe_workload WORKLOAD
-# Its first argument is its size. The plain build does a real one's $size in 0.15 s or so.
+# Its size is its first argument, after any $script. The plain build does a real one's $size in 0.15 s or so.
 describe_workload() {
   local real=$TOP/testsuite/instr.real
-  include_file='' gate='' arguments='' flags=(-O2 -w)
+  include_file='' gate='' script='' arguments='' flags=(-O2 -w)
   case $1 in
   duktape)
     heading=Duktape size=20 gate='duk*' flags+=(-I/usr/share/duktape)
@@ -18,11 +26,21 @@ describe_workload() {
     ;;
   json) heading=nlohmann-json size=40 include_file='*/nlohmann/*' sources=("$real/json_workload.cc") ;;
   stb) heading=stb size=20 include_file='*/stb/*' sources=("$real/stb_workload.c") ;;
+  mawk)
+    prepare_mawk
+    heading=mawk size=40 script=-f$BENCH/mawk_workload.awk
+    flags+=(-I"$KEPT/sources/mawk" -DHAVE_CONFIG_H -DLOCAL_REGEXP -D_DEFAULT_SOURCE -D_XOPEN_SOURCE=500)
+    sources=("$KEPT"/sources/mawk/{array,bi_funct,bi_vars,cast,code,da,error,execute,fcall,field,files,fin,hash,init}.c
+      "$KEPT"/sources/mawk/{jmp,kw,main,matherr,memory,parse,print,re_cmpl,regexp,scan,scancode,split,version,zmalloc}.c)
+    ;;
   tiny) size=1000000 gate=tiny flags+=(-pthread) sources=("$BENCH/tiny.c") ;;
   vector) size=10000 flags=(-O3) sources=("$BENCH/vector.c") ;;
-  *) fail "there is no workload '$1'; choose from: duktape json stb" ;;
+  *) fail "there is no workload '$1'; choose from: duktape json stb mawk" ;;
   esac
 }
+
+# usage: command_in FOLDER
+command_in() { printf '%q ' "$1/program" ${script:+"$script"}; }
 
 # usage: describe WORKLOAD TOOL
 # $run is the command, without its arguments, for the benchmark's own folder.
@@ -32,7 +50,7 @@ describe() {
   compiler=$cc
   if [[ ${sources[0]} == *.cc ]]; then compiler=$cxx; fi
   home=$KEPT/$1/$2
-  run="${launcher:+$launcher }$(printf %q "$home/program")"
+  run="${launcher:+$launcher }$(command_in "$home")"
   # A trace takes 32 bytes a call.
   if [ "$2" = uftrace ]; then size=$((size / 10)); fi
 }
@@ -59,7 +77,7 @@ build() (
   keep compile.seconds first_compile "$compiler" "${flags[@]}" "${options[@]}" -c "${sources[@]}"
   link=("$compiler" "${flags[@]}" "${options[@]}" -Wno-unused-command-line-argument ./*.o)
   keep program "${link[@]}" "${libraries[@]}" -lm -o program
-  if [ "$2" = instr ]; then keep without-runtime "${link[@]}" "$TOP/libinstr.so" -lm -o without-runtime; fi
+  if [ "$reader" = instr ]; then keep without-runtime "${link[@]}" "$TOP/libinstr.so" -lm -o without-runtime; fi
 )
 
 # usage: compile_again WORKLOAD TOOL
@@ -82,7 +100,8 @@ count_instructions() (
   # Under Valgrind, the last tick of -pg's timer can come after its handler has gone.
   trap '' PROF
   # shellcheck disable=SC2086 # lists of words
-  keep instructions into instructions instructions --trace-children=yes $launcher "$home/program" "$work" $arguments
+  depends_on=${script:+$(cksum <"${script#-f}")} keep instructions into instructions \
+    instructions --trace-children=yes $launcher "$home/program" ${script:+"$script"} "$work" $arguments
   remove_data
 )
 
@@ -104,7 +123,7 @@ instructions_a_call() {
 check_output() (
   describe "$@"
   remove_data
-  expected=$(eval "$(printf %q "$KEPT/$1/$baseline/program") 2 $arguments")
+  expected=$(eval "$(command_in "$KEPT/$1/$baseline") 2 $arguments")
   printed=$(eval "$run 2 $arguments")
   [ "$printed" = "$expected" ] || fail "$1 with $2 prints '$printed', not '$expected'"
 )

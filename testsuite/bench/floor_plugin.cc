@@ -6,7 +6,7 @@
 // argument, include-file=PATTERN, chooses the files instead.
 #include <fnmatch.h>
 
-#include "../../plugin/gcc.h"
+#include "../../plugin/gcc/gcc.h"
 
 int plugin_is_GPL_compatible;
 

@@ -1,7 +1,7 @@
 /* usage: large_run FOLDER PROCESSES FUNCTIONS
    Writes a run folder as that many processes of one program would leave it. */
 #include "abi/record.h"
-#include "profile/format.h"
+#include "shared/rows/format.h"
 
 #include <err.h>
 #include <stdio.h>
@@ -72,6 +72,7 @@ static void write_process(const char *folder, unsigned rank, const struct chunk 
                                     .program = "solver",
                                     .flags = PROFILE_FINISHED,
                                     .completed_chunks = 2};
+  header->reserved_size = sizeof first + size_on_disk(module) + size_on_disk(counts);
   snprintf(header->host, sizeof header->host, "node%u", rank / 16);
   header->checksum = header_checksum(header);
   char path[4096];

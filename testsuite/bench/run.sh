@@ -4,7 +4,7 @@
 # missed target is printed as MISSED, and does not change the exit status.
 #
 # These variables narrow or lengthen peers, tiny, vector and compiler:
-#   WORKLOADS           of duktape, json and stb; all by default
+#   WORKLOADS           of duktape, json, stb and mawk; all by default
 #   TOOLS               of those in tools.sh; all by default
 #   ROUNDS              how often each build is timed; 0 does only what needs no quiet machine
 #   COMPILES            how often to compile each build again, for a better compile time

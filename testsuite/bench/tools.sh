@@ -5,7 +5,7 @@ CLANG=${CLANG:-clang}
 CLANGXX=${CLANGXX:-${CLANG/clang/clang++}}
 PROFDATA=${PROFDATA:-${CLANG/clang/llvm-profdata}}
 GCOV=${GCOV:-${GCC/gcc/gcov}}
-ALL_TOOLS='plain instr floor gcov gcov-atomic pg hook uftrace clang clang-counted clang-atomic'
+ALL_TOOLS='plain instr executable floor gcov gcov-atomic pg hook uftrace clang clang-counted clang-atomic'
 
 # gcov then writes to the current folder, as the others do.
 export GCOV_PREFIX=. GCOV_PREFIX_STRIP=99
@@ -19,13 +19,15 @@ describe_tool() {
   cc=$GCC cxx=$GXX baseline=plain reader='' launcher='' needs='' options=() libraries=()
   case $1 in
   plain) title='Plain GCC' ;;
-  instr | gated | fast-loops)
+  instr | executable | gated | fast-loops | callers)
     title=instr reader=instr libraries=("$TOP/libinstr.a")
     options=("$PLUGIN" ${include_file:+"$ARG-include-file=$include_file"})
     ;;&
   instr) ;;
+  executable) title='instr, executable' options+=("$ARG-executable") ;;
   gated) title='instr, dormant gate' options+=("$ARG-gate=${gate:-}") ;;
   fast-loops) title='instr, fast-loops' options+=("$ARG-fast-loops") ;;
+  callers) title='instr, by caller' options+=("$ARG-callers=*") ;;
   floor)
     title='The floor' libraries=("$KEPT/floor_total.o")
     options=("-fplugin=$KEPT/floor.so" ${include_file:+"-fplugin-arg-floor-include-file=$include_file"})
