@@ -71,6 +71,9 @@ inline bool is_inline_namespace(tree name_space) { return TREE_LANG_FLAG_0(name_
 
 inline bool is_c_family() { return lang_GNU_C() || lang_GNU_CXX() || lang_GNU_OBJC(); }
 
+// GCC 15, and later releases of 14, gave a loop two operands for what its condition declares.
+inline bool moves_loop_tests() { return TREE_CODE_LENGTH(WHILE_STMT) < 4; }
+
 // Only the C family declares this built-in function, though GCC can expand it in any language.
 inline tree frame_address_builtin() {
   if (!builtin_decl_explicit_p(BUILT_IN_DWARF_CFA)) {

@@ -65,6 +65,10 @@ static gimple *count_at(const counted_loop &loop, const loop_mark &mark) {
 static gimple *code_for_mark(region &here, const loop_mark &mark) {
   if (mark.kind == LOOP_ENTRY)
     open_loop(here, mark.location);
+  if (mark.is_guessed)
+    inform(mark.location, "instr: GCC kept no exact places here, so the first "
+                          "%<if (...) break%> of this loop, if it has one, may be taken for its "
+                          "condition, and the trips that leave by it not counted");
   gcc_assert(here.current >= 0);
   const counted_loop &loop = here.loops[here.current];
   if (mark.kind != LOOP_END)

@@ -12,6 +12,7 @@ enum mark_kind { LOOP_ENTRY, LOOP_TRIP, LOOP_END };
 struct loop_mark {
   mark_kind kind;
   location_t location; // of the loop
+  bool is_guessed;     // a trip that follows what may, or may not, be the loop's own test
 };
 
 // Takes a function that has just been parsed.
