@@ -17,9 +17,10 @@ $(HTML_ASSET_OBJECT): tools/html/viewer/assets.S $(HTML_ASSETS)
 
 .PHONY: check-html lint-html
 
-# The test file lies a folder deeper than those that `make check` runs.
+# The test files lie a folder deeper than those that `make check` runs.
 check-html: all
-	@GCC='$(GCC)' GXX='$(GXX)' sh testsuite/run.sh $(BUILD)/html-tests browser.exp
+	@GCC='$(GCC)' GXX='$(GXX)' sh testsuite/run.sh $(BUILD)/html-tests \
+	  $(wildcard testsuite/instr.html/browser/*.exp)
 
 lint: lint-html
 lint-html:
