@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -25,14 +24,6 @@ static bool plain_build_works;
 static pid_t guard;
 static int line_to_guard;
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
-  (void)status, (void)type, (void)walk;
-  remove(path);
-  return 0;
-}
-
-static void remove_all(const char *path) { nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS); }
-
 /* The build may have given /dev/null as its output. */
 static void remove_output(const char *path) {
   struct stat file;
@@ -41,7 +32,7 @@ static void remove_output(const char *path) {
 }
 
 static bool remove_tainted(void) {
-  remove_all(workspace_path(".", "plans"));
+  remove_tree(workspace_path(".", "plans"));
   struct words outputs = read_words(workspace_path(".", "tainted"));
   for (size_t i = 0; i < outputs.count; i++)
     remove_output(outputs.items[i]);
@@ -69,7 +60,7 @@ static void start_guard(void) {
       remove_output(outputs.items[i]);
     remove_tainted();
   }
-  remove_all(workspace);
+  remove_tree(workspace);
   _exit(0);
 }
 

@@ -4,7 +4,6 @@
 #include "search/experiment.h"
 #include "shared/render/json.h"
 
-#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,15 +34,11 @@ static const char *text_of_line(const struct changed_line *line) {
 }
 
 static const char *shell_command(struct words words) {
-  struct text text;
-  struct output output;
-  struct sink *sink = output_to_stream(&output, text_open(&text), "memory");
-  for (size_t i = 0; i < words.count; i++) {
-    sink_text(sink, i ? " " : strchr(words.items[0], '=') ? "command " : "");
-    write_shell_word(sink, words.items[i]);
-  }
-  sink_flush(sink);
-  return text_close(&text);
+  struct words ended = {0};
+  words_add_all(&ended, words);
+  words_add(&ended, NULL);
+  return format_text("%s%s", strchr(words.items[0], '=') ? "command " : "",
+                     command_text((char **)ended.items));
 }
 
 static const char *replay_of(const struct project *project) {
@@ -106,11 +101,6 @@ static double failure_rate(const struct finding *finding) {
   int misses = finding->project->misses + finding->misses;
   int failures = finding->project->failures + finding->failures;
   return misses ? (double)failures / (failures + misses) : 1;
-}
-
-/* Rounded down, and never to certainty. */
-static double confidence(const struct finding *finding) {
-  return floor(10000 * fmin(finding->confidence, 0.9999)) / 10000;
 }
 
 /* JSON */
@@ -181,7 +171,7 @@ static void write_json(struct sink *sink, const struct finding *finding, bool wi
   json_flag(&document, "minimal", finding->is_minimal);
   sink_text(json_item(&document, "failure_rate"), format_text("%.3g", failure_rate(finding)));
   sink_text(json_item(&document, "confidence"),
-            project->misses ? format_text("%.4f", confidence(finding)) : "null");
+            project->misses ? format_text("%.4f", stated_confidence(finding->confidence)) : "null");
   json_cures(&document, finding);
   json_words(&document, "warnings", finding->warnings);
   json_text(&document, "fails_in", places[project->fails_in]);
@@ -329,7 +319,8 @@ char *describe_finding(const struct finding *finding, bool as_json, bool with_ir
       say(sink,
           "The failure is flaky: it shows in about %.0f%% of runs. The confidence in this cause "
           "is %.2f%%, and a workaround had to pass %d runs in a row.",
-          100 * failure_rate(finding), 100 * confidence(finding), runs_of_a_cure(finding));
+          100 * failure_rate(finding), 100 * stated_confidence(finding->confidence),
+          runs_of_a_cure(finding));
     if (finding->without_lto)
       say(sink, "It fails without LTO too, and the search was made so.");
     write_advice(sink, finding);

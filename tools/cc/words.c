@@ -16,10 +16,6 @@ void words_add_all(struct words *list, struct words more) {
     words_add(list, more.items[i]);
 }
 
-bool has_prefix(const char *word, const char *prefix) {
-  return strncmp(word, prefix, strlen(prefix)) == 0;
-}
-
 bool is_among(const char *word, const char *choices) {
   for (const char *end; (end = strchr(choices, ' ')); choices = end + 1)
     if (span_is((struct span){choices, end}, word))

@@ -23,7 +23,6 @@ struct words words_of_setting(const char *variable, const char *value);
 /* The arguments as GCC sees them, with each @FILE replaced by its words. */
 struct words words_with_response_files(struct words arguments);
 
-bool has_prefix(const char *word, const char *prefix);
 /* `choices` has a space after each word. */
 bool is_among(const char *word, const char *choices);
 

@@ -84,24 +84,19 @@ static void write_own_costs(struct profile *profile, uint64_t line) {
   }
 }
 
-static void write_note(struct sink *sink, bool applies, const char *note) {
-  sink_text(sink, applies ? NOTE : "");
-  sink_text(sink, applies ? note : "");
-}
-
 static void write_notes(const struct profile *profile) {
   const struct snapshot *snapshot = profile->snapshot;
   struct sink *sink = profile->sink;
   write_process_doubts(sink, &snapshot->processes, NOTE);
   write_count_doubts(sink, &snapshot->functions, NOTE);
   write_tree_doubts(sink, &snapshot->scopes, NULL, NOTE);
-  write_note(sink, snapshot->paths.count || snapshot->edges.count,
-             "a function's inclusive Calls and Iterations are only its own\n");
-  write_note(
-      sink, profile->graph.repeats_calls,
+  write_doubt(sink, snapshot->paths.count || snapshot->edges.count, NOTE,
+              "a function's inclusive Calls and Iterations are only its own\n");
+  write_doubt(
+      sink, profile->graph.repeats_calls, NOTE,
       "some calls are listed under the nearest scope of each metric; callers= avoids that\n");
-  write_note(sink, profile->graph.has_estimates,
-             "a metric is estimated for a function with no scope for it, and for its calls\n");
+  write_doubt(sink, profile->graph.has_estimates, NOTE,
+              "a metric is estimated for a function with no scope for it, and for its calls\n");
 }
 
 /* An event's name is one word. The number keeps users' metrics apart, whatever is

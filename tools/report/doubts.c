@@ -2,7 +2,7 @@
 
 #include "shared/render/text.h"
 
-static void write_doubt(struct sink *sink, bool applies, const char *prefix, const char *doubt) {
+void write_doubt(struct sink *sink, bool applies, const char *prefix, const char *doubt) {
   sink_text(sink, applies ? prefix : "");
   sink_text(sink, applies ? doubt : "");
 }

@@ -6,6 +6,8 @@
 #include "shared/base/sink.h"
 #include "shared/rows/snapshot.h"
 
+void write_doubt(struct sink *sink, bool applies, const char *prefix, const char *doubt);
+
 /* That some did not finish, or lost counts. */
 void write_process_doubts(struct sink *sink, const struct table *processes, const char *prefix);
 /* That some counts are not exact. */

@@ -4,7 +4,6 @@
 #include "shared/render/report.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,7 +45,7 @@ static void write_culprit(struct sink *sink, const struct bisection *bisection) 
         format_text("The failure is flaky: it showed in about %.0f%% of the runs that had its "
                     "cause (%d of %d).\nThe confidence in this hit is %.2f%%.\n",
                     100 * failure_rate(search), search->failures, search->failures + search->misses,
-                    floor(10000 * fmin(search->confidence, 0.9999)) / 100));
+                    100 * stated_confidence(search->confidence)));
 }
 
 void tell_culprit(const struct bisection *bisection) {
@@ -142,8 +141,7 @@ static void write_json(struct sink *sink, const struct bisection *bisection) {
   for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
     free(texts[i]);
   put(json_item(&object, "failure_rate"), format_text("%.3g", failure_rate(search)));
-  put(json_item(&object, "confidence"),
-      format_text("%.4f", floor(10000 * fmin(search->confidence, 0.9999)) / 10000));
+  put(json_item(&object, "confidence"), format_text("%.4f", stated_confidence(search->confidence)));
   struct json culprit = JSON_OBJECT(json_item(&object, "culprit"));
   json_whole(&culprit, "hit", hit_of(&bisection->space, search->last).number);
   json_call(&culprit, &bisection->culprit);

@@ -23,7 +23,7 @@ static int64_t hits_reached(const struct bisection *bisection, const struct sequ
     for (size_t j = 0; is_its && j < bisection->latest.trace.count; j++)
       in_its_process |=
           (uint64_t)bisection->latest.trace.processes[j].pid == row->pid &&
-          has_command(&bisection->culprit, bisection->latest.trace.processes[j].command);
+          is_same_command(bisection->culprit.command, bisection->latest.trace.processes[j].command);
     if (is_its && in_its_process && (int64_t)row->hits > most)
       most = (int64_t)row->hits;
   }

@@ -13,7 +13,8 @@ static int count_crashes(const struct trace *trace) {
     for (size_t j = 0; j < trace->note_count; j++)
       crashed |=
           trace->notes[j].kind == NOTE_SIGNAL && trace->notes[j].pid == trace->processes[i].pid;
-    count += crashed && has_hits(&trace->processes[i]) && !trace->processes[i].ended;
+    count +=
+        crashed && has_hits(&trace->processes[i]) && !(trace->processes[i].flags & TRACE_ENDED);
   }
   return count;
 }
@@ -85,7 +86,7 @@ enum verdict run_watching(struct bisection *bisection, const struct hit_set *on,
 
 /* Takes the hits of the latest run, which had this counter. */
 void survey(struct bisection *bisection, const char *spec) {
-  trace_choose_selectors(&bisection->latest.trace, &bisection->latest.trace, false);
+  trace_choose_selectors(&bisection->latest.trace, &bisection->latest.trace);
   bool has_several = false;
   for (size_t i = 0; i < bisection->latest.trace.count; i++)
     has_several |= bisection->latest.trace.processes[i].selector != NULL;
@@ -96,7 +97,7 @@ void survey(struct bisection *bisection, const char *spec) {
   /* A second run shows which words of a command line vary. */
   if (has_several)
     run_once(bisection, spec, NULL);
-  trace_choose_selectors(&trace, &bisection->latest.trace, false);
+  trace_choose_selectors(&trace, &bisection->latest.trace);
   hit_space_fill(&bisection->space, spec, &run, &trace);
   bisection->sighting_count = 0;
   trace_free(&trace);

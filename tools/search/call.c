@@ -30,16 +30,6 @@ static void take_detail(struct call *call, const struct detail_row *row, struct 
   }
 }
 
-static char **copy_command(char **command, struct arena *arena) {
-  size_t count = 0;
-  while (command[count])
-    count++;
-  char **copy = arena_allocate(arena, (count + 1) * sizeof *copy);
-  for (size_t i = 0; i < count; i++)
-    copy[i] = arena_string(arena, command[i]);
-  return copy;
-}
-
 /* A note does not say which value its hit had, so a stack is taken only if it is the only one for
    that number. */
 static void take_note(struct call *call, struct hit hit, uint64_t pid, const struct trace *trace,
@@ -61,10 +51,7 @@ static void take_site(struct call *call, struct hit hit, const struct snapshot *
                       struct arena *arena) {
   struct sites sites = find_sites(run, hit.number);
   call->processes = sites.count;
-  call->site = (struct watched_row){.function = arena_string(arena, sites.likeliest->function),
-                                    .caller = arena_string(arena, sites.likeliest->caller),
-                                    .file = arena_string(arena, sites.likeliest->file),
-                                    .line = sites.likeliest->line};
+  call->site = copy_site(sites.likeliest, arena);
 }
 
 struct call find_call(const struct hit_space *space, int64_t decision, const struct snapshot *run,
@@ -98,13 +85,6 @@ struct call find_call(const struct hit_space *space, int64_t decision, const str
   if (!run->sequences.count)
     take_site(&call, hit, run, arena);
   return call;
-}
-
-bool has_command(const struct call *call, char **command) {
-  char **own = call->command;
-  for (; *own && *command && strcmp(*own, *command) == 0; own++)
-    command++;
-  return !*own && !*command;
 }
 
 bool is_same_site(const struct call *a, const struct call *b) {

@@ -29,7 +29,6 @@ struct call {
 struct call find_call(const struct hit_space *space, int64_t decision, const struct snapshot *run,
                       const struct trace *trace, struct arena *arena);
 
-bool has_command(const struct call *call, char **command);
 bool is_same_site(const struct call *a, const struct call *b);
 /* Whether nothing tells the two apart. Addresses do not, nor what varies in `known`. */
 bool looks_the_same(const struct call *known, const struct call *other);

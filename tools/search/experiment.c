@@ -78,6 +78,13 @@ struct sites find_sites(const struct snapshot *snapshot, int64_t hit) {
   return sites;
 }
 
+struct watched_row copy_site(const struct watched_row *site, struct arena *arena) {
+  return (struct watched_row){.function = arena_string(arena, site->function),
+                              .caller = arena_string(arena, site->caller),
+                              .file = arena_string(arena, site->file),
+                              .line = site->line};
+}
+
 char *describe_site(const struct watched_row *site, bool relative_path) {
   if (!*site->file)
     return *site->caller ? format_text("%s in %s", site->function, site->caller)
@@ -221,4 +228,20 @@ char *command_text(char **command) {
   }
   sink_flush(sink);
   return text_close(&text);
+}
+
+char **copy_command(char **command, struct arena *arena) {
+  size_t count = 0;
+  while (command[count])
+    count++;
+  char **copy = arena_allocate(arena, (count + 1) * sizeof *copy);
+  for (size_t i = 0; i < count; i++)
+    copy[i] = arena_string(arena, command[i]);
+  return copy;
+}
+
+bool is_same_command(char **a, char **b) {
+  while (*a && *b && strcmp(*a, *b) == 0)
+    a++, b++;
+  return !*a && !*b;
 }

@@ -39,6 +39,7 @@ struct sites {
   size_t count;
 };
 struct sites find_sites(const struct snapshot *snapshot, int64_t hit);
+struct watched_row copy_site(const struct watched_row *site, struct arena *arena);
 /* As "fold at opt.c:12", or "malloc in parse at read.c:40". The caller frees it. */
 char *describe_site(const struct watched_row *site, bool relative_path);
 
@@ -51,6 +52,8 @@ void write_replay(struct sink *sink, const struct experiment *experiment, const 
 char *replay_text(const struct experiment *experiment, const char *spec, const char *breaks,
                   bool wrapped);
 char *command_text(char **command);
+char **copy_command(char **command, struct arena *arena);
+bool is_same_command(char **a, char **b);
 /* As `NAME=VALUE `, or nothing for no value. */
 void write_variable(struct sink *sink, const char *name, const char *value);
 

@@ -63,11 +63,6 @@ void hit_space_fill(struct hit_space *space, const char *spec, const struct snap
   }
 }
 
-void hit_space_free(struct hit_space *space) {
-  free(space->sequences);
-  arena_free(&space->arena);
-}
-
 struct hit hit_of(const struct hit_space *space, int64_t decision) {
   const struct sequence *low = space->sequences;
   for (const struct sequence *high = low + space->count; high - low > 1;) {

@@ -30,7 +30,6 @@ struct hit_space {
 /* Takes the hits of a run under `spec`, whose processes have their selectors. */
 void hit_space_fill(struct hit_space *space, const char *spec, const struct snapshot *run,
                     const struct trace *trace);
-void hit_space_free(struct hit_space *space);
 
 /* Whether the row is of this space's counter. */
 bool hit_space_has_row(const struct hit_space *space, const struct sequence_row *row);

@@ -399,6 +399,10 @@ bool search_still_holds(struct search *search) {
   return holds;
 }
 
+double stated_confidence(double confidence) {
+  return floor(10000 * fmin(confidence, 0.9999)) / 10000;
+}
+
 void search_free(struct search *search) {
   hit_set_free(&search->failing);
   hit_set_free(&search->kept);

@@ -53,6 +53,9 @@ bool search_minimise(struct search *search, int budget);
    decision fails alone, this tries some more. If it returns false, search again. */
 bool search_still_holds(struct search *search);
 
+/* Rounded down to four places, and never to certainty. */
+double stated_confidence(double confidence);
+
 void search_free(struct search *search);
 
 #endif

@@ -226,7 +226,7 @@ static enum status run_sweep(struct sweep *sweep) {
     trial_show_output(clean);
   }
   if (usable) {
-    trace_choose_selectors(&sweep->clean, &earlier, false);
+    trace_choose_selectors(&sweep->clean, &earlier);
     warn_of_clean_run(sweep, &earlier);
     choose_replay_variables(sweep);
     make_plan(sweep, spec);

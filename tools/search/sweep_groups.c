@@ -45,16 +45,6 @@ static struct group **group_for(struct sweep *sweep, struct groups *groups, char
   return &found->group;
 }
 
-static char **copy_command(struct sweep *sweep, char **command) {
-  size_t count = 0;
-  while (command[count])
-    count++;
-  char **copy = arena_allocate(&sweep->arena, (count + 1) * sizeof *copy);
-  for (size_t i = 0; i < count; i++)
-    copy[i] = arena_string(&sweep->arena, command[i]);
-  return copy;
-}
-
 static struct stack failed_stack(const struct result *result) {
   return result->failed ? result->failed->stack : (struct stack){0};
 }
@@ -102,16 +92,13 @@ static void set_example(struct sweep *sweep, struct group *group, const struct r
   struct arena *arena = &sweep->arena;
   group->example = result->run;
   group->outcome = name_outcome(result->trial->outcome);
-  group->site = (struct watched_row){.function = arena_string(arena, result->site.function),
-                                     .caller = arena_string(arena, result->site.caller),
-                                     .file = arena_string(arena, result->site.file),
-                                     .line = result->site.line};
+  group->site = copy_site(&result->site, arena);
   group->call = kept(sweep, describe_call(result, FRAMES_SHOWN));
   stack_free(&group->stack);
   stack_free(&group->failure_stack);
   group->stack = stack_copy(failed_stack(result));
   group->failure_stack = stack_copy(note ? note->stack : (struct stack){0});
-  group->failure_command = note ? copy_command(sweep, note->process->command) : NULL;
+  group->failure_command = note ? copy_command(note->process->command, arena) : NULL;
   group->leaked_bytes = note && is_leak(note) ? note->number : 0;
   pid_t pid = note ? note->pid : result->failed ? result->failed->pid : 0;
   group->last_line = kept(sweep, capture_last_line(&result->trial->output, pid));
@@ -124,7 +111,7 @@ static void set_example(struct sweep *sweep, struct group *group, const struct r
       continue;
     group->threads = make_room(group->threads, group->thread_count, sizeof *group->threads);
     group->threads[group->thread_count++] = (struct thread_stack){
-        copy_command(sweep, thread->process->command), stack_copy(thread->stack)};
+        copy_command(thread->process->command, arena), stack_copy(thread->stack)};
   }
   if (sweep->keep && is_finding(group) && sweep->planned)
     keep_output(sweep, group, result, pid);

@@ -19,12 +19,6 @@ char *setting_that_fails(const struct sweep *sweep, int64_t hit) {
              : hit_set_spec(&(struct hit_set){&failed, 1}, sweep->experiment.counter, false);
 }
 
-static bool is_same_command(char **a, char **b) {
-  while (*a && *b && strcmp(*a, *b) == 0)
-    a++, b++;
-  return !*a && !*b;
-}
-
 /* As when a script goes on after a crash. */
 static bool is_hidden(const struct group *group) {
   return is_finding(group) && strcmp(group->outcome.text, "ok") == 0;

@@ -30,7 +30,6 @@ static void add_process(struct trace *trace, const struct trace_process *file, s
                                    .first_hit = file->first_hit,
                                    .hit_limit = file->hit_limit,
                                    .forked = file->lineage != 0,
-                                   .ended = file->flags & TRACE_ENDED,
                                    .flags = file->flags,
                                    .words = {words, words + file->words_size},
                                    .started = file->started,
@@ -68,10 +67,6 @@ static void add_note_file(struct trace *trace, struct trace_note *file, size_t s
                                 (pid_t)file->pid, file->time, NULL, 0});
 }
 
-static bool starts_with(const char *text, const char *start) {
-  return strncmp(text, start, strlen(start)) == 0;
-}
-
 struct text read_whole(char *path) {
   struct text text;
   FILE *out = text_open(&text);
@@ -88,9 +83,9 @@ struct text read_whole(char *path) {
 }
 
 static void load_file(struct trace *trace, const char *folder, const char *name) {
-  bool is_process = starts_with(name, TRACE_PROCESS_FILE);
-  bool is_report = starts_with(name, REPORT_FILE ".");
-  if (!is_process && !is_report && !starts_with(name, TRACE_NOTE_FILE))
+  bool is_process = has_prefix(name, TRACE_PROCESS_FILE);
+  bool is_report = has_prefix(name, REPORT_FILE ".");
+  if (!is_process && !is_report && !has_prefix(name, TRACE_NOTE_FILE))
     return;
   struct text file = read_whole(format_text("%s/%s", folder, name));
   if (is_process)
@@ -176,7 +171,7 @@ static uint64_t varying_words(const struct traced_process *process, const struct
 }
 
 static char *selector_of(const struct trace *run, const struct traced_process *process,
-                         const struct trace *again, bool with_forks) {
+                         const struct trace *again) {
   uint64_t mask = varying_words(process, again);
   uint64_t hash = trace_words_hash(process->words, mask);
   size_t alike = 0;
@@ -195,23 +190,17 @@ static char *selector_of(const struct trace *run, const struct traced_process *p
     fprintf(out, "-%" PRIu64, mask);
   if (alike > 1)
     fprintf(out, ".%zu", earlier);
-  if (!with_forks)
-    fprintf(out, "/%" PRIu64, process->lineage);
+  fprintf(out, "/%" PRIu64, process->lineage);
   return text_close(&text);
 }
 
-void trace_choose_selectors(struct trace *run, const struct trace *again, bool with_forks) {
-  const struct traced_process *last = NULL;
-  bool several = false;
-  for (struct traced_process *process = run->processes; process < run->processes + run->count;
-       process++)
-    if (has_hits(process)) {
-      several |= last && (!with_forks || last->family != process->family);
-      last = process;
-    }
-  for (size_t i = 0; several && i < run->count; i++)
+void trace_choose_selectors(struct trace *run, const struct trace *again) {
+  size_t with_hits = 0;
+  for (size_t i = 0; i < run->count; i++)
+    with_hits += has_hits(&run->processes[i]);
+  for (size_t i = 0; with_hits > 1 && i < run->count; i++)
     if (has_hits(&run->processes[i]))
-      run->processes[i].selector = selector_of(run, &run->processes[i], again, with_forks);
+      run->processes[i].selector = selector_of(run, &run->processes[i], again);
 }
 
 const struct note *trace_find_hit(const struct trace *trace, int64_t hit) {

@@ -18,7 +18,6 @@ struct traced_process {
   int64_t first_hit;
   int64_t hit_limit; /* the same, if it had none */
   bool forked;
-  bool ended;
   uint64_t flags;
   char *selector;
   /* With INSTR_TRACE_STACKS, the first and the last hit of each stack, in no order. */
@@ -64,9 +63,8 @@ static inline bool has_hits(const struct traced_process *process) {
 int64_t count_hits(const struct trace *trace);
 
 /* Gives each process with hits its INSTR_PROCESS value, or NULL if no other has any. `again` is a
-   like run: words that differ there, such as temporary names, are left out. `with_forks` gives a
-   program and its forks one value. */
-void trace_choose_selectors(struct trace *run, const struct trace *again, bool with_forks);
+   like run: words that differ there, such as temporary names, are left out. */
+void trace_choose_selectors(struct trace *run, const struct trace *again);
 
 /* A watched hit, or NULL. */
 const struct note *trace_find_hit(const struct trace *trace, int64_t hit);

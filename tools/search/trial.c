@@ -75,7 +75,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
   return 0;
 }
 
-static void remove_tree(const char *path) { nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS); }
+void remove_tree(const char *path) { nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS); }
 
 /* The leader is reaped last, so the group's number cannot have been reused. */
 static bool has_exited(const struct trial *trial) {

@@ -78,4 +78,7 @@ struct outcome_name {
 struct outcome_name name_outcome(struct outcome outcome);
 bool outcome_is_ok(struct outcome outcome);
 
+/* A folder and all that is in it. Links are not followed. */
+void remove_tree(const char *path);
+
 #endif
