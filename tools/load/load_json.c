@@ -4,6 +4,7 @@
 #include "progress.h"
 #include "shared/base/assertion.h"
 #include "shared/render/report.h"
+#include "shared/render/text.h"
 
 #include <errno.h>
 #include <jansson.h>
@@ -100,6 +101,29 @@ static void fill_missing(const struct field *field, void *row) {
     VALUE(bool, row, field->member) = field->merge == MERGE_MIN;
 }
 
+static char *read_row(const struct row_kind *kind, void *row, const json_t *object) {
+  FOR_EACH_FIELD (field, kind) {
+    char *fault = NULL;
+    json_t *value = json_object_get(object, field->key);
+    if (field->not_in & IN_JSON || (field->optional && !value) ||
+        (field->is_null_if_empty && json_is_null(value)))
+      fill_missing(field, row);
+    else if ((fault = read_field(field, row, object)))
+      return fault;
+  }
+  if (kind->from_json)
+    kind->from_json(row);
+  const char *fault = kind->check ? kind->check(row) : NULL;
+  return fault ? format_text("%s", fault) : NULL;
+}
+
+/* The scopes have been checked before any path is read. */
+static struct scope_row scope_in(const json_t *object) {
+  struct scope_row row = {0};
+  free(read_row(&scopes_kind, &row, object));
+  return row;
+}
+
 static json_t *row_at(const json_t *report, const char *list, const json_t *index) {
   return json_array_get(json_object_get(report, list), (size_t)json_integer_value(index));
 }
@@ -122,26 +146,8 @@ static char *read_links(const struct json_reading *reading, struct path_row *pat
   /* Each metric has a tree of its own. */
   json_t *outer = row_at(reading->report, "scopes",
                          json_object_get(row_at(reading->report, "paths", parent), "scope"));
-  bool same_metric =
-      json_equal(json_object_get(inner, "metric"), json_object_get(outer, "metric")) &&
-      json_equal(json_object_get(inner, "unit"), json_object_get(outer, "unit"));
-  return same_metric ? NULL : must_be("parent", "a path of the same metric");
-}
-
-static char *read_row(const struct row_kind *kind, void *row, const json_t *object) {
-  FOR_EACH_FIELD (field, kind) {
-    char *fault = NULL;
-    json_t *value = json_object_get(object, field->key);
-    if (field->not_in & IN_JSON || (field->optional && !value) ||
-        (field->is_null_if_empty && json_is_null(value)))
-      fill_missing(field, row);
-    else if ((fault = read_field(field, row, object)))
-      return fault;
-  }
-  if (kind->from_json)
-    kind->from_json(row);
-  const char *fault = kind->check ? kind->check(row) : NULL;
-  return fault ? format_text("%s", fault) : NULL;
+  struct scope_row ends[] = {scope_in(inner), scope_in(outer)};
+  return is_same_metric(&ends[0], &ends[1]) ? NULL : must_be("parent", "a path of the same metric");
 }
 
 static char *read_list(struct json_reading *reading, size_t number) {
