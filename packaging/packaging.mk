@@ -11,7 +11,8 @@ MANDIR ?= $(DATADIR)/man
 # yes, no, or auto: only if GCC's plugin folder is under PREFIX.
 INSTALL_IN_GCC ?= auto
 
-# Raise it when a program linked with the last release would no longer run.
+# Raise it when a symbol changes its meaning. One that has gone is named by the loader, and stops
+# only the programs that use it.
 SONAME := libinstr.so.0
 VERSIONED_LIBRARY := $(BUILD)/libinstr.so.$(VERSION)
 TARBALL := $(OUT)/instr-$(VERSION).tar.gz

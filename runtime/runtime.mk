@@ -53,7 +53,7 @@ $(PART_OBJECTS):
 
 # The runtime's inner names get a prefix, so that none can clash with the program's.
 $(BUILD)/inner-names: $(RUNTIME_OBJECTS)
-	$(call target_tool,nm) -gP --defined-only $^ | awk 'NF > 1 && $$1 !~ /^(_*instr|stat_ev)/ \
+	$(call target_tool,nm) -gP --defined-only $^ | awk 'NF > 1 && $$1 !~ /^(__)?instr_/ \
 	  { print $$1, "__instr_inner_" $$1 }' >$@
 
 # It has no .bss, which could land beyond a large program's own, out of reach of its code.

@@ -77,7 +77,7 @@ proc differences {name way expected reported} {
         set verdicts($side) [verdicts $name $its_way]
         set answers($side) [lines_of $name $its_way answers]
         set warnings($side) [warnings $name $its_way]
-        set exports($side) [lsearch -all -inline -regexp [lines_of $name $its_way exports] {(^|_)instr(_|$)|^stat_ev}]
+        set exports($side) [lsearch -all -inline -regexp [lines_of $name $its_way exports] {(^|_)instr(_|$)}]
     }
     concat \
         [labelled "configure's answer" [beyond $answers(ours) $answers(plain)]] \

@@ -11,11 +11,15 @@
 
 #include "linkage.h"
 
+/* libFirm defines these names itself, and must link with the runtime. So the library has them under
+   symbols of its own, and only a file that includes this header reaches those. */
 #ifdef INSTR_DISABLE
 #define stat_ev_enabled 0
 #define INSTR_STATEV_IS_ON_ 0
+#define INSTR_SYMBOL_(symbol)
 #else
-INSTR_EXTERN_ int stat_ev_enabled;
+#define INSTR_SYMBOL_(symbol) __asm__(#symbol)
+INSTR_EXTERN_ int stat_ev_enabled INSTR_SYMBOL_(__instr_ev_enabled);
 #define INSTR_STATEV_IS_ON_ __builtin_expect(__atomic_load_n(&stat_ev_enabled, __ATOMIC_RELAXED), 0)
 #endif
 
@@ -23,9 +27,10 @@ INSTR_EXTERN_ int stat_ev_enabled;
 /* Starts writing PREFIX.ev. Only keys and names that the extended regex `filter`
    matches somewhere are kept; NULL or "" keeps all. A failure gets one line on
    stderr. While INSTR_STATEV is in charge, these two do nothing. */
-INSTR_FUNCTION_(void stat_ev_begin(const char *prefix, const char *filter), ((void)prefix, (void)filter))
+INSTR_FUNCTION_(void stat_ev_begin(const char *prefix, const char *filter) INSTR_SYMBOL_(__instr_ev_begin),
+                ((void)prefix, (void)filter))
 /* Closes the open contexts and the file. A normal exit does this too. */
-INSTR_FUNCTION_(void stat_ev_end(void), (void)0)
+INSTR_FUNCTION_(void stat_ev_end(void) INSTR_SYMBOL_(__instr_ev_end), (void)0)
 
 INSTR_FUNCTION_(void __instr_ev_push(const char *key, const char *value), ((void)key, (void)value))
 INSTR_FUNCTION_(__attribute__((__format__(__printf__, 2, 3)))
