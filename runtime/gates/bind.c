@@ -44,13 +44,16 @@ static const char *misfit_of(const struct return_rule *rule, const struct gate *
 static bool has_argument_for(struct return_rule *rule, const struct gate *gate) {
   const char *misfit = rule->spec.argument ? misfit_of(rule, gate) : NULL;
   bool is_exact = rule->spec.name.kind == PATTERN_EXACT;
+  bool is_fatal = misfit && is_exact && rule->origin == ORIGIN_ENVIRONMENT;
+  if (is_fatal)
+    stderr_insist();
   if (misfit && !rule->misfit_reported &&
       (is_exact || *signature_of(gate->abi) == ABI_HAS_RESULT)) {
     WARN("return value ", rule->spec.text, " does not suit ", gate->record.fields[RECORD_NAME],
          ": ", misfit);
     rule->misfit_reported = true;
   }
-  if (misfit && is_exact && rule->origin == ORIGIN_ENVIRONMENT)
+  if (is_fatal)
     stop_program();
   return !misfit;
 }

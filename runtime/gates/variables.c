@@ -5,6 +5,7 @@
 
 static _Noreturn void refuse(const char *variable, const char *value,
                              const struct parse_error *error, const char *form) {
+  stderr_insist();
   struct message message;
   struct sink *sink =
       message_begin(&message, (const char *const[]){"bad ", variable, ": ", error->message, NULL});

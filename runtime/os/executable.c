@@ -68,6 +68,16 @@ bool stays_loaded(void) {
   return stays;
 }
 
+/* The loader lists itself among the libraries that it loads at the start, and dlopen adds to the
+   end of that list. So the entries before its own never change. */
+bool was_loaded_at_start(void) {
+  bool is_early = is_in_executable();
+  for (const struct link_map *map = _r_debug.r_map;
+       !is_early && map && map->l_addr != _r_debug.r_ldbase; map = map->l_next)
+    is_early = map->l_ld == _DYNAMIC;
+  return is_early;
+}
+
 void *follow_note_in_executable(const struct runtime_note *own) {
   struct span notes;
   for (size_t next = 0; next_executable_segment(PT_NOTE, &next, &notes);)

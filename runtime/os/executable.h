@@ -33,6 +33,8 @@ void *follow_note_in_executable(const struct runtime_note *own);
 /* Whether this copy of the runtime is the executable's, and whether it can never be unloaded. */
 bool is_in_executable(void);
 bool stays_loaded(void);
+/* Whether this copy is known to have come with the program, and not by dlopen. */
+bool was_loaded_at_start(void);
 
 /* After dlmopen, or dlopen in a static program, a copy has a second libc, which hands out the
    first one's pthread keys again. Call find_namespace from a constructor; until then it is unsure.

@@ -3,27 +3,10 @@
 #include "os/state.h"
 #include "os/system.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 struct os_state *os;
-
-void messages_start(void) {
-  struct stat status = {0};
-  /* One that closes on exec cannot have been inherited. */
-  if (SYSTEM(fcntl, STDERR_FILENO, F_GETFD) == 0)
-    SYSTEM(fstat, STDERR_FILENO, &status);
-  os->stderr_device = status.st_dev;
-  os->stderr_inode = status.st_ino;
-}
-
-bool stderr_is_unchanged(void) {
-  struct stat status = {0};
-  return !os || (SYSTEM(fstat, STDERR_FILENO, &status) == 0 && status.st_dev == os->stderr_device &&
-                 status.st_ino == os->stderr_inode);
-}
 
 static int drain_to_log(void *unused, const char *bytes, size_t size) {
   (void)unused;
@@ -39,13 +22,22 @@ struct sink *message_begin(struct message *message, const char *const *parts) {
   message->signals = signals_block();
   message->sink = (struct sink){.buffer = message->buffer,
                                 .capacity = sizeof message->buffer,
-                                .drain = stderr_is_unchanged() ? drain_to_file : drain_to_log,
+                                .drain = stderr_is_safe() ? drain_to_file : drain_to_log,
                                 .target = &message->file};
   sink_text(&message->sink, "instr: ");
   for (; *parts; parts++)
     sink_printable(&message->sink, *parts);
   sink_text(&message->sink, "\n");
   return &message->sink;
+}
+
+void note_in_report(const char *text) {
+  char buffer[256];
+  struct sink line = {.buffer = buffer, .capacity = sizeof buffer, .drain = drain_to_log};
+  sink_text(&line, "instr: ");
+  sink_text(&line, text);
+  sink_text(&line, "\n");
+  sink_flush(&line);
 }
 
 void warn(const char *const *parts) {
@@ -75,6 +67,7 @@ _Noreturn void stop_program(void) {
 
 void *required(void *memory) {
   if (!memory) {
+    stderr_insist();
     WARN("out of memory");
     stop_program();
   }

@@ -18,6 +18,7 @@ struct os_state {
   /* The file that was descriptor 2 at the start, and where messages go once it no longer is. */
   uint64_t stderr_device;
   uint64_t stderr_inode;
+  enum { STDERR_UNSAFE, STDERR_IF_ASKED, STDERR_SAFE } stderr_safety;
   struct message_log *_Atomic log;
   struct arena arena;
   _Alignas(16) char first_memory[4096]; /* the arena's, which saves a page */

@@ -100,10 +100,10 @@ int write_reports(const char *subfolder, const char *stem, unsigned choices) {
   if (!error && stem && choices & REPORT_JSON)
     error = write_report_file(&job, subfolder, stem);
   job.as_json = false;
-  if (is_read && choices & REPORT_STDERR && stderr_is_unchanged())
+  if (is_read && choices & REPORT_STDERR && stderr_is_safe())
     write_report(STDERR_FILENO, &job);
   else if (is_read && choices & REPORT_STDERR)
-    WARN("the report was not printed, since the program has closed or replaced stderr");
+    WARN("the report was not printed, since descriptor 2 is closed or may be a data file");
   notice_program_calls();
   snapshot_free(&job.snapshot);
   return error;

@@ -21,6 +21,7 @@ static unsigned read_report_choices(void) {
       choices |= REPORT_JSON;
     } else if (span_is_word(item, "stderr")) {
       choices |= REPORT_STDERR;
+      stderr_insist();
     } else if (!span_is_word(item, "none")) {
       WARN("INSTR_REPORT=", value, " is not a list of text, json, stderr or none; using text,json");
       return REPORT_TEXT | REPORT_JSON;
@@ -31,7 +32,7 @@ static unsigned read_report_choices(void) {
 
 static void start_copy(void) {
   if (!process->pid) {
-    messages_start();
+    stderr_start();
     pages_start();
     process->program = required(arena_string(permanent_arena(), program_name()));
     process->reports = read_report_choices();
