@@ -4,6 +4,7 @@
 
 extern "C" {
 #include "profile/data_file.h"
+#include "shared/base/ignore_file.h"
 }
 
 namespace fs = std::filesystem;
@@ -183,9 +184,14 @@ std::string write_run(const work &file) {
   bool is_chosen = chosen && *chosen;
   fs::path folder = fs::path(getpwd()) / (is_chosen ? chosen : default_folder(started));
   std::error_code fault;
-  fs::create_directories(folder, fault);
+  bool is_new = fs::create_directories(folder, fault);
   if (fault)
     return "cannot create " + folder.string() + ": " + fault.message();
+  // A folder that the user made, or that a link leads to, may hold other files too.
+  bool has_own_parent = !is_chosen && !fs::is_symlink(folder.parent_path(), fault);
+  fs::path rule = (has_own_parent ? folder.parent_path() : folder) / IGNORE_FILE;
+  if (is_new && !fs::exists(rule, fault))
+    write_file(rule, [](FILE *out) { fputs(IGNORE_FILE_TEXT, out); });
   if (int error = data_file_begin())
     return xstrerror(error);
 

@@ -4,12 +4,14 @@
 #include "os/pages.h"
 #include "os/environment.h"
 #include "os/system.h"
+#include "shared/base/ignore_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/fs.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { LONGEST_NAME_PART = 64 };
 
@@ -138,6 +140,24 @@ static int make_folder_and_parents(const char *path) {
   return error && error != EEXIST ? error : make_folder(AT_FDCWD, path);
 }
 
+static int write_ignore_rule(long file, void *unused) {
+  (void)unused;
+  return write_all(file, IGNORE_FILE_TEXT, strlen(IGNORE_FILE_TEXT), 0);
+}
+
+/* Returns false if the folder is a link, whose target may hold the user's own files too. Several
+   processes may do this at once, so each gives a name of its own for the draft. */
+static bool hide_from_git(const char *folder, const char *own_name) {
+  long at = open_folder(AT_FDCWD, folder, false);
+  if (at < 0)
+    return false;
+  if (SYSTEM(faccessat, at, IGNORE_FILE, F_OK) == -ENOENT)
+    write_file(at, ARENA_JOIN(permanent_arena(), ".", own_name, IGNORE_FILE ".part"), IGNORE_FILE,
+               &(struct new_file){.fill = write_ignore_rule});
+  SYSTEM(close, at);
+  return true;
+}
+
 /* Another process may have made the folder meanwhile, and NFS has no renameat2. */
 static int move_into_place(const struct run_folder *folder, const char *draft, const char *name) {
   if (SYSTEM(renameat2, AT_FDCWD, draft, AT_FDCWD, folder->path, RENAME_NOREPLACE) == 0)
@@ -172,7 +192,13 @@ int run_folder_create(const struct run_folder *folder, const struct new_file *fi
     return error;
   int file_error = put(&draft, file, "", permanent_arena());
   error = move_into_place(folder, draft.path, file->name);
-  if (!error && !folder->chosen)
+  if (error)
+    return file_error ? file_error : error;
+  /* A slash at the end would follow a link. */
+  const char *all_runs = required(arena_copy(permanent_arena(), parent, strlen(parent) - 1));
+  if (folder->chosen || !hide_from_git(all_runs, file->name))
+    hide_from_git(folder->path, file->name);
+  if (!folder->chosen)
     link_latest(parent, folder->path + strlen(parent), draft.path);
-  return file_error ? file_error : error;
+  return file_error;
 }

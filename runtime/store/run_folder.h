@@ -27,7 +27,8 @@ struct new_file {
 int run_folder_choose(struct run_folder *folder, const struct profile_header *header);
 
 /* Adds a process's first file. If the folder is new, it appears with the file already in
-   it, so that a kill at any moment leaves no run that cannot be read. */
+   it, so that a kill at any moment leaves no run that cannot be read, and git is told to
+   ignore it. */
 int run_folder_create(const struct run_folder *folder, const struct new_file *file);
 
 /* Writes under another name first, so a reader never sees part of a file. */
