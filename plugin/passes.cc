@@ -104,8 +104,10 @@ static void instrument_function() {
     keep_operator_calls();
   for (const measure *each : all_measures())
     each->prepare(std::count(chosen.begin(), chosen.end(), each));
-  if (!why_untouchable(function))
+  if (!why_untouchable(function)) {
     mark_jumps();
+    mark_process_calls();
+  }
   std::stable_sort(chosen.begin(), chosen.end(),
                    [](const measure *a, const measure *b) { return a->where < b->where; });
   for (const measure *each : chosen) {
@@ -143,7 +145,6 @@ void register_source_passes(const char *plugin_name) {
     if (each->acts_while_parsing())
       each->start_parsing(plugin_name);
   follow_definitions(plugin_name);
-  register_hook_roots(plugin_name);
   check_precompiled_headers();
   register_pass_before(plugin_name, "omp_oacc_kernels_decompose",
                        gimple_pass("instr", instrument_function));
@@ -162,6 +163,7 @@ static void on_end_of_file(void *, void *) {
 // `optimized` is the last GIMPLE pass, so inlining and unrolling are over.
 void register_late_passes(const char *plugin_name) {
   register_callback(plugin_name, PLUGIN_FINISH_UNIT, on_end_of_file, nullptr);
+  register_hook_roots(plugin_name);
   follow_late_warnings(plugin_name);
   register_pass_before(plugin_name, "fix_loops", gimple_pass("instr_loops", defer_counts_in_loops));
   register_pass_before(plugin_name, "optimized", gimple_pass("instr_late", share_counts));

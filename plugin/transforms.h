@@ -11,6 +11,8 @@ void mark_memory_measured();
 void choose_personality();
 // measures/jumps.cc
 void mark_jumps();
+// measures/process_calls.cc
+void mark_process_calls();
 
 // optimise/fast_loops.cc
 void defer_counts_in_loops();

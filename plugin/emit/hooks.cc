@@ -65,6 +65,12 @@ static tree make_declaration(hook which) {
     return declare(ABI_QUOTE(ABI_AFTER_SETJMP), kind::ordinary, nothing, word);
   case hook::before_switch:
     return declare(ABI_QUOTE(ABI_BEFORE_SWITCH), kind::ordinary, word);
+  case hook::before_process_call:
+    return declare(ABI_QUOTE(ABI_BEFORE_PROCESS_CALL), kind::leaf, word, word, word, word);
+  case hook::after_process_call:
+    return declare(ABI_QUOTE(ABI_AFTER_PROCESS_CALL), kind::leaf, nothing, word, word, pointer);
+  case hook::clone_child:
+    return declare(ABI_QUOTE(ABI_CLONE_CHILD), kind::ordinary, integer_type_node, pointer);
   default:
     return declare(ABI_QUOTE(ABI_AFTER_SWITCH), kind::ordinary, nothing, word);
   }
@@ -79,4 +85,8 @@ tree hook_declaration(hook which) {
 
 bool is_hook(tree function) {
   return DECL_ARTIFICIAL(function) && starts_with(name_of(function), "__instr_");
+}
+
+bool is_hook(tree function, hook which) {
+  return function && is_hook(function) && DECL_NAME(function) == DECL_NAME(hook_declaration(which));
 }

@@ -19,12 +19,16 @@ enum class hook {
   after_setjmp,
   before_switch,
   after_switch,
+  before_process_call,
+  after_process_call,
+  clone_child,
   count
 };
 
 tree hook_declaration(hook which);
 // In lto1 too, which has declarations of its own.
 bool is_hook(tree function);
+bool is_hook(tree function, hook which); // takes NULL_TREE too
 void register_hook_roots(const char *plugin_name);
 
 #endif

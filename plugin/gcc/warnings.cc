@@ -30,6 +30,8 @@ static bool may_mislead(gimple *statement) {
   if (is_a<gasm *>(statement))
     return is_gate(statement);
   tree callee = is_gimple_call(statement) ? gimple_call_fndecl(statement) : NULL_TREE;
+  if (is_hook(callee, hook::before_process_call) || is_hook(callee, hook::after_process_call))
+    return false;
   return callee && (is_hook(callee) || (optimize && is_instrumented(callee)));
 }
 

@@ -57,6 +57,13 @@
 #define ABI_AFTER_SETJMP ABI_SYMBOL(after_setjmp)
 #define ABI_BEFORE_SWITCH ABI_SYMBOL(before_switch)
 #define ABI_AFTER_SWITCH ABI_SYMBOL(after_switch)
+/* (enum abi_process_call, the call's first two numbers that matter), before a call that makes,
+   ends or reaps a process. It returns an abi_process_call too: what this call will really do. */
+#define ABI_BEFORE_PROCESS_CALL ABI_SYMBOL(before_process_call)
+/* (what that returned, the call's result, where a wait has put its status) */
+#define ABI_AFTER_PROCESS_CALL ABI_SYMBOL(after_process_call)
+/* Stands in for the function of a `clone` that forks. Its argument is a struct abi_clone_start. */
+#define ABI_CLONE_CHILD ABI_SYMBOL(clone_child)
 
 /* In the .comment section of what was compiled with memory=, for instr-gcc to find. */
 #define ABI_MEMORY_MARK "instr: measures memory"
@@ -152,6 +159,23 @@ struct abi_gate {
 struct abi_scope {
   uint32_t number; /* the runtime's; zero at first */
   int32_t record;
+};
+
+enum abi_process_call {
+  ABI_CALL_OTHER,
+  ABI_CALL_FORK, /* one that runs no fork handlers */
+  ABI_CALL_VFORK,
+  ABI_CALL_CLONE,   /* flags */
+  ABI_CALL_SYSCALL, /* its number, and its first argument */
+  ABI_CALL_EXIT,    /* status */
+  ABI_CALL_EXEC,
+  ABI_CALL_WAIT,
+  ABI_CALL_WAITID
+};
+
+struct abi_clone_start {
+  int (*function)(void *);
+  void *argument;
 };
 
 #define ABI_GATE_DORMANT 0

@@ -88,7 +88,7 @@ struct event_name *events_prepare_name(const char *text, bool is_event) {
 static void end(struct events *events) {
   set_active(events, false);
   events->child_needs_file = events->from_environment = false;
-  /* A child of vfork or _Fork must leave its parent's file alone. */
+  /* A child of vfork, or one that no fork handler saw, must leave its parent's file alone. */
   if (!events->file.tail || SYSTEM(getpid) != process->pid)
     return;
   struct thread *thread = thread_if_any();

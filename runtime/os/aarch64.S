@@ -95,3 +95,21 @@ call_keeping_registers:
         ret
         .cfi_endproc
         .size   call_keeping_registers, . - call_keeping_registers
+
+        .globl  call_on_stack
+        .hidden call_on_stack
+        .type   call_on_stack, %function
+call_on_stack:
+        .cfi_startproc
+        stp     x29, x30, [sp, -16]!
+        mov     x29, sp
+        .cfi_def_cfa x29, 16
+        .cfi_offset x29, -16
+        .cfi_offset x30, -8
+        mov     sp, x1
+        blr     x0
+        mov     sp, x29
+        ldp     x29, x30, [sp], 16
+        ret
+        .cfi_endproc
+        .size   call_on_stack, . - call_on_stack

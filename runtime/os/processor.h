@@ -27,4 +27,7 @@
 #error "instr supports only x86-64 and AArch64"
 #endif
 
+/* Runs the function on another stack, which grows down from `top`. */
+void call_on_stack(void (*function)(void), void *top);
+
 #endif

@@ -15,6 +15,8 @@ struct os_state {
   /* Set aside at the start, for a program that then uses up its address space. */
   char *spare_pages;
   _Atomic size_t spare_size;
+  /* A byte that the kernel clears in a child with memory of its own, and not in one of vfork. */
+  volatile bool *is_same_memory;
   /* The file that was descriptor 2 at the start, and where messages go once it no longer is. */
   uint64_t stderr_device;
   uint64_t stderr_inode;

@@ -45,3 +45,21 @@ call_keeping_vectors:
         ret
         .cfi_endproc
         .size   call_keeping_vectors, . - call_keeping_vectors
+
+        .globl  call_on_stack
+        .hidden call_on_stack
+        .type   call_on_stack, @function
+call_on_stack:
+        .cfi_startproc
+        push    %rbp
+        .cfi_adjust_cfa_offset 8
+        .cfi_rel_offset %rbp, 0
+        mov     %rsp, %rbp
+        .cfi_def_cfa_register %rbp
+        mov     %rsi, %rsp
+        call    *%rdi
+        leave
+        .cfi_def_cfa %rsp, 8
+        ret
+        .cfi_endproc
+        .size   call_on_stack, . - call_on_stack

@@ -12,6 +12,8 @@
 void start_child(void) {
   process->pid = SYSTEM(getpid);
   process->forked = true;
+  *os->is_same_memory = true;
+  process->vforks_under_way = 0;
   process->features.borrowers = 0;
   for (int i = 0; i < MOST_FORKS_AT_ONCE; i++)
     process->forking_threads[i] = NULL;
@@ -21,6 +23,13 @@ void start_child(void) {
   tables_start_child();
   ledger_start_child();
   TELL_FEATURES(start_child)
+}
+
+bool notice_unseen_fork(void) {
+  if (!*os->is_same_memory)
+    store_note_race("code without instr made a child by _Fork or clone, which shared this "
+                    "process's counts; calls that both made at once may be missing");
+  return !*os->is_same_memory;
 }
 
 static _Atomic(char *) *place_of(const char *thread) {
@@ -34,7 +43,7 @@ static _Atomic(char *) *place_of(const char *thread) {
 static atomic_int forks_under_way;
 
 /* The first copy to be called acts for all. */
-static void before_fork(void) {
+void before_any_fork(void) {
   forks_under_way++;
   if (!place_of(thread_pointer())) {
     runtime_enter();
@@ -48,7 +57,7 @@ static void before_fork(void) {
   }
 }
 
-static void after_fork_in_parent(void) {
+void after_fork_in_parent(void) {
   _Atomic(char *) *place = place_of(thread_pointer());
   if (place && atomic_exchange(place, NULL))
     process->alerts--;
@@ -56,7 +65,7 @@ static void after_fork_in_parent(void) {
 }
 
 /* In a new PID namespace, a child may have its parent's number. */
-static void after_fork_in_child(void) {
+void after_fork_in_child(void) {
   uint64_t signals = signals_block();
   forks_under_way = 0;
   if (place_of(thread_pointer()) || SYSTEM(getpid) != process->pid) {
@@ -86,7 +95,7 @@ extern int __register_atfork(void (*before)(void), void (*in_parent)(void), void
 __attribute__((used)) static void follow_for_good(void) {
   runtime_start();
   if (!atomic_exchange(&process->forks_are_followed, true))
-    __register_atfork(before_fork, after_fork_in_parent, after_fork_in_child, NULL);
+    __register_atfork(before_any_fork, after_fork_in_parent, after_fork_in_child, NULL);
 }
 
 LEAVE_NOTE(fork_note, "iforks", follow_for_good);
@@ -101,7 +110,7 @@ void follow_forks(void) {
   else if (stays_loaded())
     follow_for_good();
   else if (!process->forks_are_followed)
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    pthread_atfork(before_any_fork, after_fork_in_parent, after_fork_in_child);
 }
 
 /* glibc lets go of its lock just before it calls a handler, which may wake this thread. And it

@@ -18,8 +18,8 @@ static void add_user(void) {
 
 /* The last user to leave writes the reports. */
 static void drop_user(void) {
-  /* A child of vfork, _Fork or clone does not speak for its parent. */
-  if (--process->users > 0 || process->pid != SYSTEM(getpid))
+  /* A child that has no file of its own does not speak for its parent. */
+  if (--process->users > 0 || notice_unseen_fork() || process->pid != SYSTEM(getpid))
     return;
   TELL_FEATURES(finish)
   store->header->flags |= PROFILE_FINISHED;

@@ -30,6 +30,7 @@ struct process {
   long pid;
   const char *program;
   _Atomic(char *) forking_threads[MOST_FORKS_AT_ONCE];
+  atomic_int vforks_under_way;
   bool forked;
   unsigned users;                 /* open modules and copies of the runtime */
   atomic_bool forks_are_followed; /* for good */

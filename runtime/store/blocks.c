@@ -86,7 +86,7 @@ static struct chunk *claim_from_new_batch(struct block_pool *pool, int64_t owner
 struct chunk *blocks_claim(struct block_pool *pool, bool for_good) {
   ASSERT(signals_are_blocked());
   /* A vfork child borrows its parent's TLS, so the block outlives the child's
-     own thread ID. A child of _Fork or clone shares its parent's blocks, and
+     own thread ID. A child that no fork handler saw shares its parent's blocks, and
      could not tell which are free. */
   if (SYSTEM(getpid) != store->header->pid)
     return add_block(pool, OWNER_UNKNOWN, 1);

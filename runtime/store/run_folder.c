@@ -6,6 +6,7 @@
 #include "os/system.h"
 #include "shared/base/ignore_file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -36,17 +37,51 @@ static const char *default_name(const struct profile_header *header) {
   return ARENA_JOIN(permanent_arena(), "instr.out/", sink_string(&name));
 }
 
+static void write_stem_up_to_time(struct sink *name, const struct profile_header *header, long pid) {
+  write_name_part(name, header->program);
+  sink_text(name, "-");
+  write_name_part(name, header->host);
+  sink_text(name, "-");
+  sink_signed(name, pid);
+  sink_text(name, "-");
+}
+
 const char *run_folder_stem(const struct profile_header *header) {
   char buffer[FILE_NAME_SIZE];
   struct sink name = sink_into(buffer, sizeof buffer);
-  write_name_part(&name, header->program);
-  sink_text(&name, "-");
-  write_name_part(&name, header->host);
-  sink_text(&name, "-");
-  sink_unsigned(&name, header->pid);
-  sink_text(&name, "-");
+  write_stem_up_to_time(&name, header, header->pid);
   sink_unsigned(&name, header->started);
   return ARENA_JOIN(permanent_arena(), sink_string(&name));
+}
+
+/* The start time in the name of a live data file with this prefix, or 0. */
+static int64_t time_in_name(const char *name, const char *prefix) {
+  size_t length = strlen(prefix);
+  const char *suffix = strncmp(name, prefix, length) == 0 ? strchr(name + length, '.') : NULL;
+  int64_t time;
+  struct parse_error error;
+  return suffix && strcmp(suffix, PROFILE_SUFFIX) == 0 &&
+                 span_to_natural((struct span){name + length, suffix}, &time, &error)
+             ? time
+             : 0;
+}
+
+/* An earlier process in this folder may have had the same pid, so the newest is taken. */
+bool run_folder_find_child(long folder, const struct profile_header *parent, long pid,
+                           char found[FILE_NAME_SIZE]) {
+  struct sink name = sink_into(found, FILE_NAME_SIZE);
+  write_stem_up_to_time(&name, parent, pid);
+  int64_t newest = 0;
+  _Alignas(struct dirent64) char entries[1024] = {0};
+  for (long size; (size = SYSTEM(getdents64, folder, entries, sizeof entries)) > 0;)
+    for (long at = 0; at < size; at += ((struct dirent64 *)(entries + at))->d_reclen) {
+      int64_t time = time_in_name(((struct dirent64 *)(entries + at))->d_name, sink_string(&name));
+      newest = time > newest ? time : newest;
+    }
+  sink_signed(&name, newest);
+  sink_text(&name, PROFILE_SUFFIX);
+  sink_string(&name);
+  return (uint64_t)newest >= parent->started;
 }
 
 int run_folder_choose(struct run_folder *folder, const struct profile_header *header) {

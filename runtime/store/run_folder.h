@@ -7,6 +7,8 @@
 #include "shared/base/sink.h"
 #include "shared/rows/format.h"
 
+enum { FILE_NAME_SIZE = 256 };
+
 /* Paths are absolute, since the program may change directory. */
 struct run_folder {
   const char *start_folder; /* the working directory at the start, or "" */
@@ -40,6 +42,9 @@ const char *run_folder_stem(const struct profile_header *header);
 
 /* Keeps file names short, visible and harmless in a shell. */
 void write_name_part(struct sink *name, const char *text);
-enum { FILE_NAME_SIZE = 256 };
+
+/* Looks in the open run folder for the live data of a forked child. Needs no lock. */
+bool run_folder_find_child(long folder, const struct profile_header *parent, long pid,
+                           char found[FILE_NAME_SIZE]);
 
 #endif

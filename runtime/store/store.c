@@ -26,12 +26,17 @@ void store_note_no_memory(void) {
   complain("a thread's figures", ENOMEM);
 }
 
+void store_note_race(const char *cause) {
+  if (!(atomic_fetch_or(&store->header->flags, PROFILE_INCOMPLETE) & PROFILE_INCOMPLETE))
+    note_in_report(cause);
+}
+
 static void copy_name(char *field, const char *name) {
   struct sink sink = sink_into(field, PROFILE_NAME_SIZE);
   sink_text(&sink, name);
 }
 
-static struct profile_header *create_header(const char *program) {
+static struct profile_header *create_header(const char *program, enum process_origin origin) {
   struct utsname system = {0};
   SYSTEM(uname, &system);
   struct profile_header *header = permanent_allocate(sizeof *header);
@@ -44,6 +49,7 @@ static struct profile_header *create_header(const char *program) {
   copy_name(header->host, system.nodename);
   header->checksum = header_checksum(header);
   header->reserved_size = page_size();
+  header->origin = origin;
   os->log = &header->log;
   return header;
 }
@@ -96,7 +102,7 @@ static int create_file(bool in_child) {
 void store_open(const char *program) {
   if (store->header)
     return;
-  store->header = create_header(program);
+  store->header = create_header(program, STARTED_BY_EXEC);
   /* A set-uid program must not write where its caller chooses. */
   if (getauxval(AT_SECURE)) {
     if (getauxval(AT_UID) == getauxval(AT_EUID) && getauxval(AT_GID) == getauxval(AT_EGID))
@@ -114,7 +120,7 @@ void store_open(const char *program) {
 void store_open_for_child(void) {
   if (store->header == store->file_header)
     store->last_inherited_module = store->last_number;
-  store->header = create_header(store->header->program);
+  store->header = create_header(store->header->program, STARTED_BY_FORK);
   store->other_chunks = NULL;
   store->error_at_fork = store->stem ? create_file(true) : 0;
   if (store->error_at_fork && !store->path)
@@ -245,4 +251,31 @@ void store_check_file(void) {
   /* After a chroot the file is only out of sight. */
   if (error == -ENOENT && !store->reserve.size)
     complain(store->path, ENOENT);
+}
+
+static void mark_as_killed(long folder, const char *name) {
+  enum { OFFSET = offsetof(struct profile_header, ending) };
+  long file = SYSTEM(openat, folder, name, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+  if (file < 0)
+    return;
+  struct stat status = {0};
+  uint32_t ending = ENDED_BY_SIGNAL;
+  SYSTEM(fstat, file, &status);
+  SYSTEM(pread64, file, &ending, sizeof ending, OFFSET);
+  /* After an exec, it was another program that the signal ended. */
+  if (status.st_nlink == 1 && ending == END_UNSEEN)
+    write_all(file, &(uint32_t){ENDED_BY_SIGNAL}, sizeof ending, OFFSET);
+  SYSTEM(close, file);
+}
+
+void store_note_killed_child(long pid) {
+  long folder = store->stem ? SYSTEM(openat, AT_FDCWD, store->folder.path,
+                                     O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+                            : -1;
+  if (folder < 0)
+    return;
+  char name[FILE_NAME_SIZE];
+  if (run_folder_find_child(folder, store->header, pid, name))
+    mark_as_killed(folder, name);
+  SYSTEM(close, folder);
 }

@@ -45,10 +45,15 @@ void store_open(const char *program);
 void store_open_for_child(void);
 
 void store_note_no_memory(void);
+/* Marks the counts as incomplete, since two threads of control may have added to one block. */
+void store_note_race(const char *cause);
 /* Says so if the file has been deleted. */
 void store_check_file(void);
 
 /* The rest need no lock, but signals must be blocked. */
+
+/* Writes in a forked child's file, if it has one, that a signal has ended it. */
+void store_note_killed_child(long pid);
 
 /* Returns the first of a batch of zeroed private chunks, or NULL. A batch is one mapping. */
 struct chunk *chunks_create(enum chunk_kind kind, uint32_t module, size_t payload_size,

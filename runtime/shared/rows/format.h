@@ -10,6 +10,7 @@
 #include "shared/base/hash.h"
 #include "shared/base/message_log.h"
 #include "shared/base/span.h"
+#include "shared/rows/process_state.h"
 
 #include <stdatomic.h>
 
@@ -41,6 +42,8 @@ struct profile_header {
   _Atomic uint32_t heap_followed;
   _Atomic uint32_t heap_gap;   /* an enum heap_gap */
   _Atomic uint64_t heap_total; /* bytes allocated, in or out of scopes */
+  uint32_t origin;             /* an enum process_origin */
+  _Atomic uint32_t ending;     /* an enum process_ending */
 };
 
 enum chunk_kind {

@@ -15,6 +15,10 @@ const struct row_kind *const row_kinds[ROW_KIND_COUNT] = {ROW_KINDS(ADDRESS)};
 static bool has_messages(const void *row) { return *((const ROW *)row)->messages; }
 static bool is_heap_followed(const void *row) { return ((const ROW *)row)->heap_followed; }
 static bool is_partial(const void *row) { return *((const ROW *)row)->memory_partial; }
+static bool has_origin(const void *row) { return ((const ROW *)row)->origin; }
+static bool has_ending(const void *row) { return ((const ROW *)row)->ending; }
+static const char *const origins[] = {"unknown", "exec", "fork", NULL};
+static const char *const endings[] = {"unseen", "_exit", "exec", "signal", NULL};
 
 const struct row_kind processes_kind = {
     ROW_KIND(processes),
@@ -23,6 +27,10 @@ const struct row_kind processes_kind = {
     .presence = LIST_REQUIRED,
     FIELDS({FIELD(program, KEEP)}, {FIELD(host, KEEP)}, {FIELD(pid, KEEP)}, {FIELD(finished, MIN)},
            {FIELD(complete, MIN), .optional = true},
+           {FIELD(origin, KEEP), .choices = origins, .optional = true, .is_in_json = has_origin,
+            .not_in = FOR_PEOPLE},
+           {FIELD(ending, KEEP), .choices = endings, .optional = true, .is_in_json = has_ending,
+            .not_in = FOR_PEOPLE},
            {"started_us", MEMBER(started), .optional = true, .not_in = IN_CSV},
            {"elapsed_us", MEMBER(elapsed), .optional = true, .not_in = FOR_PEOPLE},
            {FIELD(heap_followed, MAX), .optional = true, .is_in_json = is_heap_followed,

@@ -68,6 +68,7 @@ const char *profile_read_chunks(struct snapshot *snapshot, const struct profile_
   const char *problem = read_sorted(&check, sorted, count);
   if (problem)
     return problem;
+  uint32_t ending = flags & PROFILE_FINISHED ? END_UNSEEN : header->ending;
   char messages[sizeof header->log.text] = {0};
   memcpy(messages, header->log.text, sizeof messages - 1);
   snapshot_add(snapshot, &processes_kind,
@@ -81,6 +82,8 @@ const char *profile_read_chunks(struct snapshot *snapshot, const struct profile_
                    .memory_partial = describe_heap_gap(header->heap_gap),
                    .heap_peak = add_counts(0, header->heap_peak),
                    .heap_total = add_counts(0, header->heap_total),
+                   .origin = header->origin <= STARTED_BY_FORK ? header->origin : STARTED_SOMEHOW,
+                   .ending = ending <= ENDED_BY_SIGNAL ? ending : END_UNSEEN,
                    .heap_followed = header->heap_followed,
                    .finished = flags & PROFILE_FINISHED,
                    .complete = !(flags & PROFILE_INCOMPLETE),

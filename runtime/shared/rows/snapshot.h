@@ -5,6 +5,7 @@
 #define INSTR_ROWS_SNAPSHOT_H
 
 #include "shared/base/table.h"
+#include "shared/rows/process_state.h"
 #include "shared/rows/row_kind.h"
 
 /* Every row kind, in the report's order. KIND(x) is the table `x` of a snapshot, whose rows
@@ -35,6 +36,8 @@ struct process_row {
   const char *memory_partial; /* why its memory figures are partial, or empty */
   uint64_t heap_peak;         /* the most bytes live at once, if heap_followed */
   uint64_t heap_total;        /* and all that it allocated, in or out of scopes */
+  enum process_origin origin;
+  enum process_ending ending;
   bool heap_followed;
   bool finished;
   bool complete; /* false if some of its counts never reached the run folder */
