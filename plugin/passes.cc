@@ -27,6 +27,8 @@ public:
     return 0;
   }
 
+  opt_pass *clone() override { return new function_pass(this->type, this->name, transform); }
+
 private:
   void (*transform)();
 };
@@ -39,8 +41,9 @@ static opt_pass *rtl_pass(const char *name, void (*transform)()) {
   return new function_pass<rtl_opt_pass>(RTL_PASS, name, transform);
 }
 
-static void register_pass_before(const char *plugin_name, const char *next, opt_pass *pass) {
-  register_pass_info position = {pass, next, 1, PASS_POS_INSERT_BEFORE};
+static void register_pass_before(const char *plugin_name, const char *next, opt_pass *pass,
+                                 int instance = 1) {
+  register_pass_info position = {pass, next, instance, PASS_POS_INSERT_BEFORE};
   register_callback(plugin_name, PLUGIN_PASS_MANAGER_SETUP, nullptr, &position);
 }
 
@@ -166,6 +169,10 @@ void register_late_passes(const char *plugin_name) {
   register_hook_roots(plugin_name);
   follow_late_warnings(plugin_name);
   register_pass_before(plugin_name, "fix_loops", gimple_pass("instr_loops", defer_counts_in_loops));
+  // GCC lets a plugin name only the first instance of a pass, or with 0 all of them.
+  register_pass_before(plugin_name, "tailr", gimple_pass("instr_tailr", restore_tail_recursion), 0);
+  register_pass_before(plugin_name, "tailc", gimple_pass("instr_tailc", restore_tail_calls));
+  register_pass_before(plugin_name, "shorten", rtl_pass("instr_kept", mark_kept_calls));
   register_pass_before(plugin_name, "optimized", gimple_pass("instr_late", share_counts));
   register_pass_before(plugin_name, "final", rtl_pass("instr_final", fit_asm_to_frame));
 }

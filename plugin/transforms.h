@@ -9,6 +9,10 @@ void measure_allocations();
 void mark_memory_measured();
 // measures/scope.cc
 void choose_personality();
+// measures/hand_over.cc
+void restore_tail_recursion();
+void restore_tail_calls();
+void mark_kept_calls();
 // measures/jumps.cc
 void mark_jumps();
 // measures/process_calls.cc

@@ -36,7 +36,7 @@ $(WITH_LAYOUT): $(LAYOUT_SOURCES)
 $(WITH_LAYOUT): RUNTIME_OPTIONS += $(LAYOUT_OPTION)
 # These run at every timed call or event.
 $(call objects,runtime,runtime/scopes/hooks.c runtime/scopes/timers.c runtime/events/hooks.c \
-  runtime/shared/base/real.c): RUNTIME_OPTIONS += -O2
+  runtime/threads/tail_calls.c runtime/shared/base/real.c): RUNTIME_OPTIONS += -O2
 # GCC would pair the stores, which takes more instructions than it saves.
 $(call objects,runtime,runtime/scopes/timers.c): RUNTIME_OPTIONS += -fno-tree-slp-vectorize
 # A compiler with a sysroot of its own, such as conda's, has no zlib.h there.

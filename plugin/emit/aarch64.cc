@@ -45,6 +45,11 @@ std::string file_trampoline_code() {
                          ABI_QUOTE(ABI_ATTACH_FILE), FILE_SYMBOL, true);
 }
 
+std::string kept_call_code() {
+  return ".inst " + std::to_string(uint32_t(ABI_AARCH64_KEPT_CALL)) + "\n\t.inst " +
+         std::to_string(ABI_AARCH64_KEPT_CALL >> 32);
+}
+
 int first_table_word() { return 0; }
 
 static std::string load_by_table_template(const std::string &address) {

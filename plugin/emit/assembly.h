@@ -38,6 +38,9 @@ std::string file_trampoline_code();
 // An instruction that no linker takes into a shared library.
 std::string local_exec_code(const std::string &symbol);
 
+// The instructions of abi.h that mark a kept call.
+std::string kept_call_code();
+
 // The rest are asm templates. Besides their operands, they may change these.
 std::vector<const char *> scratch_registers();
 

@@ -65,6 +65,16 @@ static tree make_declaration(hook which) {
     return declare(ABI_QUOTE(ABI_AFTER_SETJMP), kind::ordinary, nothing, word);
   case hook::before_switch:
     return declare(ABI_QUOTE(ABI_BEFORE_SWITCH), kind::ordinary, word);
+  case hook::before_tail_call:
+    return declare(ABI_QUOTE(ABI_BEFORE_TAIL_CALL), kind::leaf, word, pointer);
+  case hook::after_tail_call:
+    return declare(ABI_QUOTE(ABI_AFTER_TAIL_CALL), kind::leaf, nothing, word, pointer);
+  case hook::time_hand_over:
+    return declare(ABI_QUOTE(ABI_TIME_HAND_OVER), kind::leaf, nothing, word, pointer);
+  case hook::memory_hand_over:
+    return declare(ABI_QUOTE(ABI_MEMORY_HAND_OVER), kind::leaf, nothing, word, pointer);
+  case hook::context_hand_over:
+    return declare(ABI_QUOTE(ABI_CONTEXT_HAND_OVER), kind::leaf, nothing, word, pointer);
   case hook::before_process_call:
     return declare(ABI_QUOTE(ABI_BEFORE_PROCESS_CALL), kind::leaf, word, word, word, word);
   case hook::after_process_call:

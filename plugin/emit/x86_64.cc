@@ -45,6 +45,8 @@ std::string local_exec_code(const std::string &symbol) {
   return in_att_syntax("mov %fs:" + symbol + "@tpoff, %rax\n");
 }
 
+std::string kept_call_code() { return ".quad " ABI_QUOTE(ABI_X86_64_KEPT_CALL); }
+
 // Follows an instruction that sets the sign flag if the thread has no block.
 static std::string attach_if_negative(const std::string &trampoline) {
   return "jns .Linstr_loaded%=\n\t" STEP_DOWN "call " + trampoline +

@@ -57,6 +57,14 @@
 #define ABI_AFTER_SETJMP ABI_SYMBOL(after_setjmp)
 #define ABI_BEFORE_SWITCH ABI_SYMBOL(before_switch)
 #define ABI_AFTER_SWITCH ABI_SYMBOL(after_switch)
+/* Tail calls out of scopes; see plugin/measures/hand_over.cc. (the function's return address) gives
+   zero if it is to hand its scopes over, and otherwise a number for (that number, its frame). */
+#define ABI_BEFORE_TAIL_CALL ABI_SYMBOL(before_tail_call)
+#define ABI_AFTER_TAIL_CALL ABI_SYMBOL(after_tail_call)
+/* (the number for _LEAVE, the frame), in place of _LEAVE */
+#define ABI_TIME_HAND_OVER ABI_SYMBOL(time_hand_over)
+#define ABI_MEMORY_HAND_OVER ABI_SYMBOL(memory_hand_over)
+#define ABI_CONTEXT_HAND_OVER ABI_SYMBOL(context_hand_over)
 /* (enum abi_process_call, the call's first two numbers that matter), before a call that makes,
    ends or reaps a process. It returns an abi_process_call too: what this call will really do. */
 #define ABI_BEFORE_PROCESS_CALL ABI_SYMBOL(before_process_call)
@@ -67,6 +75,10 @@
 
 /* In the .comment section of what was compiled with memory=, for instr-gcc to find. */
 #define ABI_MEMORY_MARK "instr: measures memory"
+
+/* Eight bytes of code that do nothing. They follow each call that ABI_AFTER_TAIL_CALL follows. */
+#define ABI_X86_64_KEPT_CALL 0x74736e6900841f0f  /* nopl 0x74736e69(%rax,%rax) */
+#define ABI_AARCH64_KEPT_CALL 0xf2ae8e7ff28dcd3f /* two of movk xzr */
 
 #define ABI_NO_BLOCK 0x8000000000000000
 #define ABI_X86_64_ZERO_WORD 0x40

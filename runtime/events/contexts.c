@@ -44,6 +44,13 @@ static size_t show(struct context_stack *stack, size_t index, const struct event
   return shadowed;
 }
 
+static void put_on_top(struct context_stack *stack, struct context context) {
+  context.shadowed = show(stack, stack->depth, context.key);
+  ((struct context *)stack->contexts.bytes)[stack->depth] = context;
+  atomic_signal_fence(memory_order_seq_cst);
+  stack->depth++;
+}
+
 void contexts_push(struct context_stack *stack, const struct event_name *key, const char *value,
                    uint64_t serial, uint64_t session) {
   struct context context = {.key = key, .serial = serial, .session = session};
@@ -55,10 +62,7 @@ void contexts_push(struct context_stack *stack, const struct event_name *key, co
     return;
   context.value_end = context.value_start +
                       escape_event_text((char *)stack->values.bytes + context.value_start, value);
-  context.shadowed = show(stack, stack->depth, key);
-  ((struct context *)stack->contexts.bytes)[stack->depth] = context;
-  atomic_signal_fence(memory_order_seq_cst);
-  stack->depth++;
+  put_on_top(stack, context);
 }
 
 void contexts_pop(struct context_stack *stack) {
@@ -71,6 +75,39 @@ void contexts_pop(struct context_stack *stack) {
     visible[place] = visible[place - 1];
   visible[place] = shadowed - 1;
   stack->visible_count++;
+}
+
+/* Pops it with all that is above it, and puts those back. */
+static void remove_context(struct context_stack *stack, size_t index) {
+  struct context *contexts = stack->contexts.bytes;
+  char *values = stack->values.bytes;
+  struct context removed = contexts[index];
+  size_t depth = stack->depth;
+  while (stack->depth > index)
+    contexts_pop(stack);
+  memmove(values + removed.value_start, values + removed.value_end,
+          contexts[depth - 1].value_end - removed.value_end);
+  for (; index + 1 < depth; index++) {
+    struct context moved = contexts[index + 1];
+    moved.value_start -= removed.value_end - removed.value_start;
+    moved.value_end -= removed.value_end - removed.value_start;
+    put_on_top(stack, moved);
+  }
+}
+
+/* The contexts of one chain of tail calls end together. So one that another of them hides will
+   never be seen again, and a loop of tail calls need not pile it up. */
+void contexts_hand_over(struct context_stack *stack, uint64_t serial, uintptr_t height) {
+  struct context *contexts = stack->contexts.bytes;
+  size_t depth = stack->depth;
+  while (depth && contexts[depth - 1].serial > serial)
+    depth--;
+  if (!depth || contexts[depth - 1].serial != serial)
+    return;
+  contexts[depth - 1].handed_over_at = height;
+  size_t shadowed = contexts[depth - 1].shadowed;
+  if (shadowed && contexts[shadowed - 1].handed_over_at == height)
+    remove_context(stack, shadowed - 1);
 }
 
 /* A push if there is a value, or else a pop. */

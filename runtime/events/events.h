@@ -27,6 +27,7 @@ struct context {
   size_t value_start; /* in the stack's values, escaped */
   size_t value_end;
   size_t shadowed; /* one more than the index of the context that it hides, or 0 */
+  uintptr_t handed_over_at; /* the height of the tail call that it stays open for, or 0 */
 };
 
 struct context_stack {
@@ -105,6 +106,8 @@ size_t escape_event_text(char *out, const char *text);
 void contexts_push(struct context_stack *stack, const struct event_name *key, const char *value,
                    uint64_t serial, uint64_t session);
 void contexts_pop(struct context_stack *stack);
+/* Keeps a function's context open for its tail call. */
+void contexts_hand_over(struct context_stack *stack, uint64_t serial, uintptr_t height);
 const struct context *contexts_top(const struct context_stack *stack);
 /* Takes the thread's open contexts in turn, outermost first. Start it zeroed. */
 struct context_walk {

@@ -10,14 +10,14 @@
 #include <stdio.h>
 #include <sys/single_threaded.h>
 
-enum call_kind { PUSH, POP, ENTER, LEAVE, UNWIND, INTEGER_EVENT, REAL_EVENT };
+enum call_kind { PUSH, POP, ENTER, LEAVE, UNWIND, HAND_OVER, INTEGER_EVENT, REAL_EVENT };
 
 struct call {
   enum call_kind kind;
   const struct event_name *name;
   uint64_t number;  /* a serial, or the bits of an event's value */
   const char *text; /* a context's value, or an event's */
-  size_t length;    /* of an event's text */
+  size_t length;    /* of an event's text; or for a hand-over, its height on the stack */
 };
 
 /* All arithmetic on reals is in a function of its own, with the program's flags, traps and rounding
@@ -115,6 +115,8 @@ change_contexts(struct events *events, struct thread_events *own, const struct c
   if (call->kind == PUSH || call->kind == ENTER)
     contexts_push(call->kind == PUSH ? &own->by_hand : &own->functions, call->name, call->text,
                   call->number, call->name->passes ? LOAD(events->session) : 0);
+  else if (call->kind == HAND_OVER)
+    contexts_hand_over(&own->functions, call->number, call->length);
   else if (call->kind != POP)
     leave_functions(&own->functions, call);
   else if (top && top->key == call->name)
@@ -353,11 +355,31 @@ EXPORTED void ABI_CONTEXT_LEAVE(uint64_t serial) {
     submit(this_thread(), &(struct call){.kind = LEAVE, .number = serial});
 }
 
+EXPORTED void ABI_CONTEXT_HAND_OVER(uint64_t serial, const void *frame) {
+  struct thread *thread = serial ? this_thread() : NULL;
+  if (thread)
+    submit(thread, &(struct call){.kind = HAND_OVER,
+                                  .number = serial,
+                                  .length = thread_hand_over(thread, frame)});
+}
+
 static void unwind(struct thread *thread, uint64_t serial) {
   const struct thread_events *own = *events_of(thread);
   const struct context *top = own ? contexts_top(&own->functions) : NULL;
   if (own && (own->busy || (top && top->serial > serial)))
     submit(thread, &(struct call){.kind = UNWIND, .number = serial});
+}
+
+static void end_tail_calls(struct thread *thread, uintptr_t height) {
+  const struct thread_events *own = *events_of(thread);
+  /* Under a call that a signal has interrupted, the handler's own contexts are still deferred. */
+  size_t depth = own && !own->busy ? own->functions.depth : 0;
+  const struct context *contexts = depth ? own->functions.contexts.bytes : NULL;
+  uint64_t first_ended = 0;
+  for (; depth && contexts[depth - 1].handed_over_at && contexts[depth - 1].handed_over_at < height;
+       depth--)
+    first_ended = contexts[depth - 1].serial;
+  ABI_CONTEXT_LEAVE(first_ended);
 }
 
 /* In a signal handler that has interrupted a call, they may be half changed. */
@@ -416,4 +438,5 @@ EXPORTED void __instr_ev_real(const char *text, double value) {
 
 FEATURE(EVENTS_FEATURE, shared_events, .join = events_join, .leave = events_leave_process,
         .start_child = events_start_child, .reset = events_reset, .unwind = unwind,
+        .end_tail_calls = end_tail_calls,
         .visit_contexts = visit_contexts);

@@ -97,6 +97,8 @@ static inline uintptr_t return_address_of(const void *frame) {
   return 0;
 }
 
+#define KEPT_CALL_MARK ABI_AARCH64_KEPT_CALL
+
 /* A handler that returned from `brk` would meet it again. */
 #define GATES_HAVE_BREAKPOINT false
 static inline void breakpoint(void) {

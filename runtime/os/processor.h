@@ -13,6 +13,7 @@
    relax                  for a spin loop
    cycle_count            and CYCLE_CLOCK_SOURCE, the kernel's name for that clock
    return_address_of      a running function's __builtin_dwarf_cfa(); 0 if unknown
+   KEPT_CALL_MARK         from abi.h
    breakpoint             and GATES_HAVE_BREAKPOINT, if generated code does that itself
    call_keeping_vectors   for a hook that may reach libc, which uses more registers than
                           the runtime's own code does */

@@ -91,6 +91,8 @@ static inline uintptr_t return_address_of(const void *frame) {
   return ((const uintptr_t *)frame)[-1];
 }
 
+#define KEPT_CALL_MARK ABI_X86_64_KEPT_CALL
+
 #define GATES_HAVE_BREAKPOINT true
 static inline void breakpoint(void) { __asm__ volatile("int3"); }
 

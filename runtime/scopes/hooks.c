@@ -312,6 +312,59 @@ EXPORTED void ABI_MEMORY_LEAVE(uint64_t serial) {
   close_scope(known_thread(), METRIC_MEMORY, serial);
 }
 
+/* A loop of tail calls would pile up activations without end. One that re-entered its scope has no
+   figure of its own, so it matters only while it is the innermost. */
+HOT void drop_activation(struct tree *tree, struct activation *dropped) {
+  struct activation *top = tree->top;
+  /* A signal handler that jumps out from here must not find an activation twice. */
+  tree->top = dropped - 1;
+  atomic_signal_fence(memory_order_seq_cst);
+  for (; dropped < top; dropped++)
+    *dropped = dropped[1];
+  atomic_signal_fence(memory_order_seq_cst);
+  tree->top = top - 1;
+}
+
+HOT void hand_over(uint32_t index, uint64_t serial, const void *frame) {
+  struct thread *thread = known_thread();
+  struct tree *tree = serial && thread ? scopes_of(thread)->trees[index] : NULL;
+  if (RARELY(!tree || !start_work(tree)))
+    return;
+  struct activation *open = tree->top;
+  while (open->serial > serial)
+    open--;
+  if (open->serial == serial) {
+    open->place = (struct stack_place){.height = thread_hand_over(thread, frame)};
+    if (open[-1].place.height == open->place.height && !open[-1].outermost)
+      drop_activation(tree, open - 1);
+  }
+  end_work(tree);
+}
+
+EXPORTED void ABI_TIME_HAND_OVER(uint64_t serial, const void *frame) {
+  hand_over(METRIC_TIME, serial, frame);
+}
+
+EXPORTED void ABI_MEMORY_HAND_OVER(uint64_t serial, const void *frame) {
+  hand_over(METRIC_MEMORY, serial, frame);
+}
+
+static bool was_handed_over_below(const struct activation *open, uintptr_t height) {
+  return !open->place.opened_from && open->place.height < height;
+}
+
+static void end_tail_calls(struct thread *thread, uintptr_t height) {
+  for (uint32_t index = 0; index < FIRST_USER_METRIC; index++) {
+    struct tree *tree = scopes_of(thread)->trees[index];
+    if (!tree || !was_handed_over_below(tree->top, height) || !start_work(tree))
+      continue;
+    uint64_t reading = advance(tree, index);
+    while (was_handed_over_below(tree->top, height))
+      close_top(tree, index, reading);
+    end_work(tree);
+  }
+}
+
 /* The tree is brought up to date at once, so a crash loses no bytes. */
 static void add_bytes(struct thread *thread, uint64_t bytes) {
   struct tree *tree = scopes_of(thread)->trees[METRIC_MEMORY];
@@ -423,4 +476,4 @@ static void start_child(void) {
 
 FEATURE(SCOPES_FEATURE, scopes, .leave = leave, .start_child = start_child, .reset = reset,
         .after_reset = after_reset, .before_fork = before_fork, .update_thread = update_thread,
-        .unwind = unwind);
+        .unwind = unwind, .end_tail_calls = end_tail_calls);

@@ -15,7 +15,7 @@ enum { MOST_PATHS = 100000 };
 struct stack_place {
   uintptr_t height; /* of its function's frame; UINTPTR_MAX if it may outlive that */
   uintptr_t return_address;
-  uintptr_t opened_from;
+  uintptr_t opened_from; /* zero once it has been handed over to a tail call */
 };
 
 /* For an open scope that is no higher than one that is opening. Inlined scopes share a frame, but

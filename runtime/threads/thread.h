@@ -14,6 +14,7 @@ struct thread {
   uintptr_t stack_bias;
   bool in_coroutine;
   uint64_t serial_at_switch; /* when it last left its own stack through swapcontext */
+  uint64_t hand_overs;       /* rises when a scope or context is left open across a tail call */
 };
 
 static inline struct thread *thread_in(struct thread_table *table) {
@@ -43,6 +44,13 @@ void thread_unwind(struct thread *thread, uint64_t serial);
 
 /* How high on the thread's stack the calling function is. */
 #define STACK_HEIGHT(thread) ((uintptr_t)__builtin_dwarf_cfa() - (thread)->stack_bias)
+
+/* Notes a hand-over by the function with this frame. Returns the height that its scope has from now
+   on: above the callee, which takes over the frame, and below the caller. */
+static inline uintptr_t thread_hand_over(struct thread *thread, const void *frame) {
+  thread->hand_overs++;
+  return (uintptr_t)frame - thread->stack_bias + 1;
+}
 
 bool is_on_signal_stack(void);
 /* Whether a hook that began at height `hook` is still running, under a signal handler
