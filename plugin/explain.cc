@@ -28,6 +28,9 @@ void explain_choices(tree function) {
   if ((!options.explain && choices.size() == 1) || is_forwarding_variant(function) ||
       is_made_by_gfortran(function) || !is_first_time(names_of(function).symbol))
     return;
+  // GCC heads a message with the current function, and this one may not have had its turn yet.
+  tree current = current_function_decl;
+  current_function_decl = function;
   std::string text;
   std::set<std::string> said;
   for (const auto &[which, made] : choices) {
@@ -39,4 +42,5 @@ void explain_choices(tree function) {
   }
   if (options.explain)
     inform(location_of(function), "instr: %qs: %s", names_of(function).name.c_str(), text.c_str());
+  current_function_decl = current;
 }

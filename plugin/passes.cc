@@ -12,6 +12,7 @@
 #include "gcc/resolvers.h"
 #include "transforms.h"
 #include "emit/unit.h"
+#include "unmatched.h"
 #include "gcc/verify.h"
 #include "gcc/warnings.h"
 
@@ -62,6 +63,7 @@ static void list_functions_that_may_vanish() {
   }
   // The symbol table lists the newest first.
   for (auto function = functions.rbegin(); function != functions.rend(); ++function) {
+    try_patterns_on(*function);
     if (!is_undecided(*function))
       explain_choices(*function);
     for (const measure *each : all_measures())
@@ -97,6 +99,7 @@ static void instrument_function() {
     list_functions_that_may_vanish();
   }
   tree function = current_function_decl;
+  try_patterns_on(function);
   explain_choices(function);
   // Choosing looks at the body, so it comes before any change.
   std::vector<const measure *> chosen;
@@ -137,6 +140,7 @@ static void on_start_of_file(void *, void *) {
 
 static void on_all_functions_lowered(void *, void *) {
   restore_hidden_builtins();
+  add_pattern_records();
   emit_unit();
   stop_analyzer_if_misled();
 }

@@ -18,10 +18,17 @@ void pattern_list::add(const pattern &pattern) {
 void pattern_list::add_with_words(const pattern &pattern) {
   add(pattern);
   add_alternatives(pattern.words);
+  // `a b` is a list, in which one name may be wrong. `operator new` has no words.
+  for (const alternative *word = pattern.words; word; word = word->next)
+    track({word->is_glob ? PATTERN_GLOB : PATTERN_EXACT, word->expression,
+           new alternative{word->expression, word->is_glob, nullptr}, nullptr});
+  if (!pattern.words)
+    track(pattern);
 }
 
 void pattern_list::add_for_files(const pattern &pattern) {
   add(pattern);
+  track(pattern);
   if (pattern.words)
     spaced.push_back(pattern);
 }
@@ -47,4 +54,41 @@ match pattern_list::find(const std::vector<std::string> &names) const {
         return match::wildcard;
   note_spaces(names);
   return match::none;
+}
+
+void pattern_list::track(const pattern &pattern) {
+  for (const alternative *each = pattern.alternatives; each; each = each->next)
+    if (!each->is_glob)
+      tracked_by_name.emplace(each->expression, tracked.size());
+  if (pattern.kind != PATTERN_EXACT)
+    tracked_wildcards.push_back(tracked.size());
+  tracked.push_back({pattern});
+  unmatched_count++;
+}
+
+void pattern_list::set_matched(size_t index) {
+  unmatched_count -= !tracked[index].has_matched;
+  tracked[index].has_matched = true;
+}
+
+void pattern_list::try_name(const std::string &name, const std::vector<std::string> &spellings,
+                            match weakest) {
+  if (!tried.insert(&spellings).second)
+    return;
+  for (const std::string &spelling : spellings) {
+    for (auto [each, end] = tracked_by_name.equal_range(spelling); each != end; ++each)
+      set_matched(each->second);
+    for (size_t index : tracked_wildcards)
+      if (weakest != match::exact && !tracked[index].has_matched &&
+          pattern_matches(&tracked[index].parsed, spelling.c_str()))
+        set_matched(index);
+  }
+  // Nobody types a longer list, and each pattern here costs time for every function.
+  const size_t most_with_near_names = 32;
+  // The user more likely meant a function of their own than one of a system header.
+  unsigned penalty = weakest == match::exact ? FAR_NAME / 10 : 0;
+  for (size_t i = 0; i < std::min(tracked.size(), most_with_near_names); i++)
+    if (!tracked[i].has_matched)
+      near_names_add(&tracked[i].near, name.c_str(),
+                     name_distance(&tracked[i].parsed, name.c_str()) + penalty);
 }

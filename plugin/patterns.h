@@ -8,6 +8,13 @@
 // In rising order of strength.
 enum class match { none, wildcard, exact };
 
+// A pattern as the user wrote it, and what has come of it in this file.
+struct tracked_pattern {
+  pattern parsed;
+  bool has_matched = false;
+  near_names near = {};
+};
+
 class pattern_list {
 public:
   void add(const pattern &pattern);
@@ -15,17 +22,32 @@ public:
   void add_with_words(const pattern &pattern);
   // A file may have one, so there it gets a note if it would have matched as a list.
   void add_for_files(const pattern &pattern);
+  // Has try_name follow what becomes of it. The two above do that by themselves.
+  void track(const pattern &pattern);
   bool empty() const { return exact.empty() && wildcards.empty(); }
   // The strongest match of any pattern with any of the names.
   match find(const std::vector<std::string> &names) const;
 
+  // Notes which patterns choose a function or a file, and offers it to the others under `name`,
+  // which must last. A match weaker than `weakest` chooses nothing.
+  void try_name(const std::string &name, const std::vector<std::string> &spellings, match weakest);
+  bool has_unmatched() const { return unmatched_count; }
+  const std::vector<tracked_pattern> &all_tracked() const { return tracked; }
+
 private:
+  void set_matched(size_t index);
   void add_alternatives(const alternative *list);
   void note_spaces(const std::vector<std::string> &names) const;
 
   std::set<std::string> exact; // apart, since a generated config may list thousands
   std::vector<pattern> wildcards;
   mutable std::vector<pattern> spaced; // those that have not had their note
+
+  std::vector<tracked_pattern> tracked;
+  std::multimap<std::string, size_t> tracked_by_name;
+  std::vector<size_t> tracked_wildcards;
+  size_t unmatched_count = 0;
+  std::set<const std::vector<std::string> *> tried;
 };
 
 #endif

@@ -9,7 +9,9 @@ extern "C" {
 #include "shared/spec/file_pattern.h"
 #include "shared/base/hash.h"
 #include "shared/base/record.h"
+#include "shared/spec/near_names.h"
 #include "shared/spec/return_spec.h"
+#include "shared/spec/source_names.h"
 #include "shared/base/sink.h"
 }
 

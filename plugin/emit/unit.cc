@@ -4,7 +4,9 @@
 
 #include "emit/assembly.h"
 #include "emit/module.h"
+#include "gcc/exactness.h"
 #include "gcc/names.h"
+#include "gcc/sources.h"
 #include "select.h"
 #include "measures/results.h"
 #include "measures/throws.h"
@@ -33,6 +35,8 @@ static std::string quoted(const std::string &text) {
   return out + "\"";
 }
 
+static std::map<std::string, const source_file *> named_files;
+
 struct record_text {
   std::string fields[RECORD_FIELD_COUNT];
   std::string signature; // a gate's, which is kept apart from the record
@@ -43,6 +47,9 @@ struct record_text {
     const function_names &names = names_of(function);
     source_place place = place_of(location);
     fields[RECORD_FILE] = place.file->path;
+    // An edge's record of a function that is only declared loses its file again.
+    if (kind != RECORD_UNCOUNTED || is_defined_here(function) || function == current_function_decl)
+      named_files.emplace(place.file->given, place.file);
     fields[RECORD_LINE] = std::to_string(place.line);
     fields[RECORD_NAME] = names.name;
     fields[RECORD_SYMBOL] = names.symbol == names.name ? "" : names.symbol;
@@ -239,6 +246,7 @@ record_reference add_scope_record(tree function) {
 record_reference add_slots(char kind, int count, location_t location, int ordinal) {
   record_text record(static_cast<enum record_kind>(kind), current_function_decl, location);
   record.fields[RECORD_ALIAS] = std::to_string(ordinal);
+  record.flag_if(why_inexact(current_function_decl), RECORD_INEXACT);
   return define(record, current_function_decl,
                 {slot_section,
                  slot_entry(record.label()) + ".fill " + std::to_string(count - 1) + ", 8, 0\n"});
@@ -256,6 +264,47 @@ static void add_setting_record(enum record_kind kind, const char *text) {
   define(record, NULL_TREE, {});
 }
 
+// No code refers to such a record, so `R` keeps it under --gc-sections. Many files have the same
+// ones, of which the linker keeps one copy.
+static void define_fact(const record_text &record) {
+  std::string label = record.label();
+  if (!defined_labels.insert(label).second)
+    return;
+  bool shared = may_add_group();
+  definitions += ".ifndef " + label + RECORD_SUFFIX "\n" +
+                 push_section("instr_records", "aR", shared ? label : "") +
+                 (shared ? shared_label(label + RECORD_SUFFIX) : label + RECORD_SUFFIX ": ") +
+                 record.strings() + ".popsection\n.endif\n";
+}
+
+void add_patterns_record(const char *key, const std::string &lines, bool have_matched) {
+  record_text record(RECORD_PATTERNS);
+  record.fields[RECORD_NAME] = lines;
+  record.fields[RECORD_ALIAS] = key;
+  record.flag_if(have_matched, RECORD_MATCHED);
+  define_fact(record);
+}
+
+void add_near_name_record(const char *key, const std::string &pattern, const near_name &near) {
+  record_text record(RECORD_NEAR_NAME);
+  record.fields[RECORD_LINE] = std::to_string(near.distance);
+  record.fields[RECORD_NAME] = pattern;
+  record.fields[RECORD_SYMBOL] = near.name;
+  record.fields[RECORD_ALIAS] = key;
+  define_fact(record);
+}
+
+static void add_source_record(const source_file &file) {
+  record_text record(RECORD_SOURCE);
+  bool is_compiled = was_read_by_compiler(file.given);
+  record.fields[RECORD_FILE] = file.path;
+  if (is_compiled || has_source_suffix(file.given.c_str()))
+    record.fields[RECORD_NAME] = digest_of(file.given);
+  record.flag_if(is_compiled, RECORD_COMPILED);
+  if (!record.fields[RECORD_NAME].empty())
+    define_fact(record);
+}
+
 bool unit_may_have_gates() {
   return defined_kinds.count(RECORD_GATE) || gate_measure.acts_while_parsing() ||
          !options.returns.empty();
@@ -268,6 +317,8 @@ void emit_unit() {
     add_setting_record(RECORD_COUNTER, counter.text);
   for (const return_option &option : options.returns)
     add_setting_record(RECORD_RETURN, option.spec.text);
+  for (const auto &named : named_files)
+    add_source_record(*named.second);
   // The assembler finds soonest the first section of a name, so those with no group come first.
   std::string text = module_definition() + scope_section("") + ".popsection\n" + definitions;
   // Or gold would look for a split-stack prologue in the module's own code.

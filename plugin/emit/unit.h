@@ -28,6 +28,10 @@ record_reference add_scope_record(tree function);
 record_reference add_slots(char kind, int count, location_t location, int ordinal);
 void add_increment(builder &code, const record_reference &slots, int index);
 
+// `lines` has each of a key's patterns, and a newline after it.
+void add_patterns_record(const char *key, const std::string &lines, bool have_matched);
+void add_near_name_record(const char *key, const std::string &pattern, const near_name &near);
+
 // The labels of function slots, all counted by one increment.
 using slot_group = std::vector<std::string>;
 // These two write straight to the output, so they are for after emit_unit.

@@ -156,6 +156,7 @@ static source_file describe_file(const std::string &given) {
   std::error_code missing;
   fs::path real = fs::canonical(absolute, missing);
   source_file file;
+  file.given = given;
   arena scratch = {};
   for (const char *spelling : spell_file(given.c_str(), getpwd(), &scratch).paths)
     file.spellings.push_back(spelling);

@@ -17,6 +17,7 @@ const function_names &names_of(tree function);
 std::string name_in_source(tree function);
 
 struct source_file {
+  std::string given; // as GCC has it
   std::string path; // the same however it was reached, and after -ffile-prefix-map
   std::vector<std::string> spellings;
 };

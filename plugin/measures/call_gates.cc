@@ -7,6 +7,7 @@
 #include "gcc/fortran.h"
 #include "gcc/names.h"
 #include "measures/results.h"
+#include "unmatched.h"
 
 // A later declaration in the user's file hides where the first one was.
 #define SYSTEM_MARK "instr system"
@@ -35,9 +36,13 @@ static choice choose_for_calls_to(tree callee) {
     return {};
   choice gate;
   gate.asked = match_function(options.gate_calls, callee);
-  if (!is_defined_here(callee) && is_system_function(callee) &&
-      match_function(gate_measure.patterns, callee) == match::exact)
-    gate.asked = match::exact;
+  try_patterns_on_callee(options.gate_calls, callee, match::wildcard);
+  try_patterns_on_callee(options.exclude, callee, match::wildcard);
+  if (!is_defined_here(callee) && is_system_function(callee)) {
+    try_patterns_on_callee(gate_measure.patterns, callee, match::exact);
+    if (match_function(gate_measure.patterns, callee) == match::exact)
+      gate.asked = match::exact;
+  }
   if (gate.asked == match::none || why_excluded_by_name(callee) ||
       (is_defined_here(callee) && choose(gate_measure, callee).wanted()))
     return {};

@@ -11,6 +11,7 @@
 #include "gcc/names.h"
 #include "gcc/warnings.h"
 #include "select.h"
+#include "unmatched.h"
 
 // What a stand-in calls depends on -O. What GCC adds after the records are written is not the
 // program's.
@@ -22,7 +23,11 @@ static bool may_be_caller(tree function) {
 // instr's own hooks are generated too. The file of a mere declaration says nothing.
 static bool is_wanted_callee(tree callee) {
   bool defined = is_defined_here(callee);
-  if (is_compiler_helper(callee) || (defined ? why_excluded : why_excluded_by_name)(callee))
+  if (is_compiler_helper(callee))
+    return false;
+  try_patterns_on_callee(edge_measure.patterns, callee, weakest_match(callee));
+  try_patterns_on_callee(options.exclude, callee, match::wildcard);
+  if ((defined ? why_excluded : why_excluded_by_name)(callee))
     return false;
   match asked = match_by(edge_measure, callee);
   return asked == match::exact ||

@@ -181,6 +181,7 @@ static struct : measure {
       return false;
     key.functions.add(name);
     patterns.add(name);
+    patterns.track(name);
     keys.push_back(key);
     return true;
   }

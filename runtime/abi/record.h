@@ -25,7 +25,10 @@ enum record_kind {
   RECORD_LOOP = 'L',
   RECORD_SCOPE = 'S',
   RECORD_COUNTER = 'C',
-  RECORD_RETURN = 'R'
+  RECORD_RETURN = 'R',
+  RECORD_PATTERNS = 'P',  /* its name has a line for each pattern of the key in its alias */
+  RECORD_NEAR_NAME = 'N', /* its symbol is near such a pattern, by the distance in its line */
+  RECORD_SOURCE = 'I'     /* a file that other records name; its name is a digest of the text */
 };
 
 enum record_flag {
@@ -37,6 +40,8 @@ enum record_flag {
   RECORD_HIDDEN = 'h',         /* but only those of its own module */
   RECORD_THROWS = 't',         /* a skipped call can throw */
   RECORD_ONLY_THROWS = 'T',
+  RECORD_MATCHED = 'm',         /* each of these patterns has matched something */
+  RECORD_COMPILED = 'd',        /* the compiler read this file, and was not just told of it */
   RECORD_RETURNS_INTEGER = 'i', /* or a pointer */
   RECORD_RETURNS_REAL = 'r'
 };

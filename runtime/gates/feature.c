@@ -1,5 +1,6 @@
 /* What the gates do as the process starts, loads a module, forks, resets and ends. */
 #include "gates/gates.h"
+#include "shared/spec/near_names.h"
 
 static void join(bool is_first) {
   if (!is_first)
@@ -69,11 +70,43 @@ static const char *advice_on(const struct pattern *name) {
   return name->words ? PATTERN_SPACE_ADVICE : pattern_advice(name);
 }
 
+static void try_gate(struct near_names *near, const struct pattern *name, const struct gate *gate) {
+  const char *own = gate->record.fields[RECORD_NAME];
+  near_names_add(near, own, name_distance(name, own));
+}
+
+/* Returns the end of a message, in `text`. */
+static const char *offer_near_gates(struct sink text, const struct pattern *name) {
+  struct near_names near = {0};
+  ignore_program_calls();
+  for (const struct module *module = process->modules; module; module = module->next) {
+    const struct module_gates *own = module->feature_data[GATES_FEATURE];
+    for (size_t i = 0; own && i < own->count; i++)
+      try_gate(&near, name, &own->gates[i]);
+  }
+  for (const struct index_item *item = gates->source_gates.newest; item; item = item->older)
+    try_gate(&near, name, &((const struct source_gate *)item)->gate);
+  notice_program_calls();
+  write_near_names(&text, &near);
+  return sink_string(&text);
+}
+
+enum { OFFER_SIZE = 400 };
+
 static void warn_of_counter(const struct pattern *name) {
+  char offer[OFFER_SIZE];
   const char *advice = advice_on(name);
   WARN("counter '", name->text, "' matches no gate in ", process->program, "; ",
        advice ? advice
-              : "check the name, and that it was compiled with counter=, gate= or gate-calls=");
+              : "check the name, and that it was compiled with counter=, gate= or gate-calls=",
+       advice ? "" : offer_near_gates(sink_into(offer, sizeof offer), name));
+}
+
+static void warn_of_return_value(const struct return_spec *spec) {
+  char offer[OFFER_SIZE];
+  const char *advice = advice_on(&spec->name);
+  WARN("return value ", spec->text, " matches no gate in ", process->program, advice ? "; " : "",
+       advice ? advice : offer_near_gates(sink_into(offer, sizeof offer), &spec->name));
 }
 
 static void warn_of_unmatched_rules(void) {
@@ -89,10 +122,8 @@ static void warn_of_unmatched_rules(void) {
     counter->has_met_key = true;
   }
   for (struct return_rule *rule = gates->returns; rule; rule = rule->next) {
-    const char *advice = advice_on(&rule->spec.name);
     if (rule->tried && !rule->matched)
-      WARN("return value ", rule->spec.text, " matches no gate in ", process->program,
-           advice ? "; " : "", advice ? advice : "");
+      warn_of_return_value(&rule->spec);
     rule->matched = true;
   }
 }

@@ -1,5 +1,8 @@
 #include "callers.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 enum side { CALLERS, CALLEES };
 
 void add_subjects(struct callers_view *view, const char *patterns) {
@@ -35,20 +38,38 @@ static bool is_subject(const struct callers_view *view, const struct function_ro
   return filter_admits(&view->subjects, &facts);
 }
 
-void check_callers(const struct callers_view *view) {
+static bool was_built_with_callers(const struct snapshot *run) {
+  for (size_t i = 0; i < run->patterns.count; i++)
+    if (strcmp(((const struct pattern_row *)run->patterns.rows[i])->key, "callers") == 0)
+      return true;
+  return false;
+}
+
+static bool has_subject(const struct callers_view *view) {
   const struct snapshot *run = view->run;
-  if (!run->edges.count)
-    die("this run counted no calls by caller; build with -fplugin-arg-instr-callers='%s', or '*'",
-        view->pattern);
   for (size_t i = 0; i < run->edges.count; i++)
     if (is_on_side(view, run->edges.rows[i], CALLERS) ||
         is_on_side(view, run->edges.rows[i], CALLEES))
-      return;
+      return true;
   for (size_t i = 0; i < run->functions.count; i++)
     if (is_subject(view, run->functions.rows[i]))
-      return;
-  die("'%s' matches no function of this run; one of a system header needs its exact name in "
-      "callers=",
+      return true;
+  return false;
+}
+
+void check_callers(const struct callers_view *view) {
+  bool is_known = has_subject(view);
+  if (is_known && view->run->edges.count)
+    return;
+  if (!is_known && filter_warn(&view->subjects).has_near_names)
+    exit(STATUS_TROUBLE);
+  if (view->run->edges.count)
+    die("'%s' matches no function of this run; one of a system header needs its exact name in "
+        "callers=",
+        view->pattern);
+  if (was_built_with_callers(view->run))
+    die("this run counted no calls by caller, since nothing that its callers= chose was called");
+  die("this run counted no calls by caller; build with -fplugin-arg-instr-callers='%s', or '*'",
       view->pattern);
 }
 

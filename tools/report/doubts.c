@@ -1,10 +1,17 @@
 #include "doubts.h"
 
+#include "cli.h"
 #include "shared/render/text.h"
 
 void write_doubt(struct sink *sink, bool applies, const char *prefix, const char *doubt) {
   sink_text(sink, applies ? prefix : "");
   sink_text(sink, applies ? doubt : "");
+}
+
+void warn_of_unmatched_patterns(const struct snapshot *run, const char *prefix) {
+  struct output errors;
+  write_unmatched_patterns(output_to_stream(&errors, stderr, "stderr"), run, prefix);
+  sink_flush(&errors.sink);
 }
 
 void write_process_doubts(struct sink *sink, const struct table *processes, const char *prefix) {

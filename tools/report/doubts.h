@@ -8,6 +8,8 @@
 
 void write_doubt(struct sink *sink, bool applies, const char *prefix, const char *doubt);
 
+/* On stderr: that some of the build's patterns matched nothing. */
+void warn_of_unmatched_patterns(const struct snapshot *run, const char *prefix);
 /* That some did not finish, or lost counts. */
 void write_process_doubts(struct sink *sink, const struct table *processes, const char *prefix);
 /* That some counts are not exact. */

@@ -18,7 +18,7 @@ struct facts facts_of(const struct row_kind *kind, const void *row) {
                         .calls = count_in(row, kind->calls),
                         .accumulated = count_in(row, kind->accumulated),
                         .amount = VALUE(int64_t, row, kind->amount),
-                        .exact = !kind->exact.type || VALUE(bool, row, kind->exact)};
+                        .exact = is_exact(kind, row)};
   if (!kind->accumulated.type && kind->amount.type == TYPE_COUNT)
     facts.accumulated = (uint64_t)facts.amount;
   return facts;

@@ -2,14 +2,23 @@
 
 #include "cli.h"
 #include "shared/spec/file_pattern.h"
+#include "shared/spec/near_names.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-struct listed_pattern {
+/* What has come of a pattern, in all the runs that it was prepared for. */
+struct outcome {
   struct pattern pattern;
-  bool is_list; /* of words, since no row has that name with its spaces */
+  bool has_matched;
+  struct near_names near;
+  struct outcome *next;
+};
+
+struct listed_pattern {
+  struct outcome whole; /* then each word, if it may be a list of names */
+  bool is_list;         /* of words, since no row has that name with its spaces */
   struct listed_pattern *next;
 };
 
@@ -24,6 +33,18 @@ static _Noreturn void reject(const char *patterns, const struct parse_error *err
 
 static bool is_for_files(enum filter_list list) {
   return list == INCLUDE_FILE || list == EXCLUDE_FILE;
+}
+
+/* One word of a file pattern stands for several paths, so there the words stay together. */
+static void add_words(struct outcome *whole, bool for_files, struct arena *arena) {
+  struct outcome *last = whole;
+  for (struct alternative *word = whole->pattern.words; word; word = for_files ? NULL : word->next) {
+    struct alternative *alone = arena_allocate(arena, sizeof *alone);
+    *alone = (struct alternative){word->expression, word->is_glob, for_files ? word->next : NULL};
+    last = last->next = arena_allocate(arena, sizeof *last);
+    last->pattern = (struct pattern){PATTERN_GLOB, for_files ? whole->pattern.text : word->expression,
+                                     alone, NULL};
+  }
 }
 
 void filter_add(struct filter *filter, enum filter_list list, const char *patterns) {
@@ -44,7 +65,8 @@ void filter_add(struct filter *filter, enum filter_list list, const char *patter
                              : pattern_parse(&pattern, item, &filter->arena, &error)))
       reject(patterns, &error);
     struct listed_pattern *added = arena_allocate(&filter->arena, sizeof *added);
-    added->pattern = pattern;
+    added->whole.pattern = pattern;
+    add_words(&added->whole, is_for_files(list), &filter->arena);
     added->next = filter->lists[list];
     filter->lists[list] = added;
   } while (span_next_item(&rest, &item));
@@ -80,37 +102,90 @@ static bool matches_row(const struct filter *filter, enum filter_list list, patt
   return test(pattern, row->name) || test(pattern, row->symbol);
 }
 
-static bool matches_any_row(const struct filter *filter, enum filter_list list, pattern_test *test,
-                            const struct pattern *pattern, const struct snapshot *snapshot) {
+static bool try_row(struct filter *filter, enum filter_list list, struct outcome *outcome,
+                    const struct facts *row) {
+  if (matches_row(filter, list, pattern_matches, &outcome->pattern, row))
+    return true;
+  const char *name = is_for_files(list) ? row->file : row->name;
+  unsigned distance = *name ? name_distance(&outcome->pattern, name) : FAR_NAME;
+  /* The run may be freed before the warning is given. */
+  if (distance < FAR_NAME)
+    near_names_add(&outcome->near, arena_string(&filter->arena, name), distance);
+  return false;
+}
+
+static bool try_run(struct filter *filter, enum filter_list list, struct outcome *outcome,
+                    const struct snapshot *run) {
   for (size_t k = 0; k < ROW_KIND_COUNT; k++) {
-    const struct table *table = rows_of(snapshot, row_kinds[k]);
+    const struct table *table = rows_of(run, row_kinds[k]);
     for (size_t i = 0; has_facts(row_kinds[k]) && i < table->count; i++) {
       struct facts row = facts_of(row_kinds[k], table->rows[i]);
-      if (matches_row(filter, list, test, pattern, &row))
+      if (try_row(filter, list, outcome, &row))
         return true;
     }
   }
+  /* A caller need not have a row of its own. */
+  for (size_t i = 0; i < run->edges.count; i++) {
+    const struct edge_end *end = &((const struct edge_row *)run->edges.rows[i])->caller;
+    if (try_row(filter, list, outcome,
+                &(struct facts){.name = end->name, .symbol = end->symbol, .file = end->file}))
+      return true;
+  }
   return false;
+}
+
+static bool try_runs(struct filter *filter, enum filter_list list, struct outcome *outcome,
+                     const struct snapshot *const *runs) {
+  while (*runs && !try_run(filter, list, outcome, *runs))
+    runs++;
+  outcome->has_matched |= *runs != NULL;
+  return *runs;
 }
 
 void filter_prepare(struct filter *filter, const struct snapshot *const *snapshots) {
   for (enum filter_list list = 0; list < FILTER_LIST_COUNT; list++)
     for (struct listed_pattern *each = filter->lists[list]; each; each = each->next) {
-      const struct pattern *pattern = &each->pattern;
-      const char *advice = is_for_files(list) ? NULL : pattern_advice(pattern);
-      bool names_a_row = false;
-      for (size_t i = 0; (advice || pattern->words) && snapshots[i]; i++)
-        names_a_row |= matches_any_row(filter, list, pattern_matches, &each->pattern, snapshots[i]);
-      each->is_list = pattern->words && !names_a_row;
-      if (advice && !names_a_row)
-        complain("'%s' matches nothing: %s", pattern->text, advice);
+      if (each->whole.has_matched && !each->whole.next)
+        continue;
+      each->is_list = !try_runs(filter, list, &each->whole, snapshots) && each->whole.next;
+      for (struct outcome *word = each->whole.next; each->is_list && word; word = word->next)
+        try_runs(filter, list, word, snapshots);
     }
+}
+
+static void warn_of(const struct outcome *outcome, const char *advice) {
+  struct text offer;
+  struct output output;
+  write_near_names(output_to_stream(&output, text_open(&offer), ""), &outcome->near);
+  sink_flush(&output.sink);
+  char *near = text_close(&offer);
+  complain("'%s' matches nothing%s%s%s", outcome->pattern.text, advice ? ": " : "",
+           advice ? advice : "", near);
+  free(near);
+}
+
+struct filter_misses filter_warn(const struct filter *filter) {
+  struct filter_misses misses = {0};
+  for (enum filter_list list = 0; list < FILTER_LIST_COUNT; list++)
+    for (const struct listed_pattern *each = filter->lists[list]; each; each = each->next) {
+      const struct outcome *whole = &each->whole;
+      for (const struct outcome *part = whole->next ? whole->next : whole;
+           part && !whole->has_matched; part = part->next) {
+        if (part->has_matched)
+          continue;
+        warn_of(part, is_for_files(list) ? NULL : pattern_advice(&whole->pattern));
+        misses.has_near_names |= part->near.count > 0;
+        if (list == INCLUDE || list == INCLUDE_FILE)
+          misses.inclusion = part->pattern.text;
+      }
+    }
+  return misses;
 }
 
 static bool is_listed(const struct filter *filter, enum filter_list list, const struct facts *row) {
   for (const struct listed_pattern *each = filter->lists[list]; each; each = each->next)
     if (matches_row(filter, list, each->is_list ? pattern_matches_word : pattern_matches,
-                    &each->pattern, row))
+                    &each->whole.pattern, row))
       return true;
   return false;
 }

@@ -1,5 +1,6 @@
 /* instr report */
 #include "callers.h"
+#include "doubts.h"
 #include "export.h"
 #include "html/html.h"
 #include "load/load.h"
@@ -188,6 +189,10 @@ static void write_callers_report(struct job *job, struct snapshot *whole) {
 }
 
 static void write_report(struct job *job, struct snapshot *whole) {
+  /* The overview has a place for this. */
+  if (job->format != FORMAT_TEXT || job->as_tree || job->selection.never_called ||
+      job->callers.pattern)
+    warn_of_unmatched_patterns(whole, "instr: ");
   if (job->callers.pattern) {
     write_callers_report(job, whole);
     return;
@@ -249,8 +254,11 @@ static enum status run(int argc, char **argv) {
     check_metric(job.selection.metric, (const struct snapshot *[]){&job.sum, NULL});
     write_report(&job, &job.sum);
   }
-  if (job.output.file)
+  if (job.output.file) {
     output_close(&job.output);
+    filter_warn(&job.selection.filter);
+    filter_warn(&job.callers.subjects);
+  }
   snapshot_free(&job.sum);
   process_list_free(&job.processes);
   filter_free(&job.selection.filter);

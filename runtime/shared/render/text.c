@@ -417,6 +417,8 @@ static void fill_fields(struct columns *columns, const void *context, size_t ind
       struct sink histogram = sink_into(buffer, sizeof buffer);
       sink_histogram(&histogram, field_histogram(field, row));
       cell_text(columns, sink_string(&histogram));
+    } else if (field->member.type == TYPE_COUNT && !is_exact(view->kind, row)) {
+      cell_calls(columns, count_in(row, field->member), false);
     } else {
       cell_number(columns, field_number(field, row));
     }
@@ -458,6 +460,10 @@ static void write_fields(struct sink *sink, const struct row_kind *kind, const s
     write_table(
         sink, &(struct text_table){kind->noun, headings, view.alignment, count, fill_fields, &view},
         options);
+  bool are_exact = true;
+  for (size_t i = 0; i < rows_shown(count, options); i++)
+    are_exact &= is_exact(kind, view.rows[i]);
+  sink_text(sink, are_exact ? "" : INEXACT_NOTE);
   arena_free(&scratch);
 }
 
@@ -470,6 +476,8 @@ void report_text(struct sink *sink, const struct snapshot *snapshot,
     bool has_files = kind == &events_kind && snapshot->event_files.count;
     if (kind == &processes_kind)
       write_processes(sink, table, options);
+    else if (kind == &patterns_kind)
+      write_unmatched_patterns(sink, snapshot, "");
     else if (kind == &functions_kind)
       write_functions(sink, table, options);
     else if (kind == &edges_kind)

@@ -59,6 +59,9 @@ struct edge_notes {
 void note_edge(struct edge_notes *notes, const struct snapshot *run, const struct edge_row *edge);
 void write_edge_notes(struct sink *sink, struct edge_notes notes);
 
+/* text_patterns.c: a line for each, after `prefix`. */
+void write_unmatched_patterns(struct sink *sink, const struct snapshot *run, const char *prefix);
+
 /* text.c */
 void write_processes(struct sink *sink, const struct table *processes,
                      const struct text_options *options);

@@ -28,12 +28,12 @@ static bool move_to_kept(const struct snapshot *snapshot, const struct table *ke
   return true;
 }
 
-static void close_gaps(struct table *edges) {
+static void close_gaps(struct table *table) {
   size_t count = 0;
-  for (size_t i = 0; i < edges->count; i++)
-    if (edges->rows[i])
-      edges->rows[count++] = edges->rows[i];
-  edges->count = count;
+  for (size_t i = 0; i < table->count; i++)
+    if (table->rows[i])
+      table->rows[count++] = table->rows[i];
+  table->count = count;
 }
 
 static void follow_merged_functions(struct snapshot *snapshot) {
@@ -99,7 +99,20 @@ static void note_other_measures(struct snapshot *snapshot) {
     scopes[i]->also_measured |= *scopes[i]->clock ? others : 0;
 }
 
+/* One file may have had no match for a pattern that another file has. */
+static void drop_needless_near_names(struct snapshot *snapshot) {
+  for (size_t i = 0; i < snapshot->near_names.count; i++) {
+    const struct near_name_row *near = snapshot->near_names.rows[i];
+    const struct pattern_row *pattern = find_row(
+        snapshot, &patterns_kind, &(struct pattern_row){.key = near->key, .pattern = near->pattern});
+    if (!pattern || pattern->matched)
+      snapshot->near_names.rows[i] = NULL;
+  }
+  close_gaps(&snapshot->near_names);
+}
+
 void snapshot_finish(struct snapshot *snapshot) {
+  drop_needless_near_names(snapshot);
   note_other_measures(snapshot);
   merge_one_definitions(&snapshot->functions);
   if (snapshot->edges.count)

@@ -324,6 +324,30 @@ const struct row_kind paths_kind = {
 };
 #undef ROW
 
+#define ROW struct pattern_row
+const struct row_kind patterns_kind = {
+    ROW_KIND(patterns),
+    FIELDS({FIELD(key, KEEP)}, {FIELD(pattern, KEEP)}, {FIELD(matched, MAX)}),
+    .identity = {MEMBER(key), MEMBER(pattern)},
+};
+#undef ROW
+
+#define ROW struct near_name_row
+const struct row_kind near_names_kind = {
+    ROW_KIND(near_names),
+    FIELDS({FIELD(key, KEEP)}, {FIELD(pattern, KEEP)}, {FIELD(name, KEEP)}, {FIELD(distance, MIN)}),
+    .identity = {MEMBER(key), MEMBER(pattern), MEMBER(name)},
+};
+#undef ROW
+
+#define ROW struct source_row
+const struct row_kind sources_kind = {
+    ROW_KIND(sources),
+    FIELDS({FIELD(file, KEEP)}, {FIELD(digest, KEEP)}, {FIELD(compiled, MAX)}),
+    .identity = {MEMBER(file), MEMBER(digest)},
+};
+#undef ROW
+
 #define ROW struct unknown_row
 const struct row_kind unknown_kind = {
     ROW_KIND(unknown),

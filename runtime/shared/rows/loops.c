@@ -13,6 +13,7 @@ struct loop_row {
   uint64_t iterations;
   uint64_t max;
   uint64_t histogram[HISTOGRAM_BUCKETS]; /* of the runs, by their trips */
+  bool exact;
 };
 
 _Static_assert(ABI_LOOP_POWERS + 1 == HISTOGRAM_BUCKETS, "each power has a bucket");
@@ -36,6 +37,8 @@ static bool was_never_reached(const void *any_row) {
   return !row->entries && !row->iterations;
 }
 
+static bool is_inexact(const void *row) { return !((const struct loop_row *)row)->exact; }
+
 #define ROW struct loop_row
 const struct row_kind loops_kind = {
     ROW_KIND(loops),
@@ -53,6 +56,7 @@ const struct row_kind loops_kind = {
             {FIELD(symbol, KEEP), .optional = true, .fallback = MEMBER(function)},
             {FIELD(ordinal, KEEP), .optional = true, .not_in = IN_TEXT},
             {FIELD(histogram, SUM), .optional = true, .heading = "trips:runs"},
+            {FIELD(exact, MIN), .optional = true, .is_in_json = is_inexact, .not_in = IN_TEXT},
             {0}},
     .identity = {MEMBER(file), MEMBER(line), MEMBER(symbol), MEMBER(ordinal)},
     .rank = {DESCENDING(iterations)},
@@ -61,6 +65,7 @@ const struct row_kind loops_kind = {
     .file = MEMBER(file),
     .line = MEMBER(line),
     .ordinal = MEMBER(ordinal),
+    .exact = MEMBER(exact),
     .calls = MEMBER(entries),
     .amount = MEMBER(iterations),
     .slots = {RECORD_LOOP, ABI_LOOP_SLOTS, .maxima = 1 << ABI_LOOP_MAX, .read = read_loop},

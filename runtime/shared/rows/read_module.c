@@ -64,6 +64,8 @@ static void fill_site(const struct row_kind *kind, void *row, const struct recor
   VALUE(uint64_t, row, kind->line) = record_number(record, RECORD_LINE);
   if (kind->ordinal.type)
     VALUE(uint64_t, row, kind->ordinal) = record_number(record, RECORD_ALIAS);
+  if (kind->exact.type)
+    VALUE(bool, row, kind->exact) = !record_has(record, RECORD_INEXACT);
 }
 
 /* Adds the row of one use of a record, which `rest` starts with. */
@@ -120,7 +122,6 @@ static const char *read_uses(struct reading *reading, const struct chunk *module
 
 struct function_row function_of(const struct record *record, uint64_t calls) {
   struct function_row row = {.calls = calls,
-                             .exact = !record_has(record, RECORD_INEXACT),
                              .one_definition = record_has(record, RECORD_ONE_DEFINITION)};
   fill_site(&functions_kind, &row, record);
   return row;
@@ -133,6 +134,34 @@ static void keep_for_edges(struct reading *reading, struct tally tally) {
     kept->next = reading->tallies;
     reading->tallies = kept;
   }
+}
+
+static void read_patterns(struct reading *reading, const struct record *record) {
+  struct pattern_row row = {record->fields[RECORD_ALIAS], NULL, record_has(record, RECORD_MATCHED)};
+  char *lines = arena_string(&reading->scratch, record->fields[RECORD_NAME]);
+  for (char *end; lines && (end = strchr(lines, '\n')); lines = end + 1) {
+    *end = '\0';
+    row.pattern = lines;
+    snapshot_add(reading->snapshot, &patterns_kind, &row);
+  }
+}
+
+/* Returns false for any other kind of record. */
+static bool read_fact_of_build(struct reading *reading, const struct record *record) {
+  const char *const *fields = record->fields;
+  if (record_kind(record) == RECORD_PATTERNS)
+    read_patterns(reading, record);
+  else if (record_kind(record) == RECORD_NEAR_NAME)
+    snapshot_add(reading->snapshot, &near_names_kind,
+                 &(struct near_name_row){fields[RECORD_ALIAS], fields[RECORD_NAME],
+                                         fields[RECORD_SYMBOL], record_number(record, RECORD_LINE)});
+  else if (record_kind(record) == RECORD_SOURCE)
+    snapshot_add(reading->snapshot, &sources_kind,
+                 &(struct source_row){fields[RECORD_FILE], fields[RECORD_NAME],
+                                      record_has(record, RECORD_COMPILED)});
+  else
+    return false;
+  return true;
 }
 
 static const char *read_records(struct reading *reading, const struct chunk *module,
@@ -157,7 +186,8 @@ static const char *read_records(struct reading *reading, const struct chunk *mod
     }
     if (letter == RECORD_FUNCTION || letter == RECORD_UNCOUNTED || letter == RECORD_EDGE) {
       keep_for_edges(reading, (struct tally){record, module->module, .calls = calls[index]});
-    } else if (!strchr(without_rows, letter) && !kind_of_record(letter)) {
+    } else if (!strchr(without_rows, letter) && !kind_of_record(letter) &&
+               !read_fact_of_build(reading, &record)) {
       snapshot_add(reading->snapshot, &unknown_kind,
                    &(struct unknown_row){"record", (char[]){letter, 0}, 1});
     }

@@ -74,7 +74,7 @@ struct slot_layout {
   size_t count;
   uint64_t maxima; /* a bit for each slot that holds a maximum, not a sum */
   /* Fills in the figures, from the slots of all threads together. The name, symbol, file,
-     line and ordinal are already there, from the record. */
+     line, ordinal and exactness are already there, from the record. */
   void (*read)(void *row, const uint64_t *slots);
 };
 
@@ -128,6 +128,10 @@ static inline bool is_site_field(const struct row_kind *kind, const struct field
 
 static inline bool is_maximum_slot(const struct row_kind *kind, size_t slot) {
   return slot < 64 && kind->slots.maxima >> slot & 1;
+}
+
+static inline bool is_exact(const struct row_kind *kind, const void *row) {
+  return !kind->exact.type || VALUE(bool, row, kind->exact);
 }
 
 /* These give "" and 0 for a member that the row lacks. */

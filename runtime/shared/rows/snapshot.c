@@ -104,11 +104,15 @@ void *snapshot_add(struct snapshot *snapshot, const struct row_kind *kind, const
   return own;
 }
 
+void *find_row(const struct snapshot *snapshot, const struct row_kind *kind, const void *row) {
+  return table_find(rows_of(snapshot, kind), identity_hash(kind, row), &(struct lookup){kind, row},
+                    differs_from_lookup);
+}
+
 const struct function_row *find_function(const struct snapshot *snapshot,
                                          const struct edge_end *end) {
-  struct function_row key = {.symbol = end->symbol, .file = end->file, .line = end->line};
-  return table_find(&snapshot->functions, identity_hash(&functions_kind, &key),
-                    &(struct lookup){&functions_kind, &key}, differs_from_lookup);
+  return find_row(snapshot, &functions_kind,
+                  &(struct function_row){.symbol = end->symbol, .file = end->file, .line = end->line});
 }
 
 /* An inline function may be spelled out in several files. Which copy runs

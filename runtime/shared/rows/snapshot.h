@@ -24,6 +24,9 @@
   KIND(watched)                                                                                    \
   KIND(sequences)                                                                                  \
   KIND(details)                                                                                    \
+  KIND(patterns)                                                                                   \
+  KIND(near_names)                                                                                 \
+  KIND(sources)                                                                                    \
   KIND(unknown)
 
 struct process_row {
@@ -206,6 +209,28 @@ struct path_row {
   size_t index;
 };
 
+/* A pattern that some of the code was compiled with. */
+struct pattern_row {
+  const char *key; /* of the plugin */
+  const char *pattern;
+  bool matched;
+};
+
+/* In a finished snapshot, only a pattern that matched nothing has these. */
+struct near_name_row {
+  const char *key;
+  const char *pattern;
+  const char *name;
+  uint64_t distance;
+};
+
+/* A source file, as it was when it was compiled. */
+struct source_row {
+  const char *file;
+  const char *digest; /* the hash of its text, in decimal */
+  bool compiled;      /* false if only a #line names it */
+};
+
 /* What a reader passed over, since a later release wrote it. */
 struct unknown_row {
   const char *kind; /* "chunk", "entry", "record" or "list" */
@@ -242,6 +267,8 @@ void snapshot_sort(struct snapshot *snapshot);
 /* The row of that function, or NULL if it is not counted. */
 const struct function_row *find_function(const struct snapshot *snapshot,
                                          const struct edge_end *end);
+/* The row that this one would be merged with, or NULL. */
+void *find_row(const struct snapshot *snapshot, const struct row_kind *kind, const void *row);
 /* For snapshot_finish. */
 void merge_one_definitions(struct table *functions);
 void snapshot_free(struct snapshot *snapshot);

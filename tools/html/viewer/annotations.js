@@ -54,6 +54,7 @@ function distinctLoops(loops) {
              ...instances[0],
              entries: sumOf(instances, loop => loop.entries),
              iterations: sumOf(instances, loop => loop.iterations),
+             exact: instances.every(loop => loop.exact),
            }))
       .sort((left, right) => left.ordinal - right.ordinal);
 }
@@ -92,9 +93,9 @@ function scopeNote(instances) {
 /** @type {(rows: LineRows, showsCalls: boolean) => string[]} */
 function notesOnFunction({functions, scopes, loops}, showsCalls) {
   const sum = addInstances(functions);
-  const loopNote = ({sharesLine, ordinal, iterations, entries}) =>
-      `${sharesLine ? `#${ordinal + 1}: ` : ''}${formatCounted(iterations, 'iteration')} in ` +
-      formatCounted(entries, 'entry', 'entries');
+  const loopNote = ({sharesLine, ordinal, iterations, entries, exact}) =>
+      `${sharesLine ? `#${ordinal + 1}: ` : ''}${exact ? '' : '~'}` +
+      `${formatCounted(iterations, 'iteration')} in ${formatCounted(entries, 'entry', 'entries')}`;
   return [
     functions.length > 1 && `${formatNumber(functions.length)} instances`,
     functions.length > 0 && !sum.calls && 'never called',

@@ -45,7 +45,7 @@ function describeLoop(loop) {
     facts: [
       ['Loop', loop.sharesLine && `number ${loop.ordinal + 1} on its line`],
       ['Entries', formatNumber(loop.entries)],
-      ['Iterations', formatNumber(loop.iterations)],
+      ['Iterations', formatIterations(loop)],
     ],
     more: largeHistogram(loop),
   };
@@ -60,7 +60,7 @@ function loopsView() {
     name: 'loops',
     rows: loops,
     columns: [
-      numberColumn('Iterations', loops, loop => loop.iterations),
+      numberColumn('Iterations', loops, loop => loop.iterations, formatIterations),
       numberColumn('Entries', loops, loop => loop.entries),
       numberColumn('Mean', loops, meanTrips, loop => formatMean(meanTrips(loop))),
       numberColumn('Max', loops, loop => loop.max),
@@ -77,6 +77,7 @@ function loopsView() {
     filters: {Entered: loop => loop.entries > 0, 'Never entered': loop => !loop.entries},
     onChoose: loop => details.show(loop, describeLoop),
     onOpen: openSource,
+    footnotes: [loops.some(loop => !loop.exact) && INEXACT_NOTE],
   });
   return tableView(table, details);
 }

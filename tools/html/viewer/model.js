@@ -9,7 +9,7 @@
  * @typedef {Site & {metric: Metric, calls: Count, accumulated: Count, flat: Count,
  *                   overhead: Count, mostlyOverhead: 0|1, unplacedCalls: Count}} Scope
  * @typedef {Site & {ordinal: number, sharesLine?: boolean, entries: Count, iterations: Count, max:
- * Count, histogram: Count[]}} Loop
+ * Count, histogram: Count[], exact: 0|1}} Loop
  * @typedef {Site & {isUncounted?: boolean, edgesIn?: Edge[], edgesOut?: Edge[]}} EdgeEnd
  * @typedef {{callee: EdgeEnd, caller: EdgeEnd|undefined, calls: Count, exact: 0|1}} Edge
  * @typedef {{index: number, name: string, unit: string, scopes: Scope[], total: Count,
@@ -162,6 +162,9 @@ function searchTextOf(site) {
 
 /** @type {(row: FunctionRow) => string} */
 function formatCalls(row) { return (row.exact ? '' : '~') + formatNumber(row.calls); }
+
+/** @type {(loop: Loop) => string} */
+function formatIterations(loop) { return (loop.exact ? '' : '~') + formatNumber(loop.iterations); }
 
 /** @type {(scope: Scope) => string} */
 function formatFlat(scope) {

@@ -125,7 +125,7 @@ function summaryView() {
             `${capitalised(name)}, flat`, `metric-${index}`, scopes, 'flat', total, formatFlat)),
     topCard(
         'Loops, by iterations', 'loops', report.loops, 'iterations', report.iterations,
-        loop => formatNumber(loop.iterations)),
+        formatIterations),
   ];
   const embedded = report.files.filter(file => !file.problem).length;
   const about = `Written by instr ${report.version}. This page holds the source of ` +
