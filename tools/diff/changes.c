@@ -147,11 +147,16 @@ static struct change_list match_rows(const struct snapshot *old_run, const struc
   return list;
 }
 
-static bool exceeds(const struct limit *limit, uint64_t old_calls, uint64_t new_calls) {
-  if (!limit->text || new_calls <= old_calls || new_calls - old_calls < limit->least_growth)
+static bool exceeds_percent(const struct limit *limit, uint64_t old_calls, uint64_t new_calls) {
+  if (!limit->text || new_calls <= old_calls)
     return false;
   /* One rounding, as for the limit, so growth of just that much does not exceed it. */
   return !old_calls || (long double)(new_calls - old_calls) * 100 / old_calls > limit->percent;
+}
+
+static bool exceeds(const struct limit *limit, uint64_t old_calls, uint64_t new_calls) {
+  return exceeds_percent(limit, old_calls, new_calls) &&
+         new_calls - old_calls >= limit->least_growth;
 }
 
 struct difference difference_of(const struct comparison *comparison, const struct row_kind *kind,
@@ -205,6 +210,29 @@ static int change_order(const void *left, const void *right, void *context) {
   return order ? order : compare_facts(&a.facts, &b.facts, SORT_FILE);
 }
 
+static bool was_called(const struct difference *difference) {
+  return difference->old_amount || difference->new_amount;
+}
+
+static void note_coverage(struct comparison *comparison, const struct change *change,
+                          const struct difference *difference) {
+  struct coverage *coverage = &comparison->coverage;
+  if (!difference->exact) {
+    coverage->inexact += was_called(difference);
+    return;
+  }
+  coverage->has_old_count |= change->old_row != NULL;
+  coverage->has_new_count |= change->new_row != NULL;
+  if (!change->old_row || !change->new_row) {
+    *(change->old_row ? &coverage->only_old : &coverage->only_new) += was_called(difference);
+    return;
+  }
+  coverage->compared++;
+  coverage->below_least_growth +=
+      !difference->above && exceeds_percent(&comparison->limit, (uint64_t)difference->old_amount,
+                                            (uint64_t)difference->new_amount);
+}
+
 static void count_function(struct comparison *comparison, const struct difference *difference,
                            bool unchanged) {
   comparison->unchanged_functions += unchanged && difference->new_amount;
@@ -227,7 +255,12 @@ static void keep_differences(struct comparison *comparison, struct change_list *
   for (size_t i = 0; i < list->count; i++) {
     struct change change = list->changes[i];
     struct difference difference = difference_of(comparison, list->kind, &change);
-    if (!filter_admits(filter, &difference.facts) ||
+    bool is_admitted = filter_admits(filter, &difference.facts);
+    if (list->kind == &functions_kind && is_admitted)
+      note_coverage(comparison, &change, &difference);
+    else if (list->kind == &functions_kind)
+      comparison->coverage.filtered_out += was_called(&difference);
+    if (!is_admitted ||
         (list->kind == &scopes_kind &&
          !is_compared(comparison, change.new_row ? change.new_row : change.old_row)))
       continue;
@@ -277,6 +310,9 @@ void compare_runs(struct comparison *comparison, const struct filter *filter) {
                               (!comparison->metric || strcmp(comparison->metric, "memory") == 0);
   comparison->total_is_above =
       exceeds(&comparison->limit, comparison->old_calls, comparison->new_calls);
+  comparison->coverage.total_is_below_least_growth =
+      !comparison->total_is_above &&
+      exceeds_percent(&comparison->limit, comparison->old_calls, comparison->new_calls);
 }
 
 bool comparison_fails(const struct comparison *comparison) {

@@ -24,6 +24,27 @@ struct limit {
   uint64_t least_growth; /* in calls */
 };
 
+/* What the check made of each function. It passes over those that neither run called, unless it
+   compared them. */
+struct coverage {
+  size_t compared;
+  size_t below_least_growth; /* of those, the ones that only --min-calls lets pass */
+  size_t inexact;
+  size_t only_new;
+  size_t only_old;
+  size_t filtered_out;
+  bool total_is_below_least_growth;
+  bool has_old_count; /* some exact one that the filters admit */
+  bool has_new_count;
+};
+
+/* How the processes of a run ended, other than by a normal exit with all their counts saved. */
+struct endings {
+  size_t left_on_purpose; /* by _exit or exec */
+  size_t unseen_children; /* which nothing shows to have died */
+  size_t cut_short;
+};
+
 /* Of a run's processes: the highest peak, and the sum of the totals. */
 struct heap_figures {
   bool followed;
@@ -50,6 +71,9 @@ struct comparison {
   bool compares_heap;
   size_t functions_above;
   bool total_is_above;
+  struct coverage coverage;
+  struct endings endings; /* of both runs */
+  const char *no_verdict; /* why the check can give none, or NULL */
 };
 
 /* A change in plain figures. What is missing from a run counts as zero. */
@@ -73,6 +97,16 @@ struct difference difference_of(const struct comparison *comparison, const struc
                                 const struct change *change);
 bool comparison_fails(const struct comparison *comparison);
 void comparison_free(struct comparison *comparison);
+
+/* endings.c: adds those of a run. */
+void count_endings(struct endings *endings, const struct table *processes);
+
+/* verdict.c, for a comparison with a limit. */
+/* Why its functions give no evidence, or NULL. */
+const char *why_nothing_compared(const struct comparison *comparison);
+void write_verdict(struct sink *sink, const struct comparison *comparison,
+                   const struct text_options *options);
+void write_verdict_json(struct json *document, const struct comparison *comparison);
 
 /* write_changes.c: takes a struct comparison. */
 page_writer write_changes;

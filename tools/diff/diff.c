@@ -1,6 +1,7 @@
 /* instr diff */
 #include "load/load.h"
 #include "changes.h"
+#include "report/doubts.h"
 #include "report/metrics.h"
 
 #include <stdlib.h>
@@ -13,6 +14,8 @@ struct request {
   struct page_request page;
   struct filter filter;
   struct limit limit;
+  bool allows_incomplete;
+  char **paths; /* the old run's, and the new one's */
 };
 
 static void read_percent(struct limit *limit, const char *text) {
@@ -27,6 +30,7 @@ static void read_percent(struct limit *limit, const char *text) {
 static void read_options(struct request *request, int argc, char **argv) {
   static const struct option options[] = {{"fail-above", required_argument, NULL, 'a'},
                                           {"min-calls", required_argument, NULL, 'm'},
+                                          {"allow-incomplete", no_argument, NULL, 'i'},
                                           {"metric", required_argument, NULL, 'M'},
                                           {"format", required_argument, NULL, 'f'},
                                           {"output", required_argument, NULL, 'o'},
@@ -43,6 +47,8 @@ static void read_options(struct request *request, int argc, char **argv) {
       read_percent(&request->limit, optarg);
     else if (option == 'm')
       request->limit.least_growth = positive_number("--min-calls", optarg);
+    else if (option == 'i')
+      request->allows_incomplete = true;
     else if (option == 'M')
       request->metric = optarg;
     else if (option == 'f')
@@ -52,21 +58,37 @@ static void read_options(struct request *request, int argc, char **argv) {
   }
   if (argc - optind != 2)
     die("diff needs two runs, OLD and NEW; see 'instr diff --help'");
+  request->paths = argv + optind;
 }
 
-/* A run that was cut short has fewer calls, which would look like an improvement. */
-static bool load_side(struct snapshot *snapshot, const char *path) {
-  bool all_read = load_run(snapshot, path);
+static bool load_side(const struct request *request, struct snapshot *snapshot, char **path) {
+  bool all_read = request->limit.text ? load_whole_runs(snapshot, path, 1) : load_run(snapshot, *path);
   snapshot_finish(snapshot);
-  size_t cut_short = 0;
-  for (size_t i = 0; i < snapshot->processes.count; i++) {
-    const struct process_row *row = snapshot->processes.rows[i];
-    cut_short += !row->finished || !row->complete;
-  }
-  if (cut_short)
-    complain("%s: %zu of its processes did not finish or lost counts, so its counts may be low",
-             path, cut_short);
   return all_read;
+}
+
+/* Names on stderr whatever makes the runs poor evidence. Returns one reason why a check can give no
+   verdict, or NULL. */
+static const char *weigh_evidence(const struct request *request, struct comparison *comparison,
+                                  struct arena *arena) {
+  const struct snapshot *runs[] = {comparison->old_run, comparison->new_run};
+  const char *reason = NULL;
+  for (size_t side = 0; side < 2; side++) {
+    warn_of_unmatched_patterns(runs[side], side ? "instr: new run: " : "instr: old run: ");
+    size_t before = comparison->endings.cut_short;
+    count_endings(&comparison->endings, &runs[side]->processes);
+    if (comparison->endings.cut_short == before)
+      continue;
+    const char *doubt =
+        arena_format(arena, "%s: %zu of its processes did not finish or lost counts",
+                     request->paths[side], comparison->endings.cut_short - before);
+    complain("%s, so its counts may be low; 'instr report' names them", doubt);
+    reason = request->allows_incomplete ? NULL : doubt;
+  }
+  const char *missed = filter_warn(&request->filter).inclusion;
+  if (missed)
+    reason = arena_format(arena, "'%s' matches nothing in either run", missed);
+  return reason ? reason : why_nothing_compared(comparison);
 }
 
 static bool has_overhead_left(const struct table *scopes) {
@@ -111,6 +133,9 @@ static enum status compare(const struct request *request, const struct snapshot 
       .limit = request->limit, .metric = request->metric, .old_run = old_run, .new_run = new_run};
   comparison.clocks_differ = !align_times(request, &old_run->scopes, &new_run->scopes);
   compare_runs(&comparison, &request->filter);
+  struct arena scratch = {0};
+  const char *doubt = weigh_evidence(request, &comparison, &scratch);
+  comparison.no_verdict = request->limit.text ? doubt : NULL;
   struct output output;
   struct sink *sink = output_open(&output, request->path);
   if (request->as_json)
@@ -118,7 +143,12 @@ static enum status compare(const struct request *request, const struct snapshot 
   else
     write_page(&output, &request->page, (struct text_options){0}, write_changes, &comparison);
   output_close(&output);
-  enum status status = comparison_fails(&comparison) ? STATUS_FOUND : STATUS_DONE;
+  if (comparison.no_verdict)
+    complain("--fail-above has no verdict: %s", comparison.no_verdict);
+  enum status status = comparison.no_verdict           ? STATUS_TROUBLE
+                       : comparison_fails(&comparison) ? STATUS_FOUND
+                                                       : STATUS_DONE;
+  arena_free(&scratch);
   comparison_free(&comparison);
   return status;
 }
@@ -128,8 +158,8 @@ static enum status run(int argc, char **argv) {
   read_options(&request, argc, argv);
   struct snapshot old_run = {0};
   struct snapshot new_run = {0};
-  bool all_read = load_side(&old_run, argv[optind]);
-  all_read &= load_side(&new_run, argv[optind + 1]);
+  bool all_read = load_side(&request, &old_run, request.paths);
+  all_read &= load_side(&request, &new_run, request.paths + 1);
   if (all_read)
     filter_prepare(&request.filter, (const struct snapshot *[]){&old_run, &new_run, NULL});
   enum status status = all_read ? compare(&request, &old_run, &new_run) : STATUS_TROUBLE;
@@ -151,8 +181,12 @@ const struct subcommand diff_subcommand = {
     "  --fail-above=PERCENT    exit with 1 if the calls of any function, or of all\n"
     "                          together, grew by more; inexact counts are left out\n"
     "  --min-calls=N           growth of fewer than N calls never fails\n"
+    "  --allow-incomplete      give a verdict even if processes died or lost counts\n"
     "  --metric=NAME           only this metric's scopes; calls for none\n"
     "  --format=FORMAT         text (the default) or json\n"
     "  -o, --output=FILE       write there instead of to stdout\n" FILTER_HELP PAGE_HELP "\n"
+    "A check has no verdict, and exits with 2, if a run was cut short or there was\n"
+    "nothing to compare.\n"
+    "\n"
     "example: instr diff baseline.json instr.out/latest --fail-above=2\n",
     run};

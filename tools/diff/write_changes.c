@@ -168,25 +168,6 @@ static void write_heap_figure(struct sink *sink, const char *label, uint64_t old
   sink_text(sink, "\n");
 }
 
-static void write_verdict(struct sink *sink, const struct comparison *comparison,
-                          const struct text_options *options) {
-  bool shows_others = false;
-  for (size_t i = 0; i < comparison->list_count; i++)
-    shows_others |= comparison->lists[i].kind != &functions_kind && comparison->lists[i].count;
-  sink_text(sink, shows_others ? "Only the calls of functions are checked.\n" : "");
-  start_title(sink, comparison_fails(comparison) ? "Failed: the calls of " : "Passed: nothing",
-              options);
-  if (comparison->functions_above)
-    write_counted(sink, comparison->functions_above, "function");
-  if (comparison->total_is_above)
-    sink_text(sink,
-              comparison->functions_above ? " and of all together" : "all functions together");
-  sink_text(sink, " grew by more than ");
-  sink_printable(sink, comparison->limit.text);
-  sink_text(sink, strchr(comparison->limit.text, '%') ? "." : "%.");
-  end_title(sink, options);
-}
-
 void write_changes(struct sink *sink, const struct page *page, const void *context) {
   const struct comparison *comparison = context;
   sink_text(sink, "instr diff: from ");
@@ -284,7 +265,9 @@ void write_changes_json(struct sink *sink, const struct comparison *comparison, 
   struct json document = JSON_DOCUMENT(sink);
   json_text(&document, "format", "instr-diff");
   json_whole(&document, "version", 1);
-  json_flag(&document, "failed", comparison_fails(comparison));
+  json_flag(&document, "failed", comparison->no_verdict || comparison_fails(comparison));
+  if (comparison->limit.text)
+    write_verdict_json(&document, comparison);
   write_json_partial(&document, "old_memory_partial", &comparison->old_run->processes);
   write_json_partial(&document, "new_memory_partial", &comparison->new_run->processes);
   json_flag(&document, "clocks_differ", comparison->clocks_differ);

@@ -61,6 +61,7 @@ struct destination {
   part_visitor *visit;
   void *context;
   bool quiet;
+  bool needs_every_process; /* so a missing live data file is a fault */
   char *first_fault;    /* kept only if quiet */
   uint64_t passed_over; /* in the current run */
 };
@@ -133,19 +134,24 @@ static int is_report_entry(const struct dirent *entry) {
   return fnmatch("*-*-+([0-9])-+([0-9]).json", entry->d_name, FNM_EXTMATCH) == 0;
 }
 
-static void warn_of_lost_live_data(const char *path) {
+/* Returns whether any is lost. */
+static bool warn_of_lost_live_data(const char *path) {
+  bool any = false;
   struct dirent **entries = NULL;
   int count = scandir(path, &entries, is_report_entry, versionsort);
   for (int i = 0; i < count; i++) {
     const char *report = entries[i]->d_name;
     char *live_data =
         format_text("%s/%.*s" PROFILE_SUFFIX, path, (int)(strrchr(report, '.') - report), report);
-    if (access(live_data, F_OK) != 0)
+    if (access(live_data, F_OK) != 0) {
       complain("%s is missing, so its process is left out; %s has its figures", live_data, report);
+      any = true;
+    }
     free(live_data);
     free(entries[i]);
   }
   free(entries);
+  return any;
 }
 
 bool load_folder(struct snapshot *snapshot, const char *path, size_t *file_count) {
@@ -177,8 +183,8 @@ static bool load_path(struct destination *destination, const char *path) {
       is_folder ? load_files_in(destination, path, &file_count) : load_file(destination, path);
   if (all_read && is_folder && !file_count)
     return note_fault(destination, explain_empty_folder(path));
-  if (is_folder && !destination->quiet)
-    warn_of_lost_live_data(path);
+  if (is_folder && !destination->quiet && warn_of_lost_live_data(path))
+    all_read &= !destination->needs_every_process;
   if (destination->passed_over && !destination->quiet) {
     progress_clear();
     complain("%s: passed over data of an unknown kind, which a later instr may read", path);
@@ -212,6 +218,11 @@ static bool load_paths(struct destination *destination, char **paths, size_t cou
 
 bool load_runs(struct snapshot *snapshot, char **paths, size_t count) {
   return load_paths(&(struct destination){.snapshot = snapshot}, paths, count);
+}
+
+bool load_whole_runs(struct snapshot *snapshot, char **paths, size_t count) {
+  return load_paths(&(struct destination){.snapshot = snapshot, .needs_every_process = true}, paths,
+                    count);
 }
 
 bool load_each_part(char **paths, size_t count, part_visitor *visit, void *context) {

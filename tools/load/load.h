@@ -14,7 +14,10 @@ bool load_run(struct snapshot *snapshot, const char *path);
    `paths`, so that their order cannot show in the result. */
 bool load_runs(struct snapshot *snapshot, char **paths, size_t count);
 
-/* The same, but each live data file or JSON report gets a finished snapshot of
+/* The same, but it also fails if a process has left a report and its live data is gone. */
+bool load_whole_runs(struct snapshot *snapshot, char **paths, size_t count);
+
+/* As load_runs, but each live data file or JSON report gets a finished snapshot of
    its own, which lasts for the visit. */
 typedef void part_visitor(struct snapshot *part, void *context);
 bool load_each_part(char **paths, size_t count, part_visitor *visit, void *context);

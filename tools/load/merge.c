@@ -29,7 +29,7 @@ static enum status run(int argc, char **argv) {
     die("merge needs some runs and -o FILE; see 'instr merge --help'");
 
   struct snapshot snapshot = {0};
-  bool all_read = load_runs(&snapshot, argv + optind, (size_t)(argc - optind));
+  bool all_read = load_whole_runs(&snapshot, argv + optind, (size_t)(argc - optind));
   snapshot_finish(&snapshot);
   if (strcmp(clock_of_run(&snapshot.scopes), SEVERAL_CLOCKS) == 0)
     complain("the runs have " SEVERAL_CLOCKS " time, which are kept apart");
