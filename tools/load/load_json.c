@@ -234,6 +234,26 @@ static size_t read_more(void *buffer, size_t size, void *context) {
   return size;
 }
 
+/* Jansson takes most failed allocations for faults in the text, and leaves out what it could not
+   store. So they never reach it. */
+static const char *path_being_parsed;
+
+static void *allocate_for_parser(size_t size) {
+  void *memory = malloc(size);
+  if (!memory) {
+    progress_clear();
+    /* `complain` would need memory. */
+    struct output errors;
+    struct sink *sink = output_to_stream(&errors, stderr, "stderr");
+    sink_text(sink, "instr: ");
+    sink_printable(sink, path_being_parsed);
+    sink_text(sink, ": out of memory; a run folder takes less to read than its JSON report\n");
+    sink_flush(sink);
+    exit(STATUS_TROUBLE);
+  }
+  return memory;
+}
+
 static char *parse(json_t **report, const char *path, bool quiet) {
   struct slow_work work = progress_start(quiet);
   FILE *file = fopen(path, "re");
@@ -244,11 +264,17 @@ static char *parse(json_t **report, const char *path, bool quiet) {
   struct stat status = {0};
   fstat(fileno(file), &status);
   struct source source = {file, (uint64_t)status.st_size, .work = work};
+  path_being_parsed = path;
+  json_set_alloc_funcs(allocate_for_parser, free);
   *report = json_load_callback(read_more, &source, JSON_REJECT_DUPLICATES, &error);
+  json_set_alloc_funcs(malloc, free);
+  int read_error = ferror(file) ? errno : 0;
   progress_finish(&source.work);
   fclose(file);
   if (*report)
     return NULL;
+  if (read_error)
+    return format_text("%s: %s", path, strerror(read_error));
   bool cut_short = json_error_code(&error) == json_error_premature_end_of_input;
   return format_text(
       "%s:%d: %s: %s", path, error.line,
