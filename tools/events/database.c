@@ -4,31 +4,69 @@
 #include "cli.h"
 #include "replace.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-/* A failed draft is thrown away, so it needs no journal. `value` has no type, so
-   that SQLite converts nothing. */
+/* `value` has no type, so that SQLite converts nothing. These two definitions also show that instr
+   wrote a database, so a change to them must still let `own_tables` find the old ones. */
+#define EVENTS_TABLE                                                                               \
+  "events (number integer primary key, id integer, name text, value, ev_row integer)"
+#define CONTEXTS_TABLE                                                                             \
+  "contexts (id integer, key text, value text, primary key (id, key)) without rowid"
+
+/* A failed draft is thrown away, so it needs no journal. */
 static const char schema[] =
     "pragma journal_mode = off; pragma synchronous = off; pragma temp_store = file;"
-    "begin;"
-    "create table events (number integer primary key, id integer, name text, value,"
-    " ev_row integer);"
-    "create table contexts (id integer, key text, value text, primary key (id, key))"
-    " without rowid;"
+    "begin; create table " EVENTS_TABLE "; create table " CONTEXTS_TABLE ";"
     "create temp table signatures (signature text primary key, id integer) without rowid;";
 
-static bool has_sqlite_header(const char *path) {
-  static const char expected[] = "SQLite format 3";
-  char header[sizeof expected] = "";
-  FILE *file = fopen(path, "r+e");
-  if (!file)
-    die("cannot write %s: %s", path, strerror(errno));
-  size_t size = fread(header, 1, sizeof header, file);
-  fclose(file);
-  return size == sizeof header && memcmp(header, expected, size) == 0;
+static const char own_tables[] =
+    "select 1 from sqlite_master where sql in ('CREATE TABLE " EVENTS_TABLE "',"
+    " 'CREATE TABLE " CONTEXTS_TABLE "') or type = 'table' and name in ('ctx', 'ev', 'columns')"
+    " limit 1 offset 4";
+
+/* What a user has added would be lost. An index and SQLite's own tables hold nothing of theirs. */
+static const char additions[] =
+    "select type || ' ' || name from sqlite_master where type != 'index'"
+    " and name not in ('events', 'contexts', 'ctx', 'ev', 'columns') and name not glob 'sqlite_*'"
+    " union all select 'column ' || added.name"
+    " from (select 'ctx' as wide union select 'ev'), pragma_table_info(wide) as added"
+    " where added.name != 'id' and (wide, added.name) not in"
+    " (select table_name, column_name from columns)";
+
+/* The first value that a query gives, for the caller to free; NULL if it gives none. Sets *error if
+   it fails. */
+static char *first_value(sqlite3 *connection, const char *query, int *error) {
+  sqlite3_stmt *statement = NULL;
+  int result = sqlite3_prepare_v2(connection, query, -1, &statement, NULL);
+  result = result == SQLITE_OK ? sqlite3_step(statement) : result;
+  char *value = result == SQLITE_ROW ? format_text("%s", sqlite3_column_text(statement, 0)) : NULL;
+  *error = value || result == SQLITE_DONE ? *error : result;
+  sqlite3_finalize(statement);
+  return value;
+}
+
+static void refuse_other_database(const char *path) {
+  /* With ./ in front, SQLite takes no name for a URI. */
+  char *plain_path = format_text("%s%s", *path == '/' ? "" : "./", path);
+  sqlite3 *connection;
+  /* Opened only to read, a database in WAL mode would be left with two more files beside it. */
+  int error = sqlite3_open_v2(plain_path, &connection, SQLITE_OPEN_READWRITE, NULL);
+  char *is_own = error ? NULL : first_value(connection, own_tables, &error);
+  char *added = is_own ? first_value(connection, additions, &error) : NULL;
+  sqlite3_close(connection);
+  if (error == SQLITE_NOTADB)
+    die("%s is not an SQLite database, so it will not be replaced", path);
+  if (error)
+    die("cannot tell whether instr wrote %s, so it will not be replaced: %s", path,
+        sqlite3_errstr(error));
+  if (!is_own)
+    die("%s is a database that instr did not write, so it will not be replaced", path);
+  if (added)
+    die("%s has the %s, which instr did not write, so it will not be replaced", path, added);
+  free(is_own);
+  free(plain_path);
 }
 
 /* SQLite would apply the old database's journal to the new one. */
@@ -43,14 +81,17 @@ static void refuse_journal(const char *path, const char *suffix) {
   free(target);
 }
 
-/* Exits if `path` holds anything but an idle database. To SQLite, an empty file is one. */
+/* Exits unless `path` is missing, is empty, or holds an idle database that instr wrote. */
 static void check_replaceable(const char *path) {
   refuse_journal(path, "-wal");
   refuse_journal(path, "-journal");
   struct stat status;
-  if (stat(path, &status) == 0 &&
-      (!S_ISREG(status.st_mode) || (status.st_size && !has_sqlite_header(path))))
+  if (stat(path, &status) != 0)
+    return;
+  if (!S_ISREG(status.st_mode))
     die("%s is not an SQLite database, so it will not be replaced", path);
+  if (status.st_size)
+    refuse_other_database(path);
 }
 
 struct database *database_new(const struct reader *reader, const char *path) {
