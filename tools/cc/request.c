@@ -4,6 +4,7 @@
 
 #include <fnmatch.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const char options_with_value[] =
@@ -74,10 +75,30 @@ static const char *spelled_out(const char *option) {
   return option;
 }
 
+static bool starts_as_confdefs(const char *path) {
+  static const char heading[] = "/* confdefs.h";
+  char start[sizeof heading] = "";
+  struct stat status;
+  FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+  if (!file)
+    return false;
+  size_t size = fread(start, 1, strlen(heading), file);
+  fclose(file);
+  return strcmp(start, heading) == 0 || (!size && strcmp(basename(path), "confdefs.h") == 0);
+}
+
+/* A project may have a conftest.c of its own. configure starts most of its tests with a copy of
+   confdefs.h, and keeps that file while it runs. Automake and libtool test in a folder below it. */
+static bool is_from_configure(const char *file) {
+  return matches_any(basename(file), check_names) &&
+         (starts_as_confdefs(file) || starts_as_confdefs("confdefs.h") ||
+          starts_as_confdefs("../confdefs.h"));
+}
+
 /* CMake runs a check in a folder of its own, wherever the source is. */
 static bool is_check_file(const struct reader *reader, const char *file) {
   const char *path = format_text("%s/%s", reader->folder ? reader->folder : "", file);
-  return matches_any(basename(file), check_names) || matches_any(path, check_folders);
+  return is_from_configure(file) || matches_any(path, check_folders);
 }
 
 static bool is_header(const struct reader *reader, const char *file) {

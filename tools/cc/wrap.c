@@ -77,10 +77,22 @@ static struct words without_plugin_arguments(struct words given) {
   return rest.count == all.count ? given : rest;
 }
 
+static void explain_if_asked(const struct request *request) {
+  struct words asked = words_of_setting("INSTR_FLAGS", getenv("INSTR_FLAGS"));
+  words_add_all(&asked, request->arguments);
+  bool wants_reasons = false;
+  for (size_t i = 0; i < asked.count; i++)
+    wants_reasons |= is_among(asked.items[i], "explain " PLUGIN_ARGUMENT "explain ");
+  if (wants_reasons && request->first_file)
+    complain("%s is not instrumented: it is not built for a program with libc", request->first_file);
+}
+
 /* A feature check is left as it is, so that it has the same answer and leaves no run folder. */
 static struct words with_instr(enum driver driver, const struct request *request,
                                struct words given) {
   bool instruments = !request->is_feature_check && !request->is_freestanding;
+  if (request->is_freestanding && !request->is_feature_check)
+    explain_if_asked(request);
   struct words flags = instruments ? plugin_flags(request->first_file) : (struct words){0};
   struct words line = {0};
   if (instruments && !request->loads_plugin)
