@@ -3,6 +3,7 @@
 
 #include "cli.h"
 #include "report/demangle.h"
+#include "source_files.h"
 #include "shared/base/hash.h"
 #include "shared/render/report.h"
 #include "shared/render/text.h"
@@ -11,98 +12,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-/* The source files that a snapshot names. */
-struct source_file {
-  const char *path; /* the snapshot's */
-  size_t index;
-  const char *problem; /* why source_file_read gave no text; otherwise empty */
-  uint64_t modified;   /* microseconds since 1970 */
-};
-
-/* A zeroed set is empty. The caller frees the arena. */
-struct source_files {
-  struct arena arena;
-  struct table table;
-  size_t bytes_read;
-  bool all_left_out;
-};
-
-/* The messages below and docs/html.md state these. */
-enum { MOST_FILE_BYTES = 10 << 20, MOST_TOTAL_BYTES = 32 << 20 };
-
-static int path_order(const void *left, const void *right) {
-  return strcmp(((const struct source_file *)left)->path,
-                ((const struct source_file *)right)->path);
-}
-
-/* Returns NULL for a row that has no file. */
-static const struct source_file *source_files_find(const struct source_files *files,
-                                                   const char *path) {
-  return table_find(&files->table, hash_string(0, path), &(struct source_file){.path = path},
-                    path_order);
-}
-
-static void add_file(struct source_files *files, const char *path) {
-  struct source_file file = {.path = path, .index = files->table.count, .problem = ""};
-  if (*path && !source_files_find(files, path))
-    table_add(&files->table, &files->arena, hash_string(0, path), &file, sizeof file);
-}
-
-/* Lists the files, with the most called first. Returns false when out of memory. */
-static bool source_files_gather(struct source_files *files, const struct snapshot *snapshot) {
-  for (size_t k = 0; k < ROW_KIND_COUNT; k++) {
-    const struct table *table = rows_of(snapshot, row_kinds[k]);
-    for (size_t i = 0; i < table->count; i++)
-      add_file(files, text_in(table->rows[i], row_kinds[k]->file));
-  }
-  for (size_t i = 0; i < snapshot->edges.count; i++)
-    add_file(files, ((const struct edge_row *)snapshot->edges.rows[i])->caller.file);
-  return !files->arena.failed;
-}
-
-static char *leave_out(struct source_files *files, struct source_file *file, const char *problem) {
-  file->problem = ARENA_JOIN(&files->arena, problem);
-  return NULL;
-}
-
-/* Returns the text, which the caller frees, or sets file->problem and returns NULL. */
-static char *source_file_read(struct source_files *files, struct source_file *file) {
-  if (files->all_left_out)
-    return leave_out(files, file, "It was left out with --no-source");
-  /* Before opening, which would wait on a FIFO and might disturb a device. */
-  struct stat status;
-  if (stat(file->path, &status) != 0)
-    return leave_out(files, file, strerror(errno));
-  if (!S_ISREG(status.st_mode))
-    return leave_out(files, file, "It is not a regular file");
-  if (status.st_size > MOST_FILE_BYTES)
-    return leave_out(files, file, "It is larger than 10 MiB");
-  size_t size = (size_t)status.st_size;
-  if (files->bytes_read + size > MOST_TOTAL_BYTES)
-    return leave_out(files, file, "It would take the page's source past 32 MiB");
-
-  FILE *stream = fopen(file->path, "re");
-  if (!stream)
-    return leave_out(files, file, strerror(errno));
-  char *text = allocate(size + 1, 1);
-  size = fread(text, 1, size, stream);
-  text[size] = '\0';
-  const char *problem = ferror(stream)        ? strerror(errno)
-                        : strlen(text) < size ? "It is not a text file"
-                                              : NULL;
-  fclose(stream);
-  if (problem) {
-    free(text);
-    return leave_out(files, file, problem);
-  }
-  files->bytes_read += size;
-  file->modified =
-      (uint64_t)status.st_mtim.tv_sec * 1000000 + (uint64_t)status.st_mtim.tv_nsec / 1000;
-  return text;
-}
 
 #define ROW_LIST(sink) ((struct json){sink, "[", ",\n", "]", false})
 #define ROW_ITEMS(sink) ((struct json){sink, "[", ",", "]", false})
@@ -346,7 +256,7 @@ void export_html(struct sink *sink, const struct snapshot *snapshot,
   char buffer[8192];
   struct sink json = {
       .buffer = buffer, .capacity = sizeof buffer, .drain = drain_escaped, .target = sink};
-  struct source_files files = {.all_left_out = options->without_source};
+  struct source_files files = {.options = options};
   if (source_files_gather(&files, snapshot)) {
     sink_text(sink, html_before_data);
     write_sources(sink, &json, &files);
@@ -357,5 +267,9 @@ void export_html(struct sink *sink, const struct snapshot *snapshot,
   } else {
     sink->error = ENOMEM;
   }
+  if (files.refused)
+    complain("the page lacks the text of %zu of the files that the run names, since nothing shows "
+             "them to be its source; --source-root=DIR admits those in a folder",
+             files.refused);
   arena_free(&files.arena);
 }

@@ -9,9 +9,10 @@ struct html_options {
   const struct snapshot *whole; /* which shares are of */
   bool is_part;                 /* some rows of `whole` were left out */
   bool without_source;
+  const char *source_root; /* a real path, below which any file may be shown; or NULL */
 };
 
-/* Writes a finished snapshot, and the source files that it names. Failures are
+/* Writes a finished snapshot, and the source files that belong to it. Failures are
    left in sink->error. A source file that cannot be read is noted in the page. */
 void export_html(struct sink *sink, const struct snapshot *snapshot,
                  const struct html_options *options);

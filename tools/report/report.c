@@ -7,6 +7,7 @@
 #include "metrics.h"
 #include "views.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -24,6 +25,7 @@ struct job {
   bool per_process;
   bool list_processes;
   bool without_source;
+  char *source_root;
   uint64_t pid;
   /* What has been gathered and written so far. */
   struct snapshot sum;
@@ -31,6 +33,14 @@ struct job {
   size_t parts_taken;
   struct output output;
 };
+
+static void read_source_root(struct job *job, const char *folder) {
+  if (job->source_root)
+    die("give --source-root only once");
+  job->source_root = realpath(folder, NULL);
+  if (!job->source_root)
+    die("--source-root: %s: %s", folder, strerror(errno));
+}
 
 static void read_option(struct job *job, int option) {
   struct selection *selection = &job->selection;
@@ -58,6 +68,8 @@ static void read_option(struct job *job, int option) {
     selection->never_called = true;
   else if (option == 'S')
     job->without_source = true;
+  else if (option == 'r')
+    read_source_root(job, optarg);
   else if (option == 'e')
     job->per_process = true;
   else
@@ -77,6 +89,7 @@ static void read_options(struct job *job, int argc, char **argv) {
                                           {"per-process", no_argument, NULL, 'e'},
                                           {"processes", no_argument, NULL, 'p'},
                                           {"no-source", no_argument, NULL, 'S'},
+                                          {"source-root", required_argument, NULL, 'r'},
                                           FILTER_OPTIONS,
                                           PAGE_OPTIONS,
                                           HELP_OPTION,
@@ -85,8 +98,9 @@ static void read_options(struct job *job, int argc, char **argv) {
     read_option(job, option);
   if (job->format != FORMAT_TEXT && (job->as_tree || job->per_process || job->list_processes))
     die("--tree, --processes and --per-process are views of --format=text");
-  if (job->without_source && job->format != FORMAT_HTML)
-    die("--no-source goes with --format=html, the only format that holds source");
+  if ((job->without_source || job->source_root) && job->format != FORMAT_HTML)
+    die("%s goes with --format=html, the only format that holds source",
+        job->without_source ? "--no-source" : "--source-root");
   if (job->as_tree + job->selection.never_called + job->list_processes + !!job->callers.pattern >
           1 ||
       (job->list_processes && job->per_process))
@@ -157,7 +171,7 @@ static void write_format(struct job *job, struct snapshot *chosen, const struct 
                   job->page.top ? job->sort_key : SORT_NONE, &first_rows);
   if (job->format == FORMAT_HTML)
     export_html(open_once(job), chosen,
-                &(struct html_options){whole, leaves_rows_out(job), job->without_source});
+                &(struct html_options){whole, leaves_rows_out(job), job->without_source, job->source_root});
   else
     exporters[job->format](open_once(job), chosen);
   snapshot_free(&first_rows);
@@ -263,6 +277,7 @@ static enum status run(int argc, char **argv) {
   process_list_free(&job.processes);
   filter_free(&job.selection.filter);
   filter_free(&job.callers.subjects);
+  free(job.source_root);
   return all_read ? STATUS_DONE : STATUS_TROUBLE;
 }
 
@@ -277,6 +292,7 @@ const struct subcommand report_subcommand = {
     "  --format=FORMAT         text (default), json, csv, html, callgrind or folded\n"
     "  -o, --output=FILE       write there instead of to stdout\n"
     "  --no-source             leave the source files out of the html page\n"
+    "  --source-root=DIR       let the html page show any file in this folder\n"
     "  --sort=KEY              calls, flat, accumulated, mean, name or file\n"
     "  --group-by=WHAT         file or template: one row for each\n"
     "  --metric=NAME           time, memory or calls: only this metric's scopes, or\n"
