@@ -4,6 +4,7 @@
 
 extern "C" {
 #include "profile/data_file.h"
+#include "shared/base/event_text.h"
 #include "shared/base/ignore_file.h"
 }
 
@@ -91,15 +92,8 @@ static fs::path default_folder(uint64_t own_start) {
 static std::map<std::string, event_summary> summaries;
 
 static void write_event_text(std::string &out, const std::string &text) {
-  for (char c : text)
-    if (const char *escape = c == ';'    ? "\\x3b"
-                             : c == '\n' ? "\\x0a"
-                             : c == '\r' ? "\\x0d"
-                             : c == '\\' ? "\\x5c"
-                                         : nullptr)
-      out += escape;
-    else
-      out += c;
+  std::string escaped(EVENT_ESCAPE_LENGTH * text.size(), '\0');
+  out.append(escaped, 0, event_escape(escaped.data(), span_of_string(text)));
 }
 
 static void add_event(std::string &out, const std::string &name, int64_t value) {

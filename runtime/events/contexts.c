@@ -3,24 +3,6 @@
    into line whenever that changes or another thread writes. */
 #include "events/events.h"
 
-/* `out` needs room for EVENT_ESCAPE_LENGTH times the text. */
-size_t escape_event_text(char *out, const char *text) {
-  char *next = out;
-  for (; *text; text++) {
-    const char *escape = *text == ';'                            ? "\\x3b"
-                         : *text == '\n'                         ? "\\x0a"
-                         : *text == '\r'                         ? "\\x0d"
-                         : *text == '\\' && event_unescape(text) ? "\\x5c"
-                                                                 : NULL;
-    if (escape)
-      memcpy(next, escape, EVENT_ESCAPE_LENGTH);
-    else
-      *next = *text;
-    next += escape ? EVENT_ESCAPE_LENGTH : 1;
-  }
-  return (size_t)(next - out);
-}
-
 static const struct context *context_at(const struct context_stack *stack, size_t index) {
   return (const struct context *)stack->contexts.bytes + index;
 }
@@ -55,13 +37,14 @@ void contexts_push(struct context_stack *stack, const struct event_name *key, co
                    uint64_t serial, uint64_t session) {
   struct context context = {.key = key, .serial = serial, .session = session};
   context.value_start = stack->depth ? contexts_top(stack)->value_end : 0;
+  struct span text = span_of(value);
   if (!buffer_reserve(&stack->contexts, (stack->depth + 1) * sizeof context) ||
       !buffer_reserve(&stack->visible, (stack->visible_count + 1) * sizeof(size_t)) ||
       !buffer_reserve(&stack->values,
-                      context.value_start + EVENT_ESCAPE_LENGTH * strlen(value) + 1))
+                      context.value_start + EVENT_ESCAPE_LENGTH * span_length(text) + 1))
     return;
   context.value_end = context.value_start +
-                      escape_event_text((char *)stack->values.bytes + context.value_start, value);
+                      event_escape((char *)stack->values.bytes + context.value_start, text);
   put_on_top(stack, context);
 }
 

@@ -102,7 +102,6 @@ void events_start_child(void);
 void events_reset(void);
 
 /* contexts.c. These need the events' lock. */
-size_t escape_event_text(char *out, const char *text);
 void contexts_push(struct context_stack *stack, const struct event_name *key, const char *value,
                    uint64_t serial, uint64_t session);
 void contexts_pop(struct context_stack *stack);

@@ -59,7 +59,7 @@ static struct event_name *add_name(struct events *events, const char *text) {
   struct event_name *name = index_make_item(text, sizeof *name);
   char *line =
       permanent_allocate(EVENT_ESCAPE_LENGTH * strlen(text) + sizeof "E;;" + EVENT_NAME_STRIDE);
-  size_t length = strlen("E;") + escape_event_text(line + strlen("E;"), text);
+  size_t length = strlen("E;") + event_escape(line + strlen("E;"), span_of(text));
   line[0] = 'E';
   line[1] = line[length] = ';';
   name->line_start = (struct span){line, line + length + 1};

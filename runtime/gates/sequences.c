@@ -11,9 +11,7 @@ void copy_context_value(char copy[CONTEXT_VALUE_SIZE], struct span value) {
   struct sink sink = sink_into(copy, CONTEXT_VALUE_SIZE);
   const char *at = value.begin;
   while (at < value.end && sink.used < CONTEXT_VALUE_SIZE - sizeof "#18446744073709551615" - 1) {
-    char escaped = '\0';
-    if (value.end - at >= EVENT_ESCAPE_LENGTH && *at == '\\')
-      escaped = event_unescape(at);
+    char escaped = event_unescape(value, at);
     sink_bytes(&sink, escaped ? &escaped : at, 1);
     at += escaped ? EVENT_ESCAPE_LENGTH : 1;
   }

@@ -51,22 +51,28 @@ static bool is_innermost(const struct reader *reader, const char *spelling) {
          strcmp(reader->frames[reader->depth - 1].key->text, without_prefix(spelling)) == 0;
 }
 
-/* Rewrites `text` as its decoded fields, each ended by a zero byte, and counts them. */
+static bool is_blank_character(char c) { return c == ' ' || c == '\t'; }
+
+/* Rewrites `text` as its trimmed and decoded fields, each ended by a zero byte, and counts them. */
 static size_t split_fields(char *text) {
-  size_t count = 1;
+  size_t count = 0;
   char *out = text;
-  for (const char *in = text; *in; in++) {
-    if (*in == ';') {
-      *out++ = '\0';
-      count++;
-    } else if (*in == '\\' && event_unescape(in)) {
-      *out++ = event_unescape(in);
-      in += EVENT_ESCAPE_LENGTH - 1;
-    } else {
-      *out++ = *in;
+  for (const char *rest = text; rest; count++) {
+    struct span field = {rest, rest};
+    while (*field.end && *field.end != ';')
+      field.end++;
+    rest = *field.end ? field.end + 1 : NULL;
+    while (field.begin < field.end && is_blank_character(*field.begin))
+      field.begin++;
+    while (field.begin < field.end && is_blank_character(field.end[-1]))
+      field.end--;
+    for (const char *in = field.begin; in < field.end;) {
+      char escaped = event_unescape(field, in);
+      *out++ = *(escaped ? &escaped : in);
+      in += escaped ? EVENT_ESCAPE_LENGTH : 1;
     }
+    *out++ = '\0';
   }
-  *out = '\0';
   return count;
 }
 
@@ -152,8 +158,10 @@ static char *take_pops(struct reader *reader, const char *first, size_t count) {
   return fault;
 }
 
-static bool starts_well(const char *text) {
-  return *text && strchr("POE", *text) && text[1] == ';';
+/* The fields after the line's letter, or NULL if it does not start with a letter and a `;`. */
+static char *fields_of(char *text) {
+  char *separator = *text && strchr("POE", *text) ? text + 1 + strspn(text + 1, " \t") : NULL;
+  return separator && *separator == ';' ? separator + 1 : NULL;
 }
 
 static char *take_line(struct reader *reader, const struct line *line) {
@@ -162,11 +170,11 @@ static char *take_line(struct reader *reader, const struct line *line) {
   if (strlen(line->text) != line->length)
     return format_text("a zero byte: this is damaged, binary or UTF-16");
   char *text = line->text + strspn(line->text, " \t");
-  if (!starts_well(text))
+  char *fields = fields_of(text);
+  if (!fields)
     return format_text("expected P;, O; or E; at the start of '%.60s'", text);
   if (!line->finished && strchr(text, '\r'))
     return format_text("lines must end with LF or CRLF, not CR alone");
-  char *fields = text + 2;
   size_t count = split_fields(fields);
   return (*text == 'E'   ? take_events
           : *text == 'P' ? take_pushes
@@ -178,10 +186,13 @@ static char *take_line(struct reader *reader, const struct line *line) {
 static bool may_be_torn(const struct reader *reader, const struct line *line) {
   if (line->finished || line->too_long || strchr(line->text, '\r'))
     return false;
-  const char *text = line->text + strspn(line->text, " \t");
-  if (!starts_well(text))
+  char *text = line->text + strspn(line->text, " \t");
+  if (!fields_of(text))
     return *text && strchr("POE", *text) && !text[1];
-  return *text != 'O' || !is_innermost(reader, text + 2);
+  char *key = format_text("%s", fields_of(text));
+  bool is_whole = *text == 'O' && split_fields(key) == 1 && is_innermost(reader, key);
+  free(key);
+  return !is_whole;
 }
 
 static bool is_blank(const struct line *line) {

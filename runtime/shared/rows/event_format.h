@@ -2,9 +2,10 @@
 #ifndef INSTR_ROWS_EVENT_FORMAT_H
 #define INSTR_ROWS_EVENT_FORMAT_H
 
+#include "shared/base/event_text.h"
+
 #include <stdatomic.h>
 #include <stdint.h>
-#include <string.h>
 
 /* While FILE is being written, its newest lines are in the mapped file
    FILE.tail, uncompressed. A clean end removes that, and a crash leaves it. */
@@ -22,19 +23,5 @@ struct event_tail {
   _Atomic uint64_t position;
   char text[EVENT_TAIL_SIZE - 16];
 };
-
-/* In a key, name or value, these four stand for a character. A backslash is
-   escaped only where it would start one, so all other text is as libFirm's. */
-enum { EVENT_ESCAPE_LENGTH = 4 };
-
-/* The character that the escape at the start of `text` stands for, or 0. */
-static inline char event_unescape(const char *text) {
-  static const char escapes[][EVENT_ESCAPE_LENGTH + 2] = {"\\x3b;", "\\x0a\n", "\\x0d\r",
-                                                          "\\x5c\\"};
-  for (size_t i = 0; i < sizeof escapes / sizeof *escapes; i++)
-    if (strncmp(text, escapes[i], EVENT_ESCAPE_LENGTH) == 0)
-      return escapes[i][EVENT_ESCAPE_LENGTH];
-  return '\0';
-}
 
 #endif
