@@ -114,6 +114,8 @@ static void instrument_function() {
     mark_jumps();
     mark_process_calls();
   }
+  if (is_resolver_that_calls_out(function))
+    add_at_entry(gimple_build_call(hook_declaration(hook::before_resolver), 0));
   std::stable_sort(chosen.begin(), chosen.end(),
                    [](const measure *a, const measure *b) { return a->where < b->where; });
   for (const measure *each : chosen) {
@@ -152,6 +154,7 @@ void register_source_passes(const char *plugin_name) {
     if (each->acts_while_parsing())
       each->start_parsing(plugin_name);
   follow_definitions(plugin_name);
+  follow_process_functions(plugin_name);
   check_precompiled_headers();
   register_pass_before(plugin_name, "omp_oacc_kernels_decompose",
                        gimple_pass("instr", instrument_function));

@@ -16,6 +16,7 @@ void mark_kept_calls();
 // measures/jumps.cc
 void mark_jumps();
 // measures/process_calls.cc
+void follow_process_functions(const char *plugin_name);
 void mark_process_calls();
 
 // optimise/fast_loops.cc

@@ -65,6 +65,8 @@ static tree make_declaration(hook which) {
     return declare(ABI_QUOTE(ABI_AFTER_SETJMP), kind::ordinary, nothing, word);
   case hook::before_switch:
     return declare(ABI_QUOTE(ABI_BEFORE_SWITCH), kind::ordinary, word);
+  case hook::before_resolver:
+    return declare(ABI_QUOTE(ABI_BEFORE_RESOLVER), kind::leaf, nothing);
   case hook::before_tail_call:
     return declare(ABI_QUOTE(ABI_BEFORE_TAIL_CALL), kind::leaf, word, pointer);
   case hook::after_tail_call:

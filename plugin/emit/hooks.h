@@ -19,6 +19,7 @@ enum class hook {
   after_setjmp,
   before_switch,
   after_switch,
+  before_resolver,
   before_tail_call,
   after_tail_call,
   time_hand_over,

@@ -71,15 +71,6 @@ inline bool is_inline_namespace(tree name_space) { return TREE_LANG_FLAG_0(name_
 
 inline bool is_c_family() { return lang_GNU_C() || lang_GNU_CXX() || lang_GNU_OBJC(); }
 
-// C and C++ each define this, in a header that clashes with the others here.
-extern tree identifier_global_value(tree);
-
-// What the name stands for at file scope, or NULL_TREE.
-inline tree global_named(const char *name) {
-  tree identifier = is_c_family() ? maybe_get_identifier(name) : NULL_TREE;
-  return identifier ? identifier_global_value(identifier) : NULL_TREE;
-}
-
 // GCC 15, and later releases of 14, gave a loop two operands for what its condition declares.
 inline bool moves_loop_tests() { return TREE_CODE_LENGTH(WHILE_STMT) < 4; }
 

@@ -18,7 +18,7 @@ std::string name_in_source(tree function);
 
 struct source_file {
   std::string given; // as GCC has it
-  std::string path; // the same however it was reached, and after -ffile-prefix-map
+  std::string path;  // the same however it was reached, and after -ffile-prefix-map
   std::vector<std::string> spellings;
 };
 

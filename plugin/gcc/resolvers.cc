@@ -1,6 +1,8 @@
 #include "gcc/resolvers.h"
 
 static std::set<unsigned> early_functions;
+static std::set<unsigned> resolvers;
+static bool reaches_other_file;
 
 static void mark(tree function);
 
@@ -18,6 +20,9 @@ static tree mark_called_in_statement(gimple_stmt_iterator *at, bool *, walk_stmt
 
 // The first function to be lowered is GIMPLE already, and the rest are trees.
 static void mark(tree function) {
+  // With no function, the call is through a pointer.
+  reaches_other_file |= !function || (DECL_EXTERNAL(function) && !fndecl_built_in_p(function) &&
+                                      !DECL_INITIAL(function));
   if (!function || !early_functions.insert(DECL_UID(function)).second)
     return;
   cgraph_node *node = cgraph_node::get(function);
@@ -39,8 +44,14 @@ void find_resolvers() {
       symbols.push_back(get_identifier(TREE_STRING_POINTER(TREE_VALUE(TREE_VALUE(ifunc)))));
   }
   for (tree symbol : symbols)
-    if (cgraph_node *resolver = cgraph_node::get_for_asmname(symbol))
+    if (cgraph_node *resolver = cgraph_node::get_for_asmname(symbol)) {
+      resolvers.insert(DECL_UID(resolver->decl));
       mark(resolver->decl);
+    }
+}
+
+bool is_resolver_that_calls_out(tree function) {
+  return reaches_other_file && resolvers.count(DECL_UID(function));
 }
 
 bool runs_in_resolver(tree function) { return early_functions.count(DECL_UID(function)); }

@@ -54,14 +54,40 @@ static bool is_from_libc(tree function, const process_function &known) {
          (!known.is_common_name || place_of(location_of(function)).in_system_header);
 }
 
-// The function that this call reaches, or may reach through a pointer; or NULL_TREE. Only a fork is
-// looked for behind a pointer, since missing one of those loses counts.
+// Only a fork is looked for behind a pointer, since missing one of those loses counts. Once parsing
+// is over, the front end can no longer find a declaration by its name.
+static tree forking_declarations[ABI_CALL_SYSCALL + 1];
+
+static bool may_fork(const process_function &known) {
+  return known.kind == ABI_CALL_FORK || known.kind == ABI_CALL_CLONE ||
+         known.kind == ABI_CALL_SYSCALL;
+}
+
+static void keep_if_forking(void *declaration, void *) {
+  tree function = static_cast<tree>(declaration);
+  if (!function || TREE_CODE(function) != FUNCTION_DECL || !DECL_NAME(function))
+    return;
+  for (const process_function &known : process_functions)
+    if (may_fork(known) && id_equal(DECL_NAME(function), known.symbol) &&
+        !forking_declarations[known.kind] &&
+        (!known.is_common_name || DECL_IN_SYSTEM_HEADER(function)) && DECL_FILE_SCOPE_P(function))
+      forking_declarations[known.kind] = function;
+}
+
+void follow_process_functions(const char *plugin_name) {
+  static ggc_root_tab roots[] = {{forking_declarations, std::size(forking_declarations),
+                                  sizeof(tree), gt_ggc_mx_tree_node, nullptr},
+                                 LAST_GGC_ROOT_TAB};
+  register_callback(plugin_name, PLUGIN_REGISTER_GGC_ROOTS, nullptr, roots);
+  register_callback(plugin_name, PLUGIN_FINISH_DECL, keep_if_forking, nullptr);
+}
+
+// The function that this call reaches, or may reach through a pointer; or NULL_TREE.
 static tree callee_of(gcall *call, const process_function &known) {
   if (tree callee = gimple_call_fndecl(call))
     return is_from_libc(callee, known) ? callee : NULL_TREE;
-  bool forks =
-      known.kind == ABI_CALL_FORK || known.kind == ABI_CALL_CLONE || known.kind == ABI_CALL_SYSCALL;
-  tree callee = forks && gimple_call_fn(call) ? global_named(known.symbol) : NULL_TREE;
+  tree callee =
+      may_fork(known) && gimple_call_fn(call) ? forking_declarations[known.kind] : NULL_TREE;
   return is_from_libc(callee, known) && TREE_USED(callee) && is_gimple_val(gimple_call_fn(call)) &&
                  types_compatible_p(gimple_call_fntype(call), TREE_TYPE(callee))
              ? callee
@@ -80,10 +106,9 @@ public:
                       word(ABI_CALL_OTHER));
     const char *number = strchr(known.parameters, 'n');
     tree real_kind = variable(uint64_type_node);
-    gcall *before =
-        gimple_build_call(hook_declaration(hook::before_process_call), 3, kind,
-                          number ? argument_bits(number - known.parameters) : word(0),
-                          known.kind == ABI_CALL_SYSCALL ? argument_bits(1) : word(0));
+    gcall *before = gimple_build_call(hook_declaration(hook::before_process_call), 3, kind,
+                                      number ? argument_bits(number - known.parameters) : word(0),
+                                      known.kind == ABI_CALL_SYSCALL ? argument_bits(1) : word(0));
     gimple_call_set_lhs(before, real_kind);
     add(before);
     if (known.kind == ABI_CALL_CLONE)

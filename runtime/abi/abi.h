@@ -57,6 +57,8 @@
 #define ABI_AFTER_SETJMP ABI_SYMBOL(after_setjmp)
 #define ABI_BEFORE_SWITCH ABI_SYMBOL(before_switch)
 #define ABI_AFTER_SWITCH ABI_SYMBOL(after_switch)
+/* First in an ifunc resolver that may reach another file. */
+#define ABI_BEFORE_RESOLVER ABI_SYMBOL(before_resolver)
 /* Tail calls out of scopes; see plugin/measures/hand_over.cc. (the function's return address) gives
    zero if it is to hand its scopes over, and otherwise a number for (that number, its frame). */
 #define ABI_BEFORE_TAIL_CALL ABI_SYMBOL(before_tail_call)

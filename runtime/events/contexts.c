@@ -43,8 +43,8 @@ void contexts_push(struct context_stack *stack, const struct event_name *key, co
       !buffer_reserve(&stack->values,
                       context.value_start + EVENT_ESCAPE_LENGTH * span_length(text) + 1))
     return;
-  context.value_end = context.value_start +
-                      event_escape((char *)stack->values.bytes + context.value_start, text);
+  context.value_end =
+      context.value_start + event_escape((char *)stack->values.bytes + context.value_start, text);
   put_on_top(stack, context);
 }
 

@@ -26,7 +26,7 @@ struct context {
   uint64_t session;   /* whose file it belongs in, or 0 */
   size_t value_start; /* in the stack's values, escaped */
   size_t value_end;
-  size_t shadowed; /* one more than the index of the context that it hides, or 0 */
+  size_t shadowed;          /* one more than the index of the context that it hides, or 0 */
   uintptr_t handed_over_at; /* the height of the tail call that it stays open for, or 0 */
 };
 

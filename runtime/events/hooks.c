@@ -438,5 +438,4 @@ EXPORTED void __instr_ev_real(const char *text, double value) {
 
 FEATURE(EVENTS_FEATURE, shared_events, .join = events_join, .leave = events_leave_process,
         .start_child = events_start_child, .reset = events_reset, .unwind = unwind,
-        .end_tail_calls = end_tail_calls,
-        .visit_contexts = visit_contexts);
+        .end_tail_calls = end_tail_calls, .visit_contexts = visit_contexts);

@@ -6,8 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-struct os_state *os;
-
 static int drain_to_log(void *unused, const char *bytes, size_t size) {
   (void)unused;
   struct message_log *log = os->log;

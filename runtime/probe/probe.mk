@@ -14,7 +14,8 @@ $(PROBE_OBJECTS) $(HEAP_OBJECTS): RUNTIME_OPTIONS += -O2 -fexceptions -fno-omit-
   -foptimize-sibling-calls -fno-builtin
 
 PROBE_NEEDS := $(call objects,runtime,$(COMMON_SOURCES) runtime/trial/trace.c \
-  $(addprefix runtime/os/,environment.c executable.c message.c stderr.c string.c system.c pages.c))
+  $(addprefix runtime/os/,environment.c executable.c message.c state.c stderr.c \
+  string.c system.c pages.c))
 $(BUILD)/probe-needs.a: $(PROBE_NEEDS)
 	rm -f $@
 	$(call target_tool,ar) qcsD $@ $^

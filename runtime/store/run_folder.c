@@ -37,7 +37,8 @@ static const char *default_name(const struct profile_header *header) {
   return ARENA_JOIN(permanent_arena(), "instr.out/", sink_string(&name));
 }
 
-static void write_stem_up_to_time(struct sink *name, const struct profile_header *header, long pid) {
+static void write_stem_up_to_time(struct sink *name, const struct profile_header *header,
+                                  long pid) {
   write_name_part(name, header->program);
   sink_text(name, "-");
   write_name_part(name, header->host);

@@ -269,9 +269,9 @@ static void mark_as_killed(long folder, const char *name) {
 }
 
 void store_note_killed_child(long pid) {
-  long folder = store->stem ? SYSTEM(openat, AT_FDCWD, store->folder.path,
-                                     O_RDONLY | O_DIRECTORY | O_CLOEXEC)
-                            : -1;
+  long folder =
+      store->stem ? SYSTEM(openat, AT_FDCWD, store->folder.path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+                  : -1;
   if (folder < 0)
     return;
   char name[FILE_NAME_SIZE];

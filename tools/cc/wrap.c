@@ -84,7 +84,8 @@ static void explain_if_asked(const struct request *request) {
   for (size_t i = 0; i < asked.count; i++)
     wants_reasons |= is_among(asked.items[i], "explain " PLUGIN_ARGUMENT "explain ");
   if (wants_reasons && request->first_file)
-    complain("%s is not instrumented: it is not built for a program with libc", request->first_file);
+    complain("%s is not instrumented: it is not built for a program with libc",
+             request->first_file);
 }
 
 /* A feature check is left as it is, so that it has the same answer and leaves no run folder. */

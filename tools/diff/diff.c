@@ -62,7 +62,8 @@ static void read_options(struct request *request, int argc, char **argv) {
 }
 
 static bool load_side(const struct request *request, struct snapshot *snapshot, char **path) {
-  bool all_read = request->limit.text ? load_whole_runs(snapshot, path, 1) : load_run(snapshot, *path);
+  bool all_read =
+      request->limit.text ? load_whole_runs(snapshot, path, 1) : load_run(snapshot, *path);
   snapshot_finish(snapshot);
   return all_read;
 }
@@ -85,7 +86,7 @@ static const char *weigh_evidence(const struct request *request, struct comparis
     complain("%s, so its counts may be low; 'instr report' names them", doubt);
     reason = request->allows_incomplete ? NULL : doubt;
   }
-  const char *missed = filter_warn(&request->filter).inclusion;
+  const char *missed = filter_warn(&request->filter);
   if (missed)
     reason = arena_format(arena, "'%s' matches nothing in either run", missed);
   return reason ? reason : why_nothing_compared(comparison);

@@ -33,7 +33,8 @@ static bool is_child(const struct table *processes, size_t index) {
   while (process->origin == STARTED_SOMEHOW && index-- > 0) {
     const struct process_row *earlier = processes->rows[index];
     if (process->started < earlier->started + earlier->elapsed &&
-        strcmp(process->program, earlier->program) == 0 && strcmp(process->host, earlier->host) == 0)
+        strcmp(process->program, earlier->program) == 0 &&
+        strcmp(process->host, earlier->host) == 0)
       return true;
   }
   return process->origin == STARTED_BY_FORK;

@@ -33,7 +33,8 @@ static struct excuses excuses_of(const struct comparison *comparison) {
   const struct coverage *coverage = &comparison->coverage;
   const struct endings *endings = &comparison->endings;
   return (struct excuses){{
-      {"below_min_calls", coverage->below_least_growth, "function", "whose growth is under --min-calls"},
+      {"below_min_calls", coverage->below_least_growth, "function",
+       "whose growth is under --min-calls"},
       {"total_below_min_calls", coverage->total_is_below_least_growth, NULL,
        "the total, whose growth is under --min-calls"},
       {"inexact", coverage->inexact, "function", "with no exact count"},

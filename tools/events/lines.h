@@ -3,6 +3,7 @@
 #define INSTR_TOOLS_EVENTS_LINES_H
 
 #include "input.h"
+#include "shared/base/span.h"
 
 enum { LONGEST_LINE_MIB = 16 };
 
@@ -39,5 +40,10 @@ bool lines_open(struct lines *lines, const char *path);
 /* Gives a line without its BOM, CR or LF. Returns false at the end. */
 bool lines_next(struct lines *lines, struct line *line);
 void lines_close(struct lines *lines);
+
+/* As much of what follows the last line as has been read. */
+static inline struct span lines_ahead(const struct lines *lines) {
+  return (struct span){lines->buffer + lines->begin, lines->buffer + lines->end};
+}
 
 #endif

@@ -53,19 +53,59 @@ static bool is_innermost(const struct reader *reader, const char *spelling) {
 
 static bool is_blank_character(char c) { return c == ' ' || c == '\t'; }
 
-/* Rewrites `text` as its trimmed and decoded fields, each ended by a zero byte, and counts them. */
-static size_t split_fields(char *text) {
+static struct span without_blanks(struct span field) {
+  while (field.begin < field.end && is_blank_character(*field.begin))
+    field.begin++;
+  while (field.begin < field.end && is_blank_character(field.end[-1]))
+    field.end--;
+  return field;
+}
+
+/* Whether a pop or a number in these lines has a blank after it, which no program writes. */
+static bool shows_stray_blanks(struct span text) {
+  for (const char *end; (end = memchr(text.begin, '\n', span_length(text))); text.begin = end + 1) {
+    const char *last = end - (end > text.begin && end[-1] == '\r');
+    if (last > text.begin && is_blank_character(last[-1]) &&
+        (*text.begin == 'O' ||
+         (*text.begin == 'E' && !memchr(text.begin, '$', (size_t)(last - text.begin)))))
+      return true;
+  }
+  return false;
+}
+
+/* libFirm and earlier releases write the blanks around a text as they are. So those count, unless
+   the file has others that can only be stray. */
+static bool keeps_blanks_of_text(struct reader *reader, const struct lines *lines) {
+  if (reader->blanks == BLANKS_UNKNOWN && shows_stray_blanks(lines_ahead(lines)))
+    reader->blanks = BLANKS_ARE_STRAY;
+  if (reader->blanks == BLANKS_UNKNOWN) {
+    complain("%s:%" PRIu64 ": a value starts or ends with a space or a tab, which is kept as part "
+             "of it",
+             lines->name, lines->number);
+    reader->blanks = BLANKS_ARE_TEXT;
+  }
+  return reader->blanks == BLANKS_ARE_TEXT;
+}
+
+/* Rewrites a line's fields as their decoded texts, each ended by a zero byte, and counts them. */
+static size_t split_fields(struct reader *reader, const struct lines *lines, char letter,
+                           char *fields) {
   size_t count = 0;
-  char *out = text;
-  for (const char *rest = text; rest; count++) {
-    struct span field = {rest, rest};
-    while (*field.end && *field.end != ';')
-      field.end++;
-    rest = *field.end ? field.end + 1 : NULL;
-    while (field.begin < field.end && is_blank_character(*field.begin))
-      field.begin++;
-    while (field.begin < field.end && is_blank_character(field.end[-1]))
-      field.end--;
+  char *out = fields;
+  bool is_text = false;
+  for (const char *rest = fields; rest; count++) {
+    struct span whole = {rest, rest};
+    while (*whole.end && *whole.end != ';')
+      whole.end++;
+    rest = *whole.end ? whole.end + 1 : NULL;
+    struct span field = without_blanks(whole);
+    if (field.begin != whole.begin || field.end != whole.end) {
+      if (!is_text)
+        reader->blanks = reader->blanks == BLANKS_UNKNOWN ? BLANKS_ARE_STRAY : reader->blanks;
+      else if (keeps_blanks_of_text(reader, lines))
+        field = whole;
+    }
+    is_text = count % 2 == 0 && (letter == 'P' || (letter == 'E' && *field.begin == '$'));
     for (const char *in = field.begin; in < field.end;) {
       char escaped = event_unescape(field, in);
       *out++ = *(escaped ? &escaped : in);
@@ -164,7 +204,7 @@ static char *fields_of(char *text) {
   return separator && *separator == ';' ? separator + 1 : NULL;
 }
 
-static char *take_line(struct reader *reader, const struct line *line) {
+static char *take_line(struct reader *reader, const struct lines *lines, const struct line *line) {
   if (line->too_long)
     return format_text("the line is longer than the limit of %d MiB", LONGEST_LINE_MIB);
   if (strlen(line->text) != line->length)
@@ -175,7 +215,7 @@ static char *take_line(struct reader *reader, const struct line *line) {
     return format_text("expected P;, O; or E; at the start of '%.60s'", text);
   if (!line->finished && strchr(text, '\r'))
     return format_text("lines must end with LF or CRLF, not CR alone");
-  size_t count = split_fields(fields);
+  size_t count = split_fields(reader, lines, *text, fields);
   return (*text == 'E'   ? take_events
           : *text == 'P' ? take_pushes
                          : take_pops)(reader, fields, count);
@@ -189,8 +229,9 @@ static bool may_be_torn(const struct reader *reader, const struct line *line) {
   char *text = line->text + strspn(line->text, " \t");
   if (!fields_of(text))
     return *text && strchr("POE", *text) && !text[1];
-  char *key = format_text("%s", fields_of(text));
-  bool is_whole = *text == 'O' && split_fields(key) == 1 && is_innermost(reader, key);
+  struct span trimmed = without_blanks(span_of(fields_of(text)));
+  char *key = format_text("%.*s", (int)span_length(trimmed), trimmed.begin);
+  bool is_whole = *text == 'O' && is_innermost(reader, key);
   free(key);
   return !is_whole;
 }
@@ -203,6 +244,7 @@ enum file_state read_event_file(struct reader *reader, const char *path) {
   struct lines lines;
   if (!lines_open(&lines, path))
     return FILE_UNUSABLE;
+  reader->blanks = BLANKS_UNKNOWN;
   uint64_t good_lines = 0;
   uint64_t bad_lines = 0;
   for (struct line line; lines_next(&lines, &line);) {
@@ -213,7 +255,7 @@ enum file_state read_event_file(struct reader *reader, const char *path) {
                lines.name, lines.number, line.text);
       continue;
     }
-    char *fault = take_line(reader, &line);
+    char *fault = take_line(reader, &lines, &line);
     good_lines += !fault;
     if (fault && ++bad_lines <= MOST_BAD_LINES_NAMED)
       complain("%s:%" PRIu64 ": %s", lines.name, lines.number, fault);

@@ -48,17 +48,16 @@ static void add_file(struct source_files *files, const char *path, const char *f
   file->functions = added;
 }
 
+/* The current folder may be the project's `build` or `build/debug`. A work tree further up is more
+   likely a home folder, or one of many projects. */
 static const char *find_project(struct arena *arena) {
-  char *here = getcwd(NULL, 0);
-  const char *project = here ? arena_string(arena, here) : NULL;
-  for (char *end = here ? strchr(here, '\0') : NULL; end && end > here; end = strrchr(here, '/')) {
-    *end = '\0';
-    if (access(ARENA_JOIN(arena, here, "/.git"), F_OK) == 0) {
-      project = arena_string(arena, here);
-      break;
-    }
-  }
-  free(here);
+  char *top = NULL;
+  for (const char *const *up = (const char *const[]){".", "..", "../..", NULL}; *up && !top; up++)
+    if (access(ARENA_JOIN(arena, *up, "/.git"), F_OK) == 0)
+      top = realpath(*up, NULL);
+  top = top ? top : realpath(".", NULL);
+  const char *project = top ? arena_string(arena, top) : NULL;
+  free(top);
   return project;
 }
 
@@ -195,7 +194,8 @@ char *source_file_read(struct source_files *files, struct source_file *file) {
   if (files->options->without_source)
     return leave_out(files, file, "It was left out with --no-source");
   char *real_path = realpath(file->path, NULL);
-  char *text = real_path ? read_text(files, file, real_path) : leave_out(files, file, strerror(errno));
+  char *text =
+      real_path ? read_text(files, file, real_path) : leave_out(files, file, strerror(errno));
   free(real_path);
   return text;
 }

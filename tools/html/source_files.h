@@ -7,8 +7,8 @@
 struct source_file {
   const char *path; /* the snapshot's */
   size_t index;
-  const char *problem; /* why source_file_read gave no text; otherwise empty */
-  uint64_t modified;   /* microseconds since 1970 */
+  const char *problem;             /* why source_file_read gave no text; otherwise empty */
+  uint64_t modified;               /* microseconds since 1970 */
   struct function_name *functions; /* that the run places in it */
   bool is_listed;                  /* among the run's sources */
   bool is_compiled;                /* by that list, the compiler read it */

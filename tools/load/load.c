@@ -62,8 +62,8 @@ struct destination {
   void *context;
   bool quiet;
   bool needs_every_process; /* so a missing live data file is a fault */
-  char *first_fault;    /* kept only if quiet */
-  uint64_t passed_over; /* in the current run */
+  char *first_fault;        /* kept only if quiet */
+  uint64_t passed_over;     /* in the current run */
 };
 
 /* Takes over the text. Returns true if there is none. */

@@ -61,8 +61,10 @@ void check_callers(const struct callers_view *view) {
   bool is_known = has_subject(view);
   if (is_known && view->run->edges.count)
     return;
-  if (!is_known && filter_warn(&view->subjects).has_near_names)
+  if (!is_known && filter_has_near_names(&view->subjects)) {
+    filter_warn(&view->subjects);
     exit(STATUS_TROUBLE);
+  }
   if (view->run->edges.count)
     die("'%s' matches no function of this run; one of a system header needs its exact name in "
         "callers=",

@@ -38,12 +38,13 @@ static bool is_for_files(enum filter_list list) {
 /* One word of a file pattern stands for several paths, so there the words stay together. */
 static void add_words(struct outcome *whole, bool for_files, struct arena *arena) {
   struct outcome *last = whole;
-  for (struct alternative *word = whole->pattern.words; word; word = for_files ? NULL : word->next) {
+  for (struct alternative *word = whole->pattern.words; word;
+       word = for_files ? NULL : word->next) {
     struct alternative *alone = arena_allocate(arena, sizeof *alone);
     *alone = (struct alternative){word->expression, word->is_glob, for_files ? word->next : NULL};
     last = last->next = arena_allocate(arena, sizeof *last);
-    last->pattern = (struct pattern){PATTERN_GLOB, for_files ? whole->pattern.text : word->expression,
-                                     alone, NULL};
+    last->pattern = (struct pattern){
+        PATTERN_GLOB, for_files ? whole->pattern.text : word->expression, alone, NULL};
   }
 }
 
@@ -164,8 +165,15 @@ static void warn_of(const struct outcome *outcome, const char *advice) {
   free(near);
 }
 
-struct filter_misses filter_warn(const struct filter *filter) {
-  struct filter_misses misses = {0};
+bool filter_has_near_names(const struct filter *filter) {
+  for (const struct listed_pattern *each = filter->lists[INCLUDE]; each; each = each->next)
+    if (!each->whole.has_matched && each->whole.near.count)
+      return true;
+  return false;
+}
+
+const char *filter_warn(const struct filter *filter) {
+  const char *missed_inclusion = NULL;
   for (enum filter_list list = 0; list < FILTER_LIST_COUNT; list++)
     for (const struct listed_pattern *each = filter->lists[list]; each; each = each->next) {
       const struct outcome *whole = &each->whole;
@@ -174,12 +182,11 @@ struct filter_misses filter_warn(const struct filter *filter) {
         if (part->has_matched)
           continue;
         warn_of(part, is_for_files(list) ? NULL : pattern_advice(&whole->pattern));
-        misses.has_near_names |= part->near.count > 0;
         if (list == INCLUDE || list == INCLUDE_FILE)
-          misses.inclusion = part->pattern.text;
+          missed_inclusion = part->pattern.text;
       }
     }
-  return misses;
+  return missed_inclusion;
 }
 
 static bool is_listed(const struct filter *filter, enum filter_list list, const struct facts *row) {

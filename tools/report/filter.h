@@ -34,14 +34,11 @@ void filter_add(struct filter *filter, enum filter_list list, const char *patter
 /* Call this before filter_admits, with the runs, up to a NULL. It settles whether `a b`
    is one name or two. */
 void filter_prepare(struct filter *filter, const struct snapshot *const *snapshots);
-
-struct filter_misses {
-  const char *inclusion; /* one that matched nothing, or NULL */
-  bool has_near_names;
-};
-
-/* Names on stderr each pattern that matched nothing in any run that it was prepared for. */
-struct filter_misses filter_warn(const struct filter *filter);
+/* Names on stderr each pattern that matched nothing in any run that it was prepared for. Returns
+   one of those that was to include rows, or NULL. */
+const char *filter_warn(const struct filter *filter);
+/* Whether that would offer other names for an --include. */
+bool filter_has_near_names(const struct filter *filter);
 bool filter_is_empty(const struct filter *filter);
 bool filter_admits(const struct filter *filter, const struct facts *row);
 void filter_free(struct filter *filter);

@@ -170,8 +170,9 @@ static void write_format(struct job *job, struct snapshot *chosen, const struct 
   chosen = narrow(chosen, &(struct selection){.most_rows = job->page.top},
                   job->page.top ? job->sort_key : SORT_NONE, &first_rows);
   if (job->format == FORMAT_HTML)
-    export_html(open_once(job), chosen,
-                &(struct html_options){whole, leaves_rows_out(job), job->without_source, job->source_root});
+    export_html(
+        open_once(job), chosen,
+        &(struct html_options){whole, leaves_rows_out(job), job->without_source, job->source_root});
   else
     exporters[job->format](open_once(job), chosen);
   snapshot_free(&first_rows);

@@ -10,10 +10,10 @@
    escaped only where it would start one, so all other text is as libFirm's. */
 enum { EVENT_ESCAPE_LENGTH = 4 };
 
-/* A reader drops the blanks around a field, so those that belong to it are escaped. Their escapes
-   count only at a field's ends. */
-static const char event_escapes[][EVENT_ESCAPE_LENGTH + 2] = {"\\x3b;", "\\x0a\n", "\\x0d\r",
-                                                              "\\x5c\\", "\\x20 ", "\\x09\t"};
+/* A reader may drop the blanks around a field, so those that belong to it are escaped. Their
+   escapes count only at a field's ends. */
+static const char event_escapes[][EVENT_ESCAPE_LENGTH + 2] = {"\\x3b;",  "\\x0a\n", "\\x0d\r",
+                                                              "\\x5c\\", "\\x20 ",  "\\x09\t"};
 enum { EVENT_ESCAPES_ANYWHERE = 4, EVENT_ESCAPES = sizeof event_escapes / sizeof *event_escapes };
 
 /* The character that the escape at `at` stands for, or 0. */

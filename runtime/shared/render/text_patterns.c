@@ -11,7 +11,8 @@ static void write_unmatched(struct sink *sink, const struct pattern_row *pattern
   for (size_t i = 0; i < near_names->count; i++) {
     const struct near_name_row *row = near_names->rows[i];
     if (strcmp(row->key, pattern->key) == 0 && strcmp(row->pattern, pattern->pattern) == 0)
-      near_names_add(&near, row->name, row->distance < FAR_NAME ? (unsigned)row->distance : FAR_NAME);
+      near_names_add(&near, row->name,
+                     row->distance < FAR_NAME ? (unsigned)row->distance : FAR_NAME);
   }
   sink_text(sink, "The build's ");
   sink_printable(sink, pattern->key);

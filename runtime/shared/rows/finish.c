@@ -103,9 +103,10 @@ static void note_other_measures(struct snapshot *snapshot) {
 static void drop_needless_near_names(struct snapshot *snapshot) {
   for (size_t i = 0; i < snapshot->near_names.count; i++) {
     const struct near_name_row *near = snapshot->near_names.rows[i];
-    const struct pattern_row *pattern = find_row(
-        snapshot, &patterns_kind, &(struct pattern_row){.key = near->key, .pattern = near->pattern});
-    if (!pattern || pattern->matched)
+    const struct pattern_row *pattern =
+        find_row(snapshot, &patterns_kind,
+                 &(struct pattern_row){.key = near->key, .pattern = near->pattern});
+    if (pattern && pattern->matched)
       snapshot->near_names.rows[i] = NULL;
   }
   close_gaps(&snapshot->near_names);

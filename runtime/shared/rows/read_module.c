@@ -154,7 +154,8 @@ static bool read_fact_of_build(struct reading *reading, const struct record *rec
   else if (record_kind(record) == RECORD_NEAR_NAME)
     snapshot_add(reading->snapshot, &near_names_kind,
                  &(struct near_name_row){fields[RECORD_ALIAS], fields[RECORD_NAME],
-                                         fields[RECORD_SYMBOL], record_number(record, RECORD_LINE)});
+                                         fields[RECORD_SYMBOL],
+                                         record_number(record, RECORD_LINE)});
   else if (record_kind(record) == RECORD_SOURCE)
     snapshot_add(reading->snapshot, &sources_kind,
                  &(struct source_row){fields[RECORD_FILE], fields[RECORD_NAME],

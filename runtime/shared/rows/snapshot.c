@@ -111,8 +111,9 @@ void *find_row(const struct snapshot *snapshot, const struct row_kind *kind, con
 
 const struct function_row *find_function(const struct snapshot *snapshot,
                                          const struct edge_end *end) {
-  return find_row(snapshot, &functions_kind,
-                  &(struct function_row){.symbol = end->symbol, .file = end->file, .line = end->line});
+  return find_row(
+      snapshot, &functions_kind,
+      &(struct function_row){.symbol = end->symbol, .file = end->file, .line = end->line});
 }
 
 /* An inline function may be spelled out in several files. Which copy runs

@@ -35,10 +35,7 @@ static const char *last_tail(const char *name) {
 static unsigned slips_between(const char *glob, const char *name, unsigned most) {
   size_t length = strlen(glob);
   unsigned char rows[3][LONGEST_TYPED + 1];
-  if (length > LONGEST_TYPED)
-    return most + 1;
-  size_t done = 0;
-  for (;; done++) {
+  for (size_t done = 0;; done++) {
     unsigned char *row = rows[done % 3];
     const unsigned char *above = rows[(done + 2) % 3];
     unsigned best = row[0] = (unsigned char)least((unsigned)done, most + 1);
@@ -71,8 +68,24 @@ static bool holds(const char *name, const char *part) {
   return false;
 }
 
-static unsigned glob_distance(const char *glob, const char *name) {
+/* A short name has no template arguments. Returns false if the rest is too long. */
+static bool copy_without_arguments(char copy[LONGEST_TYPED + 1], const char *typed) {
+  struct sink sink = sink_into(copy, LONGEST_TYPED + 1);
+  bool has_operator = holds(typed, "operator");
+  for (int depth = 0; *typed; typed++) {
+    depth += *typed == '<' && !has_operator;
+    sink_bytes(&sink, typed, !depth);
+    depth -= *typed == '>' && depth;
+  }
+  sink_string(&sink);
+  return !sink.error;
+}
+
+static unsigned glob_distance(const char *typed, const char *name) {
   enum { SHORTEST_GUESS = 3, LETTERS_FOR_A_SLIP = 5 };
+  char glob[LONGEST_TYPED + 1];
+  if (!copy_without_arguments(glob, typed))
+    return FAR_NAME;
   size_t letters = 0;
   for (const char *at = glob; *at; at++)
     letters += !strchr("*?:/", *at);
@@ -123,9 +136,13 @@ void near_names_add(struct near_names *near, const char *name, unsigned distance
 }
 
 void write_near_names(struct sink *sink, const struct near_names *near) {
-  for (size_t i = 0; i < near->count; i++) {
-    sink_text(sink, !i ? "; did you mean " : i + 1 < near->count ? ", " : " or ");
+  /* Beside a much nearer name, the others would only distract. */
+  size_t count = 0;
+  while (count < near->count && near->best[count].distance <= near->best[0].distance + 1)
+    count++;
+  for (size_t i = 0; i < count; i++) {
+    sink_text(sink, !i ? "; did you mean " : i + 1 < count ? ", " : " or ");
     sink_printable(sink, near->best[i].name);
   }
-  sink_text(sink, near->count ? "?" : "");
+  sink_text(sink, count ? "?" : "");
 }

@@ -1,0 +1,3 @@
+#include "os/state.h"
+
+struct os_state *os;
