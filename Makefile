@@ -44,7 +44,7 @@ PLUGIN_PACKAGE := $(PLUGIN_PACKAGE)-$(TARGET)
 endif
 BUILD_PACKAGES := gcc g++ binutils $(PLUGIN_PACKAGE) libjansson-dev libsqlite3-dev zlib1g-dev \
   libdw-dev
-TEST_PACKAGES := dejagnu jq gdb valgrind lld procps bsdutils locales sqlite3 time gcc-11 \
+TEST_PACKAGES := dejagnu git jq gdb valgrind lld procps bsdutils locales sqlite3 time gcc-11 \
   llvm-14-dev uftrace libcap2-bin duktape-dev nlohmann-json3-dev libstb-dev libjemalloc2
 
 WARNINGS := -Wall -Wextra $(WERROR)

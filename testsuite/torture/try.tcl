@@ -141,7 +141,9 @@ proc check_unselected_loops {mode level} {
         if {$stage ne "passes"} { return "$stage, for $file" }
         file rename -force program $file
     }
-    if {[read_file with.s] ne [read_file without.s]} { return "loops=nothing changes the assembly" }
+    # The pattern itself has a record.
+    set with [regsub {\.ifndef[^\n]*\n([^\n]*\n){5}\.asciz "P"[^\n]*\n.popsection\n.endif\n} [read_file with.s] {}]
+    if {$with ne [read_file without.s]} { return "loops=nothing changes the assembly" }
 }
 
 set suite_checks {
