@@ -10,7 +10,7 @@ if [ -e .git ]; then
   git ls-files -z >"$list"
   date=$(git log -1 --format=%ct)
 else
-  find .ci .clang-* .gitignore LICENSE Makefile README.md docs packaging plugin runtime testsuite \
+  find .ci .clang-* .gitignore CHANGELOG.md LICENSE Makefile README.md docs packaging plugin runtime testsuite \
     tools -name instr.out -prune -o ! -type d ! -path 'docs/man/*.1' -print0 >"$list"
   date=$(stat -c %Y Makefile)
 fi

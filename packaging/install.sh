@@ -102,7 +102,7 @@ install_help() {
     put_link "$MANDIR/man1/instr-cc.1" "$MANDIR/man1/$name.1"
   done
   put_link "$MANDIR/man1/instr-c++.1" "$MANDIR/man1/instr-g++.1"
-  for file in README.md LICENSE docs/*.md docs/*.png docs/examples/*.c docs/examples/*.f90; do
+  for file in README.md CHANGELOG.md LICENSE docs/*.md docs/*.png docs/examples/*.c docs/examples/*.f90; do
     put 644 "$file" "$DATADIR/doc/instr/$file"
   done
 }
