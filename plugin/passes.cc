@@ -176,6 +176,8 @@ void register_late_passes(const char *plugin_name) {
   register_hook_roots(plugin_name);
   follow_late_warnings(plugin_name);
   register_pass_before(plugin_name, "fix_loops", gimple_pass("instr_loops", defer_counts_in_loops));
+  for (const char *next : {"esra", "alias"})
+    register_pass_before(plugin_name, next, gimple_pass("instr_shown", forget_shown_addresses));
   // GCC lets a plugin name only the first instance of a pass, or with 0 all of them.
   register_pass_before(plugin_name, "tailr", gimple_pass("instr_tailr", restore_tail_recursion), 0);
   register_pass_before(plugin_name, "tailc", gimple_pass("instr_tailc", restore_tail_calls));

@@ -9,8 +9,11 @@ void measure_allocations();
 void mark_memory_measured();
 // measures/scope.cc
 void choose_personality();
-// measures/hand_over.cc
+// measures/shown_addresses.cc
+void forget_shown_addresses();
+// measures/tail_recursion.cc
 void restore_tail_recursion();
+// measures/hand_over.cc
 void restore_tail_calls();
 void mark_kept_calls();
 // measures/jumps.cc

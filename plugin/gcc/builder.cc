@@ -40,6 +40,11 @@ gasm *build_asm_goto(const std::string &text, tree label) {
       gimple_build_asm_vec(text.c_str(), nullptr, nullptr, clobbers_of(false), labels));
 }
 
+bool has_note(gimple *statement, const char *note) {
+  gasm *assembly = dyn_cast<gasm *>(statement);
+  return assembly && strncmp(gimple_asm_string(assembly), note, strlen(note)) == 0;
+}
+
 gcall *copy_call(gcall *call) {
   gcall *copy = as_a<gcall *>(gimple_copy(call));
   gimple_call_set_lhs(copy, gimple_call_lhs(copy));

@@ -15,6 +15,8 @@ gasm *build_asm(const std::string &text, std::initializer_list<asm_operand> oper
                 bool clobbers_memory = false);
 
 gasm *build_asm_goto(const std::string &text, tree label);
+// Whether it is an asm that starts with this comment. Under LTO, only its text can mark one.
+bool has_note(gimple *statement, const char *note);
 
 // Use this to give one of our statements a location.
 void place_statement(gimple *statement, location_t location);

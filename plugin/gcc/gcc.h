@@ -37,6 +37,7 @@
 #include "gimplify.h"
 #include "ssa.h"
 #include "tree-cfg.h"
+#include "tree-cfgcleanup.h"
 #include "tree-eh.h"
 #include "tree-into-ssa.h"
 #include "tree-iterator.h"

@@ -4,7 +4,7 @@
 
 static std::set<std::string> entered_files() {
   std::set<std::string> files = {main_input_filename ? main_input_filename : ""};
-  for (size_t i = 0; i < LINEMAPS_ORDINARY_USED(line_table); i++) {
+  for (int i = 0; i < int(LINEMAPS_ORDINARY_USED(line_table)); i++) {
     const line_map_ordinary *map = LINEMAPS_ORDINARY_MAP_AT(line_table, i);
     if (map->reason == LC_ENTER && LINEMAP_FILE(map))
       files.insert(LINEMAP_FILE(map));

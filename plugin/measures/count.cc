@@ -13,8 +13,7 @@
 #include "select.h"
 #include "emit/unit.h"
 
-// An assembler comment, followed by a letter and the slot. Under LTO another compiler
-// run made the count, so only its text can mark it.
+// An assembler comment, followed by a letter and the slot.
 #define COUNT_MARK "# instr count "
 enum count_letter : char { at_once = 'n', may_wait = 'w' };
 
@@ -91,12 +90,10 @@ gasm *build_count(const count &counted) {
 
 // With -fnon-call-exceptions, GCC thinks that any volatile asm can throw.
 bool read_count(gimple *statement, count &found) {
-  gasm *assembly = dyn_cast<gasm *>(statement);
-  const char *text = assembly ? gimple_asm_string(assembly) : "";
-  if (strncmp(text, COUNT_MARK, strlen(COUNT_MARK)) != 0 ||
-      stmt_can_throw_internal(cfun, statement))
+  if (!has_note(statement, COUNT_MARK) || stmt_can_throw_internal(cfun, statement))
     return false;
-  text += strlen(COUNT_MARK);
+  gasm *assembly = as_a<gasm *>(statement);
+  const char *text = gimple_asm_string(assembly) + strlen(COUNT_MARK);
   const char *rest = strchr(text, '\n') + 1;
   found.may_wait = *text == may_wait;
   found.slot.assign(text + 1, rest - 1);

@@ -22,6 +22,25 @@
 #include "measures/throws.h"
 #include "emit/unit.h"
 
+// Assembler comments. The first is followed by the gate's label.
+#define TEST_NOTE "# instr gate "
+#define SHOWING_NOTE "# instr argument\n"
+
+bool is_gate_test(gimple *statement) { return has_note(statement, TEST_NOTE); }
+
+bool shows_bits_of_argument(gimple *statement) {
+  return has_note(statement, SHOWING_NOTE) && !gimple_asm_clobbers_memory_p(as_a<gasm *>(statement));
+}
+
+gimple *load_state_of_gate(gimple *test, tree state) {
+  std::string text = gimple_asm_string(as_a<gasm *>(test)) + strlen(TEST_NOTE);
+  std::string label = text.substr(0, text.find('\n'));
+  text.resize(text.size() - gate_template(label).size());
+  return build_asm(text.substr(label.size() + 1) +
+                       gate_field_template(label, offsetof(abi_gate, state)),
+                   {{"=r", state}});
+}
+
 static tree add_load(builder &code, const record_reference &gate, size_t field, tree type) {
   tree value = code.variable(type);
   // The runtime may have set errno, which is why this claims to change memory.
@@ -49,7 +68,7 @@ static void add_showing(builder &code, const record_reference &gate, const argum
   argument_asm show = argument_template(gate.label);
   for (const argument &each : arguments)
     if (is_shown(each))
-      code.add(build_asm(gate.definition + show.text,
+      code.add(build_asm(SHOWING_NOTE + gate.definition + show.text,
                          {{show.verdict_constraint, verdict},
                           {show.argument_constraint, add_bits_of(code, each.value)}},
                          each.kind == ABI_VALUE_STRING));
@@ -61,7 +80,7 @@ static void add_showing(builder &code, const record_reference &gate, const argum
 static void add_test(builder &code, const record_reference &gate, const argument_list &arguments,
                      tree execute) {
   tree skip = code.label();
-  code.add(build_asm_goto(gate.definition + gate_template(gate.label), skip));
+  code.add(build_asm_goto(TEST_NOTE + gate.label + "\n" + gate.definition + gate_template(gate.label), skip));
   code.add(gimple_build_goto(execute));
   code.add(gimple_build_label(skip));
   code.add(gimple_build_predict(PRED_COLD_FUNCTION, NOT_TAKEN));

@@ -10,6 +10,12 @@ gimple *gate_call(gcall *call, location_t location, bool may_skip = true);
 // Gives the errors for a gate, or a return value, that was asked for by name and cannot be had.
 void check_gate(tree function, location_t location, const choice &gate);
 
+// For the passes after inlining.
+bool is_gate_test(gimple *statement);
+gimple *load_state_of_gate(gimple *test, tree state);
+// False for a string, whose characters are shown too.
+bool shows_bits_of_argument(gimple *statement);
+
 void add_call_gates();
 void follow_declarations(const char *plugin_name);
 // Whether the options could ask to gate calls to a function of this name.

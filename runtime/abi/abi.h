@@ -59,8 +59,9 @@
 #define ABI_AFTER_SWITCH ABI_SYMBOL(after_switch)
 /* First in an ifunc resolver that may reach another file. */
 #define ABI_BEFORE_RESOLVER ABI_SYMBOL(before_resolver)
-/* Tail calls out of scopes; see plugin/measures/hand_over.cc. (the function's return address) gives
-   zero if it is to hand its scopes over, and otherwise a number for (that number, its frame). */
+/* For a tail call out of a scope; see plugin/measures/hand_over.cc. _BEFORE takes the function's
+   return address, or null. It returns zero if the function is to hand its scopes over and jump.
+   Otherwise the function makes an ordinary call, then gives _AFTER that number and its frame. */
 #define ABI_BEFORE_TAIL_CALL ABI_SYMBOL(before_tail_call)
 #define ABI_AFTER_TAIL_CALL ABI_SYMBOL(after_tail_call)
 /* (the number for _LEAVE, the frame), in place of _LEAVE */
@@ -152,6 +153,9 @@ enum abi_value_kind {
   ABI_VALUE_DOUBLE = 'd',
   ABI_VALUE_HIDDEN = '?'
 };
+
+/* As a pointer argument: its variable is in registers, so it has no address. */
+#define ABI_NO_ADDRESS 0x8000a11ca7ed0000
 
 /* A gate's signature is one of the first two. Then each parameter has its kind, whether it fits
    the result's type, its name and a comma. */

@@ -83,6 +83,8 @@ static void write_value(struct sink *sink, enum abi_value_kind kind, uint64_t bi
     sink_unsigned(sink, bits);
   else if (kind == ABI_VALUE_STRING && is_readable((const char *)bits))
     write_string(sink, (const char *)bits);
+  else if (kind == ABI_VALUE_POINTER && bits == ABI_NO_ADDRESS)
+    sink_text(sink, "&(a variable in registers)");
   else if (kind == ABI_VALUE_STRING || kind == ABI_VALUE_POINTER)
     write_address(sink, bits);
   else

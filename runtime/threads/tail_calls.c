@@ -5,7 +5,7 @@
 #include "threads/thread.h"
 
 /* A return address may lead to code that cannot be read, or in a fiber to nothing at all. So the
-   kernel is asked once for each page, and this remembers the rest of the page's number. */
+   kernel is asked, and this caches the pages that it has called readable. */
 enum { PAGE_BITS = 12, KNOWN_PAGES = 2048 };
 static _Atomic uint32_t readable_pages[KNOWN_PAGES];
 
@@ -39,7 +39,7 @@ HOT struct thread *own_or_blank_thread(void) {
 }
 
 COLD uint64_t before_with_care(const char *return_address) {
-  bool is_kept = can_read(return_address) && can_read(return_address + sizeof(uint64_t) - 1) &&
+  bool is_kept = return_address && can_read(return_address) && can_read(return_address + sizeof(uint64_t) - 1) &&
                  has_mark(return_address);
   return is_kept ? 0 : own_or_blank_thread()->hand_overs + 1;
 }
@@ -52,7 +52,7 @@ EXPORTED uint64_t ABI_BEFORE_TAIL_CALL(const char *return_address) {
   return has_mark(return_address) ? 0 : own_or_blank_thread()->hand_overs + 1;
 }
 
-/* With the count put back, the kept calls further out need not look again. */
+/* `hand_overs` goes back to what it was, so that the kept calls further out see no change. */
 COLD void end_tail_calls(struct thread *thread, uint64_t hand_overs, const void *frame) {
   if (!thread)
     return;
