@@ -80,6 +80,7 @@ static bool add_counter(span text, const option_source &, parse_error *error) {
     }
   options.counters.push_back(spec);
   gate_measure.patterns.add(spec.name);
+  options.counter_names.track(spec.name);
   return true;
 }
 

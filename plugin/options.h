@@ -15,6 +15,7 @@ struct plugin_options {
   pattern_list exclude_file;
   pattern_list gate_calls;
   std::vector<counter_spec> counters;
+  pattern_list counter_names;
   std::vector<return_option> returns;
   bool fast_loops = false;
   bool executable = false;

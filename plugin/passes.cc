@@ -89,6 +89,20 @@ static void keep_operator_calls() {
   });
 }
 
+static void prepare_tls_first() {
+  tree prepare = hook_declaration(hook::before_resolver);
+  builder code(UNKNOWN_LOCATION);
+  tree present = code.label();
+  tree absent = code.label();
+  tree address = build_fold_addr_expr(prepare);
+  code.add(
+      gimple_build_cond(NE_EXPR, address, build_zero_cst(TREE_TYPE(address)), present, absent));
+  code.add(gimple_build_label(present));
+  code.add(gimple_build_call(prepare, 0));
+  code.add(gimple_build_label(absent));
+  add_at_entry(code.finish());
+}
+
 // Runs before OpenMP and OpenACC are lowered: nothing is inlined or outlined yet, and the body is
 // still one block.
 static void instrument_function() {
@@ -115,7 +129,7 @@ static void instrument_function() {
     mark_process_calls();
   }
   if (is_resolver_that_calls_out(function))
-    add_at_entry(gimple_build_call(hook_declaration(hook::before_resolver), 0));
+    prepare_tls_first();
   std::stable_sort(chosen.begin(), chosen.end(),
                    [](const measure *a, const measure *b) { return a->where < b->where; });
   for (const measure *each : chosen) {

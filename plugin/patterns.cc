@@ -18,12 +18,13 @@ void pattern_list::add(const pattern &pattern) {
 void pattern_list::add_with_words(const pattern &pattern) {
   add(pattern);
   add_alternatives(pattern.words);
-  // `a b` is a list, in which one name may be wrong. `operator new` has no words.
-  for (const alternative *word = pattern.words; word; word = word->next)
+  size_t whole = tracked.size();
+  track(pattern);
+  for (const alternative *word = pattern.words; word; word = word->next) {
     track({word->is_glob ? PATTERN_GLOB : PATTERN_EXACT, word->expression,
            new alternative{word->expression, word->is_glob, nullptr}, nullptr});
-  if (!pattern.words)
-    track(pattern);
+    tracked[whole].word_count++;
+  }
 }
 
 void pattern_list::add_for_files(const pattern &pattern) {
@@ -57,18 +58,23 @@ match pattern_list::find(const std::vector<std::string> &names) const {
 }
 
 void pattern_list::track(const pattern &pattern) {
-  for (const alternative *each = pattern.alternatives; each; each = each->next)
+  bool has_wildcard = pattern.kind == PATTERN_REGEX;
+  for (const alternative *each = pattern.alternatives; each; each = each->next) {
+    has_wildcard |= each->is_glob;
     if (!each->is_glob)
       tracked_by_name.emplace(each->expression, tracked.size());
-  if (pattern.kind != PATTERN_EXACT)
+  }
+  if (has_wildcard)
     tracked_wildcards.push_back(tracked.size());
   tracked.push_back({pattern});
   unmatched_count++;
 }
 
 void pattern_list::set_matched(size_t index) {
-  unmatched_count -= !tracked[index].has_matched;
-  tracked[index].has_matched = true;
+  for (size_t i = index; i <= index + tracked[index].word_count; i++) {
+    unmatched_count -= !tracked[i].has_matched;
+    tracked[i].has_matched = true;
+  }
 }
 
 void pattern_list::try_name(const std::string &name, const std::vector<std::string> &spellings,
@@ -86,7 +92,7 @@ void pattern_list::try_name(const std::string &name, const std::vector<std::stri
   // Nobody types a longer list, and each pattern here costs time for every function.
   const size_t most_with_near_names = 32;
   // The user more likely meant a function of their own than one of a system header.
-  unsigned penalty = weakest == match::exact ? FAR_NAME / 10 : 0;
+  unsigned penalty = weakest == match::exact ? IN_SYSTEM_HEADER : 0;
   for (size_t i = 0; i < std::min(tracked.size(), most_with_near_names); i++)
     if (!tracked[i].has_matched)
       near_names_add(&tracked[i].near, name.c_str(),

@@ -11,6 +11,8 @@ enum class match { none, wildcard, exact };
 // A pattern as the user wrote it, and what has come of it in this file.
 struct tracked_pattern {
   pattern parsed;
+  // Of `a b`. Each word is tracked after it, since in a list one name may be wrong.
+  size_t word_count = 0;
   bool has_matched = false;
   near_names near = {};
 };

@@ -17,6 +17,7 @@ void try_patterns_on(tree function) {
     if (each->patterns.has_unmatched())
       try_patterns_on_callee(each->patterns, function, weakest_match(function));
   try_patterns_on_callee(options.exclude, function, match::wildcard);
+  try_patterns_on_callee(options.counter_names, function, weakest_match(function));
   for (pattern_list *files : {&options.include_file, &options.exclude_file})
     if (files->has_unmatched()) {
       const source_file &file = *place_of(location_of(function)).file;
@@ -30,16 +31,22 @@ static std::string text_of(const tracked_pattern &pattern) {
   return text;
 }
 
+static void add_near_names(const char *key, const tracked_pattern &pattern) {
+  for (size_t i = 0; !pattern.has_matched && i < pattern.near.count; i++)
+    add_near_name_record(key, text_of(pattern), pattern.near.best[i]);
+}
+
 // The whole list is the same in most files, so the linker keeps one copy of it.
 static void add_records(const char *key, const pattern_list &patterns) {
   std::string all;
   std::string matched;
   for (const tracked_pattern &each : patterns.all_tracked()) {
+    if (each.word_count)
+      continue;
     all += text_of(each) + "\n";
     if (each.has_matched)
       matched += text_of(each) + "\n";
-    for (size_t i = 0; !each.has_matched && i < each.near.count; i++)
-      add_near_name_record(key, text_of(each), each.near.best[i]);
+    add_near_names(key, each);
   }
   if (all != matched)
     add_patterns_record(key, all, false);
@@ -56,4 +63,7 @@ void add_pattern_records() {
   add_records("include-file", options.include_file);
   add_records("exclude-file", options.exclude_file);
   add_records("gate-calls", options.gate_calls);
+  // A counter may name a gate in the source too, so only the runtime can tell that it has none.
+  for (const tracked_pattern &each : options.counter_names.all_tracked())
+    add_near_names("counter", each);
 }

@@ -32,6 +32,15 @@ static tree declare(const char *name, kind how, tree result, tree a = NULL_TREE,
   return function;
 }
 
+// Its address is null unless the module has its own copy of the runtime.
+static tree if_in_own_module(tree function) {
+  DECL_WEAK(function) = true;
+  DECL_ATTRIBUTES(function) =
+      tree_cons(get_identifier("weak"), NULL_TREE, DECL_ATTRIBUTES(function));
+  DECL_VISIBILITY(function) = VISIBILITY_HIDDEN;
+  return function;
+}
+
 static tree make_declaration(hook which) {
   tree word = uint64_type_node;
   tree pointer = ptr_type_node;
@@ -66,7 +75,7 @@ static tree make_declaration(hook which) {
   case hook::before_switch:
     return declare(ABI_QUOTE(ABI_BEFORE_SWITCH), kind::ordinary, word);
   case hook::before_resolver:
-    return declare(ABI_QUOTE(ABI_BEFORE_RESOLVER), kind::leaf, nothing);
+    return if_in_own_module(declare(ABI_QUOTE(ABI_BEFORE_RESOLVER), kind::leaf, nothing));
   case hook::before_tail_call:
     return declare(ABI_QUOTE(ABI_BEFORE_TAIL_CALL), kind::leaf, word, pointer);
   case hook::after_tail_call:

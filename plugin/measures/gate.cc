@@ -29,7 +29,8 @@
 bool is_gate_test(gimple *statement) { return has_note(statement, TEST_NOTE); }
 
 bool shows_bits_of_argument(gimple *statement) {
-  return has_note(statement, SHOWING_NOTE) && !gimple_asm_clobbers_memory_p(as_a<gasm *>(statement));
+  return has_note(statement, SHOWING_NOTE) &&
+         !gimple_asm_clobbers_memory_p(as_a<gasm *>(statement));
 }
 
 gimple *load_state_of_gate(gimple *test, tree state) {
@@ -80,7 +81,8 @@ static void add_showing(builder &code, const record_reference &gate, const argum
 static void add_test(builder &code, const record_reference &gate, const argument_list &arguments,
                      tree execute) {
   tree skip = code.label();
-  code.add(build_asm_goto(TEST_NOTE + gate.label + "\n" + gate.definition + gate_template(gate.label), skip));
+  code.add(build_asm_goto(
+      TEST_NOTE + gate.label + "\n" + gate.definition + gate_template(gate.label), skip));
   code.add(gimple_build_goto(execute));
   code.add(gimple_build_label(skip));
   code.add(gimple_build_predict(PRED_COLD_FUNCTION, NOT_TAKEN));

@@ -13,25 +13,25 @@
 
 struct process_function {
   const char *symbol;
-  abi_process_call kind;
   // A letter for each of its first parameters: `n` is a number for the runtime, `s` is where it
   // puts a status, `p` is another pointer and `-` is anything.
   const char *parameters;
+  abi_process_call kind;
   bool is_common_name; // a program may well have a function of its own by this name
 };
 
 static const process_function process_functions[] = {
-    {"_Fork", ABI_CALL_FORK, "", false},       {"vfork", ABI_CALL_VFORK, "", false},
-    {"clone", ABI_CALL_CLONE, "ppnp", true},   {"syscall", ABI_CALL_SYSCALL, "n", true},
-    {"_exit", ABI_CALL_EXIT, "n", false},      {"_Exit", ABI_CALL_EXIT, "n", false},
-    {"quick_exit", ABI_CALL_EXIT, "n", false}, {"daemon", ABI_CALL_EXIT, "", true},
-    {"execl", ABI_CALL_EXEC, "", false},       {"execle", ABI_CALL_EXEC, "", false},
-    {"execlp", ABI_CALL_EXEC, "", false},      {"execv", ABI_CALL_EXEC, "", false},
-    {"execve", ABI_CALL_EXEC, "", false},      {"execveat", ABI_CALL_EXEC, "", false},
-    {"execvp", ABI_CALL_EXEC, "", false},      {"execvpe", ABI_CALL_EXEC, "", false},
-    {"fexecve", ABI_CALL_EXEC, "", false},     {"wait", ABI_CALL_WAIT, "s", true},
-    {"wait3", ABI_CALL_WAIT, "s", false},      {"wait4", ABI_CALL_WAIT, "-s", false},
-    {"waitpid", ABI_CALL_WAIT, "-s", false},   {"waitid", ABI_CALL_WAITID, "--s", false}};
+    {"_Fork", "", ABI_CALL_FORK, false},       {"vfork", "", ABI_CALL_VFORK, false},
+    {"clone", "ppnp", ABI_CALL_CLONE, true},   {"syscall", "n", ABI_CALL_SYSCALL, true},
+    {"_exit", "n", ABI_CALL_EXIT, false},      {"_Exit", "n", ABI_CALL_EXIT, false},
+    {"quick_exit", "n", ABI_CALL_EXIT, false}, {"daemon", "", ABI_CALL_EXIT, true},
+    {"execl", "", ABI_CALL_EXEC, false},       {"execle", "", ABI_CALL_EXEC, false},
+    {"execlp", "", ABI_CALL_EXEC, false},      {"execv", "", ABI_CALL_EXEC, false},
+    {"execve", "", ABI_CALL_EXEC, false},      {"execveat", "", ABI_CALL_EXEC, false},
+    {"execvp", "", ABI_CALL_EXEC, false},      {"execvpe", "", ABI_CALL_EXEC, false},
+    {"fexecve", "", ABI_CALL_EXEC, false},     {"wait", "s", ABI_CALL_WAIT, true},
+    {"wait3", "s", ABI_CALL_WAIT, false},      {"wait4", "-s", ABI_CALL_WAIT, false},
+    {"waitpid", "-s", ABI_CALL_WAIT, false},   {"waitid", "--s", ABI_CALL_WAITID, false}};
 
 static bool is_number(tree type) { return INTEGRAL_TYPE_P(type) && TYPE_PRECISION(type) <= 64; }
 
@@ -108,7 +108,9 @@ public:
     tree real_kind = variable(uint64_type_node);
     gcall *before = gimple_build_call(hook_declaration(hook::before_process_call), 3, kind,
                                       number ? argument_bits(number - known.parameters) : word(0),
-                                      known.kind == ABI_CALL_SYSCALL ? argument_bits(1) : word(0));
+                                      known.kind == ABI_CALL_SYSCALL ? argument_bits(1)
+                                      : known.kind == ABI_CALL_CLONE ? argument_bits(0)
+                                                                     : word(0));
     gimple_call_set_lhs(before, real_kind);
     add(before);
     if (known.kind == ABI_CALL_CLONE)
@@ -197,7 +199,7 @@ private:
                           status));
     if (target)
       add(gimple_build_assign(target, result));
-    // Otherwise GCC would take it to be in use, and make no tail call after this.
+    // GCC makes no tail call while a variable whose address was passed on is still alive.
     if (room)
       add(gimple_build_assign(room, build_clobber(TREE_TYPE(room))));
   }

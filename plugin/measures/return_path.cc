@@ -115,7 +115,8 @@ static std::vector<step> steps_to_return(gcall *call) {
     } else if (is_recursion && is_enter(statement)) {
       opened_since.insert(gimple_call_lhs(statement));
       steps.push_back({step::measuring, statement, nullptr});
-    } else if (is_recursion && (gives_operand_of_enter(statement) || (read_count(statement, counted) && !counted.amount))) {
+    } else if (is_recursion && (gives_operand_of_enter(statement) ||
+                                (read_count(statement, counted) && !counted.amount))) {
       steps.push_back({step::measuring, statement, nullptr});
     } else if (is_recursion && is_gate_test(statement)) {
       steps.push_back({step::gate, statement, nullptr});

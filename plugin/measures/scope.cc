@@ -89,7 +89,8 @@ static void add_measured_scope(hook enter, hook leave) {
   record_reference site = add_scope_record(current_function_decl);
   builder code(location_of(current_function_decl));
   tree address = code.variable(ptr_type_node);
-  code.add(build_asm(SCOPE_ADDRESS_NOTE + site.definition + address_template(site.label), {{"=r", address}}));
+  code.add(build_asm(SCOPE_ADDRESS_NOTE + site.definition + address_template(site.label),
+                     {{"=r", address}}));
   // After inlining this is the enclosing function's frame, as it should be.
   tree frame = code.variable(ptr_type_node);
   gcall *find_frame = gimple_build_call(frame_address_builtin(), 0);

@@ -57,7 +57,8 @@
 #define ABI_AFTER_SETJMP ABI_SYMBOL(after_setjmp)
 #define ABI_BEFORE_SWITCH ABI_SYMBOL(before_switch)
 #define ABI_AFTER_SWITCH ABI_SYMBOL(after_switch)
-/* First in an ifunc resolver that may reach another file. */
+/* First in an ifunc resolver that may reach another file. It is hidden and weak, since another
+   module's copy may not be relocated yet. */
 #define ABI_BEFORE_RESOLVER ABI_SYMBOL(before_resolver)
 /* For a tail call out of a scope; see plugin/measures/hand_over.cc. _BEFORE takes the function's
    return address, or null. It returns zero if the function is to hand its scopes over and jump.
@@ -183,7 +184,7 @@ enum abi_process_call {
   ABI_CALL_OTHER,
   ABI_CALL_FORK, /* one that runs no fork handlers */
   ABI_CALL_VFORK,
-  ABI_CALL_CLONE,   /* flags */
+  ABI_CALL_CLONE,   /* flags, and its function */
   ABI_CALL_SYSCALL, /* its number, and its first argument */
   ABI_CALL_EXIT,    /* status */
   ABI_CALL_EXEC,

@@ -2,6 +2,8 @@
 #include "gates/gates.h"
 #include "shared/spec/near_names.h"
 
+#include <string.h>
+
 static void join(bool is_first) {
   if (!is_first)
     return;
@@ -70,9 +72,18 @@ static const char *advice_on(const struct pattern *name) {
   return name->words ? PATTERN_SPACE_ADVICE : pattern_advice(name);
 }
 
-static void try_gate(struct near_names *near, const struct pattern *name, const struct gate *gate) {
-  const char *own = gate->record.fields[RECORD_NAME];
-  near_names_add(near, own, name_distance(name, own));
+static void try_name(struct near_names *near, const struct pattern *name, const char *other) {
+  near_names_add(near, other, name_distance(name, other));
+}
+
+/* A function that counter= was meant for has no gate, so the plugin has noted its name. */
+static void try_noted_names(struct near_names *near, const struct pattern *name,
+                            const struct module *module) {
+  struct span rest = module_records(module->description);
+  for (struct record record; record_next(&rest, &record);)
+    if (record_kind(&record) == RECORD_NEAR_NAME &&
+        strcmp(record.fields[RECORD_NAME], name->text) == 0)
+      try_name(near, name, record.fields[RECORD_SYMBOL]);
 }
 
 /* Returns the end of a message, in `text`. */
@@ -82,10 +93,11 @@ static const char *offer_near_gates(struct sink text, const struct pattern *name
   for (const struct module *module = process->modules; module; module = module->next) {
     const struct module_gates *own = module->feature_data[GATES_FEATURE];
     for (size_t i = 0; own && i < own->count; i++)
-      try_gate(&near, name, &own->gates[i]);
+      try_name(&near, name, own->gates[i].record.fields[RECORD_NAME]);
+    try_noted_names(&near, name, module);
   }
   for (const struct index_item *item = gates->source_gates.newest; item; item = item->older)
-    try_gate(&near, name, &((const struct source_gate *)item)->gate);
+    try_name(&near, name, ((const struct source_gate *)item)->gate.record.fields[RECORD_NAME]);
   notice_program_calls();
   write_near_names(&text, &near);
   return sink_string(&text);

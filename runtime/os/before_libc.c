@@ -55,7 +55,7 @@ static void prepare_tls(void) {
 }
 
 /* The linker may put a resolver of the program's before the one below. */
-__attribute__((visibility("default"))) void ABI_BEFORE_RESOLVER(void) { prepare_tls(); }
+void ABI_BEFORE_RESOLVER(void) { prepare_tls(); }
 
 static void do_nothing(void) {}
 

@@ -5,11 +5,13 @@
 #include "os/system.h"
 #include "shared/base/sink.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* These give a zeroed status if there is no such file. */
@@ -50,12 +52,17 @@ static bool is_open_on_other_file(long file) {
   return status_of(file).st_mode && !is_first_stderr(status_of(file));
 }
 
-/* A pipe that the program made would have its reading end at a lower number. */
+static bool has_children(void) {
+  siginfo_t info;
+  return SYSTEM(waitid, P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT, 0) != -ECHILD;
+}
+
+/* A pipe that the program made would have its reading end at a lower number, or in a child. */
 static bool is_pipe_from_outside(void) {
   struct statfs system = {0};
   SYSTEM(fstatfs, STDERR_FILENO, &system);
   return system.f_type == PIPEFS_MAGIC && is_open_on_other_file(STDIN_FILENO) &&
-         is_open_on_other_file(STDOUT_FILENO);
+         is_open_on_other_file(STDOUT_FILENO) && !has_children();
 }
 
 /* A parent that runs the same executable may have opened the file itself, and then forked. */

@@ -5,6 +5,7 @@
 #include "os/executable.h"
 #include "os/system.h"
 #include "process/module.h"
+#include "store/endings.h"
 
 #include <pthread.h>
 #include <sys/single_threaded.h>
@@ -19,6 +20,7 @@ void start_child(void) {
     process->forking_threads[i] = NULL;
   process->alerts = 0;
   store_open_for_child();
+  store_set_ending(END_UNSEEN, 0);
   modules_start_child();
   tables_start_child();
   ledger_start_child();

@@ -4,6 +4,7 @@
 #include "process/module.h"
 #include "process/own_report.h"
 #include "os/system.h"
+#include "store/endings.h"
 
 #include <stdlib.h>
 
@@ -23,6 +24,7 @@ static void drop_user(void) {
     return;
   TELL_FEATURES(finish)
   store->header->flags |= PROFILE_FINISHED;
+  store_set_ending(END_UNSEEN, 0);
   write_reports(NULL, store->stem, process->reports);
   store_check_file();
 }

@@ -6,6 +6,7 @@
 #include "os/system.h"
 #include "process/fork.h"
 #include "process/process.h"
+#include "store/endings.h"
 
 #include <linux/sched.h>
 #include <sys/single_threaded.h>
@@ -46,27 +47,21 @@ static enum abi_process_call kind_of_system_call(long number, uint64_t argument)
   }
 }
 
-/* A child of vfork sees its parent's header. */
-static void set_ending(enum process_ending ending) {
-  if (!notice_unseen_fork() && (!process->vforks_under_way || SYSTEM(getpid) == process->pid))
-    store->header->ending = ending;
-}
-
-/* A handler that prints a backtrace often ends with _exit(1). While it runs, its signal is blocked.
- */
-static bool is_in_crash_handler(void) {
-  enum { CRASHES = 1 << SIGSEGV | 1 << SIGBUS | 1 << SIGFPE | 1 << SIGILL | 1 << SIGABRT };
-  uint64_t blocked = 0;
-  SYSTEM(rt_sigprocmask, SIG_BLOCK, 0, &blocked, sizeof blocked);
-  return blocked << 1 & CRASHES;
+/* A child of vfork sees its parent's header. Code without instr may have made that child, so before
+   an exec this always asks. */
+static void set_ending(enum process_ending ending, uint64_t exit_status) {
+  bool may_be_vfork_child = process->vforks_under_way || ending == ENDED_BY_EXEC;
+  if (!notice_unseen_fork() && (!may_be_vfork_child || SYSTEM(getpid) == process->pid))
+    store_set_ending(ending, exit_status);
 }
 
 EXPORTED uint64_t ABI_BEFORE_PROCESS_CALL(uint64_t kind, uint64_t first, uint64_t second) {
   if (!copy_has_started || hooks_are_off())
     return ABI_CALL_OTHER;
-  bool reports_failure = kind == ABI_CALL_EXIT && first && !process->forked;
+  uint64_t exit_status = kind == ABI_CALL_SYSCALL ? second : first;
+  /* Libc refuses a clone with no function. */
   if (kind == ABI_CALL_CLONE)
-    kind = kind_of_clone((unsigned)first);
+    kind = second ? kind_of_clone((unsigned)first) : ABI_CALL_OTHER;
   else if (kind == ABI_CALL_SYSCALL)
     kind = kind_of_system_call((long)first, second);
 
@@ -75,18 +70,24 @@ EXPORTED uint64_t ABI_BEFORE_PROCESS_CALL(uint64_t kind, uint64_t first, uint64_
   else if (kind == ABI_CALL_VFORK)
     process->vforks_under_way++;
   else if (kind == ABI_CALL_EXEC)
-    set_ending(ENDED_BY_EXEC);
+    set_ending(ENDED_BY_EXEC, 0);
   else if (kind == ABI_CALL_EXIT)
-    set_ending(reports_failure && is_in_crash_handler() ? ENDED_BY_SIGNAL : ENDED_BY_EXIT_CALL);
+    set_ending(ENDED_BY_EXIT_CALL, exit_status);
   return kind;
 }
 
-/* The pid of the child that a wait has reaped, if a signal ended it; or else 0. */
-static long killed_child(uint64_t kind, long result, const void *status) {
-  if (kind == ABI_CALL_WAIT)
-    return result > 0 && WIFSIGNALED(*(const int *)status) ? result : 0;
-  const siginfo_t *info = kind == ABI_CALL_WAITID && result == 0 ? status : NULL;
-  return info && (info->si_code == CLD_KILLED || info->si_code == CLD_DUMPED) ? info->si_pid : 0;
+static void after_wait(long pid, int status) {
+  if (WIFEXITED(status))
+    store_note_reaped_child(pid, ENDED_BY_EXIT_CALL, (uint64_t)WEXITSTATUS(status));
+  else if (WIFSIGNALED(status))
+    store_note_reaped_child(pid, ENDED_BY_SIGNAL, 0);
+}
+
+static void after_waitid(const siginfo_t *info) {
+  if (info->si_code == CLD_EXITED)
+    after_wait(info->si_pid, W_EXITCODE(info->si_status, 0));
+  else if (info->si_code == CLD_KILLED || info->si_code == CLD_DUMPED)
+    after_wait(info->si_pid, W_EXITCODE(0, info->si_status));
 }
 
 EXPORTED void ABI_AFTER_PROCESS_CALL(uint64_t kind, long result, const void *status) {
@@ -95,11 +96,11 @@ EXPORTED void ABI_AFTER_PROCESS_CALL(uint64_t kind, long result, const void *sta
   } else if (kind == ABI_CALL_VFORK) {
     process->vforks_under_way -= result != 0;
   } else if (kind == ABI_CALL_EXEC || kind == ABI_CALL_EXIT) {
-    set_ending(END_UNSEEN);
-  } else if (killed_child(kind, result, status)) {
-    uint64_t signals = signals_block();
-    store_note_killed_child(killed_child(kind, result, status));
-    signals_restore(signals);
+    set_ending(END_UNSEEN, 0);
+  } else if (kind == ABI_CALL_WAIT && result > 0) {
+    after_wait(result, *(const int *)status);
+  } else if (kind == ABI_CALL_WAITID && result == 0 && status) {
+    after_waitid(status);
   }
 }
 
@@ -113,6 +114,6 @@ EXPORTED int ABI_CLONE_CHILD(void *start_in_parent) {
   pages_free(stack, STACK_SIZE);
   signals_restore(signals);
   int status = start.function(start.argument);
-  set_ending(ENDED_BY_EXIT_CALL);
+  set_ending(ENDED_BY_EXIT_CALL, (uint64_t)status);
   return status;
 }

@@ -6,7 +6,6 @@
 #include "os/system.h"
 #include "shared/base/ignore_file.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -37,52 +36,15 @@ static const char *default_name(const struct profile_header *header) {
   return ARENA_JOIN(permanent_arena(), "instr.out/", sink_string(&name));
 }
 
-static void write_stem_up_to_time(struct sink *name, const struct profile_header *header,
-                                  long pid) {
+void write_stem(struct sink *name, const struct profile_header *header, long pid,
+                uint64_t started) {
   write_name_part(name, header->program);
   sink_text(name, "-");
   write_name_part(name, header->host);
   sink_text(name, "-");
   sink_signed(name, pid);
   sink_text(name, "-");
-}
-
-const char *run_folder_stem(const struct profile_header *header) {
-  char buffer[FILE_NAME_SIZE];
-  struct sink name = sink_into(buffer, sizeof buffer);
-  write_stem_up_to_time(&name, header, header->pid);
-  sink_unsigned(&name, header->started);
-  return ARENA_JOIN(permanent_arena(), sink_string(&name));
-}
-
-/* The start time in the name of a live data file with this prefix, or 0. */
-static int64_t time_in_name(const char *name, const char *prefix) {
-  size_t length = strlen(prefix);
-  const char *suffix = strncmp(name, prefix, length) == 0 ? strchr(name + length, '.') : NULL;
-  int64_t time;
-  struct parse_error error;
-  return suffix && strcmp(suffix, PROFILE_SUFFIX) == 0 &&
-                 span_to_natural((struct span){name + length, suffix}, &time, &error)
-             ? time
-             : 0;
-}
-
-/* An earlier process in this folder may have had the same pid, so the newest is taken. */
-bool run_folder_find_child(long folder, const struct profile_header *parent, long pid,
-                           char found[FILE_NAME_SIZE]) {
-  struct sink name = sink_into(found, FILE_NAME_SIZE);
-  write_stem_up_to_time(&name, parent, pid);
-  int64_t newest = 0;
-  _Alignas(struct dirent64) char entries[1024] = {0};
-  for (long size; (size = SYSTEM(getdents64, folder, entries, sizeof entries)) > 0;)
-    for (long at = 0; at < size; at += ((struct dirent64 *)(entries + at))->d_reclen) {
-      int64_t time = time_in_name(((struct dirent64 *)(entries + at))->d_name, sink_string(&name));
-      newest = time > newest ? time : newest;
-    }
-  sink_signed(&name, newest);
-  sink_text(&name, PROFILE_SUFFIX);
-  sink_string(&name);
-  return (uint64_t)newest >= parent->started;
+  sink_unsigned(name, started);
 }
 
 int run_folder_choose(struct run_folder *folder, const struct profile_header *header) {
@@ -195,11 +157,14 @@ static bool hide_from_git(const char *folder, const char *own_name) {
 }
 
 /* Another process may have made the folder meanwhile, and NFS has no renameat2. */
-static int move_into_place(const struct run_folder *folder, const char *draft, const char *name) {
-  if (SYSTEM(renameat2, AT_FDCWD, draft, AT_FDCWD, folder->path, RENAME_NOREPLACE) == 0)
+static int move_into_place(const struct run_folder *folder, const char *draft, const char *name,
+                           bool *is_new) {
+  *is_new = SYSTEM(renameat2, AT_FDCWD, draft, AT_FDCWD, folder->path, RENAME_NOREPLACE) == 0;
+  if (*is_new)
     return 0;
   const char *file = ARENA_JOIN(permanent_arena(), draft, "/", name);
   int error = make_folder(AT_FDCWD, folder->path);
+  *is_new = !error;
   if (!error || (error == EEXIST && folder->chosen))
     error = rename_file(AT_FDCWD, file, ARENA_JOIN(permanent_arena(), folder->path, "/", name));
   remove_file(AT_FDCWD, file);
@@ -227,12 +192,13 @@ int run_folder_create(const struct run_folder *folder, const struct new_file *fi
   if ((error = make_folder_and_parents(draft.path)))
     return error;
   int file_error = put(&draft, file, "", permanent_arena());
-  error = move_into_place(folder, draft.path, file->name);
+  bool is_new;
+  error = move_into_place(folder, draft.path, file->name, &is_new);
   if (error)
     return file_error ? file_error : error;
   /* A slash at the end would follow a link. */
   const char *all_runs = required(arena_copy(permanent_arena(), parent, strlen(parent) - 1));
-  if (folder->chosen || !hide_from_git(all_runs, file->name))
+  if (folder->chosen ? is_new : !hide_from_git(all_runs, file->name))
     hide_from_git(folder->path, file->name);
   if (!folder->chosen)
     link_latest(parent, folder->path + strlen(parent), draft.path);

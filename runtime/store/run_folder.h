@@ -7,8 +7,6 @@
 #include "shared/base/sink.h"
 #include "shared/rows/format.h"
 
-enum { FILE_NAME_SIZE = 256 };
-
 /* Paths are absolute, since the program may change directory. */
 struct run_folder {
   const char *start_folder; /* the working directory at the start, or "" */
@@ -38,13 +36,10 @@ int run_folder_put(const struct run_folder *folder, const struct new_file *file,
                    struct arena *scratch);
 
 /* The name of a process's files, without a suffix. No other process has it. */
-const char *run_folder_stem(const struct profile_header *header);
+void write_stem(struct sink *name, const struct profile_header *header, long pid, uint64_t started);
 
 /* Keeps file names short, visible and harmless in a shell. */
 void write_name_part(struct sink *name, const char *text);
-
-/* Looks in the open run folder for the live data of a forked child. Needs no lock. */
-bool run_folder_find_child(long folder, const struct profile_header *parent, long pid,
-                           char found[FILE_NAME_SIZE]);
+enum { FILE_NAME_SIZE = 256 };
 
 #endif

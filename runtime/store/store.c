@@ -74,10 +74,11 @@ static int start_file(long file, void *unused) {
       error ? -error : SYSTEM(mmap, 0, page_size(), PROT_READ | PROT_WRITE, MAP_SHARED, file);
   if (mapped < 0)
     return (int)-mapped;
-  if (store->file_header) {
+  if (store->file_header)
     reserve_close(&store->reserve);
-    pages_free(store->file_header, page_size());
-  }
+  if (store->parent_header)
+    pages_free(store->parent_header, page_size());
+  store->parent_header = store->file_header;
   store->header = store->file_header = (struct profile_header *)mapped;
   os->log = &store->header->log;
   store->path = NULL;
@@ -89,7 +90,10 @@ static int start_file(long file, void *unused) {
 }
 
 static int create_file(bool in_child) {
-  store->stem = run_folder_stem(store->header);
+  char buffer[FILE_NAME_SIZE];
+  struct sink stem = sink_into(buffer, sizeof buffer);
+  write_stem(&stem, store->header, store->header->pid, store->header->started);
+  store->stem = ARENA_JOIN(permanent_arena(), sink_string(&stem));
   struct new_file file = {NULL, ARENA_JOIN(permanent_arena(), store->stem, PROFILE_SUFFIX),
                           start_file, NULL};
   int error = in_child ? run_folder_put(&store->folder, &file, permanent_arena())
@@ -251,31 +255,4 @@ void store_check_file(void) {
   /* After a chroot the file is only out of sight. */
   if (error == -ENOENT && !store->reserve.size)
     complain(store->path, ENOENT);
-}
-
-static void mark_as_killed(long folder, const char *name) {
-  enum { OFFSET = offsetof(struct profile_header, ending) };
-  long file = SYSTEM(openat, folder, name, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-  if (file < 0)
-    return;
-  struct stat status = {0};
-  uint32_t ending = ENDED_BY_SIGNAL;
-  SYSTEM(fstat, file, &status);
-  SYSTEM(pread64, file, &ending, sizeof ending, OFFSET);
-  /* After an exec, it was another program that the signal ended. */
-  if (status.st_nlink == 1 && ending == END_UNSEEN)
-    write_all(file, &(uint32_t){ENDED_BY_SIGNAL}, sizeof ending, OFFSET);
-  SYSTEM(close, file);
-}
-
-void store_note_killed_child(long pid) {
-  long folder =
-      store->stem ? SYSTEM(openat, AT_FDCWD, store->folder.path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
-                  : -1;
-  if (folder < 0)
-    return;
-  char name[FILE_NAME_SIZE];
-  if (run_folder_find_child(folder, store->header, pid, name))
-    mark_as_killed(folder, name);
-  SYSTEM(close, folder);
 }

@@ -16,6 +16,7 @@ struct store {
   /* The same, unless the file is *borrowed*: a forked child that could make no file adds its
      counts to an ancestor's. Only the modules from before that fork are known there. */
   struct profile_header *file_header;
+  struct profile_header *parent_header; /* the `file_header` from before the fork, or NULL */
   uint32_t last_inherited_module;
   int error_at_fork;
   uint64_t phase_started; /* monotonic microseconds, at the start or the last reset */
@@ -51,9 +52,6 @@ void store_note_race(const char *cause);
 void store_check_file(void);
 
 /* The rest need no lock, but signals must be blocked. */
-
-/* Writes in a forked child's file, if it has one, that a signal has ended it. */
-void store_note_killed_child(long pid);
 
 /* Returns the first of a batch of zeroed private chunks, or NULL. A batch is one mapping. */
 struct chunk *chunks_create(enum chunk_kind kind, uint32_t module, size_t payload_size,

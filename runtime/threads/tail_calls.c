@@ -39,8 +39,8 @@ HOT struct thread *own_or_blank_thread(void) {
 }
 
 COLD uint64_t before_with_care(const char *return_address) {
-  bool is_kept = return_address && can_read(return_address) && can_read(return_address + sizeof(uint64_t) - 1) &&
-                 has_mark(return_address);
+  bool is_kept = return_address && can_read(return_address) &&
+                 can_read(return_address + sizeof(uint64_t) - 1) && has_mark(return_address);
   return is_kept ? 0 : own_or_blank_thread()->hand_overs + 1;
 }
 

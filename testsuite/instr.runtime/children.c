@@ -73,11 +73,16 @@ static long make_child(const char *how) {
 
 int main(int argc, char **argv) {
   ending = argv[2];
+  if (argc > 3 && is(argv[3], "unwatched"))
+    signal(SIGCHLD, SIG_IGN);
   long child = make_child(argv[1]);
   work(NULL);
   if (child == 0)
     end();
   siginfo_t info;
+  /* Such a parent never learns the child's status. */
+  if (argc > 3 && is(argv[3], "unwatched"))
+    return wait(NULL) != -1;
   if (argc > 3)
     return waitid(P_PID, (id_t)child, &info, WEXITED);
   return wait(NULL) != child;

@@ -40,8 +40,9 @@ struct coverage {
 
 /* How the processes of a run ended, other than by a normal exit with all their counts saved. */
 struct endings {
-  size_t left_on_purpose; /* by _exit or exec */
-  size_t unseen_children; /* which nothing shows to have died */
+  size_t left_on_purpose;   /* by _exit(0) or exec */
+  size_t left_with_failure; /* by _exit with another status */
+  size_t unseen_children;   /* which nothing shows to have died */
   size_t cut_short;
 };
 
@@ -72,8 +73,8 @@ struct comparison {
   size_t functions_above;
   bool total_is_above;
   struct coverage coverage;
-  struct endings endings; /* of both runs */
-  const char *no_verdict; /* why the check can give none, or NULL */
+  struct endings endings[2]; /* of the old run and the new one */
+  const char *no_verdict;    /* why the check can give none, or NULL */
 };
 
 /* A change in plain figures. What is missing from a run counts as zero. */
@@ -98,8 +99,8 @@ struct difference difference_of(const struct comparison *comparison, const struc
 bool comparison_fails(const struct comparison *comparison);
 void comparison_free(struct comparison *comparison);
 
-/* endings.c: adds those of a run. */
-void count_endings(struct endings *endings, const struct table *processes);
+/* endings.c */
+void count_endings(struct comparison *comparison);
 
 /* verdict.c, for a comparison with a limit. */
 /* Why its functions give no evidence, or NULL. */

@@ -74,15 +74,14 @@ static const char *weigh_evidence(const struct request *request, struct comparis
                                   struct arena *arena) {
   const struct snapshot *runs[] = {comparison->old_run, comparison->new_run};
   const char *reason = NULL;
+  count_endings(comparison);
   for (size_t side = 0; side < 2; side++) {
     warn_of_unmatched_patterns(runs[side], side ? "instr: new run: " : "instr: old run: ");
-    size_t before = comparison->endings.cut_short;
-    count_endings(&comparison->endings, &runs[side]->processes);
-    if (comparison->endings.cut_short == before)
+    if (!comparison->endings[side].cut_short)
       continue;
     const char *doubt =
         arena_format(arena, "%s: %zu of its processes did not finish or lost counts",
-                     request->paths[side], comparison->endings.cut_short - before);
+                     request->paths[side], comparison->endings[side].cut_short);
     complain("%s, so its counts may be low; 'instr report' names them", doubt);
     reason = request->allows_incomplete ? NULL : doubt;
   }

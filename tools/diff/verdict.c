@@ -1,7 +1,6 @@
 /* The verdict of --fail-above, which says what was checked and what was excused. */
 #include "changes.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 const char *why_nothing_compared(const struct comparison *comparison) {
@@ -13,6 +12,8 @@ const char *why_nothing_compared(const struct comparison *comparison) {
     return "no function with an exact count is left to compare in the old run";
   if (!comparison->coverage.has_new_count)
     return "no function with an exact count is left to compare in the new run";
+  if (!comparison->coverage.compared)
+    return "the runs have no function with an exact count in common";
   return NULL;
 }
 
@@ -21,9 +22,10 @@ struct excuse {
   size_t count;
   const char *noun;
   const char *reason;
+  uint64_t number; /* follows the reason, unless it is zero */
 };
 
-enum { EXCUSE_COUNT = 9 };
+enum { EXCUSE_COUNT = 10 };
 
 struct excuses {
   struct excuse all[EXCUSE_COUNT];
@@ -31,20 +33,23 @@ struct excuses {
 
 static struct excuses excuses_of(const struct comparison *comparison) {
   const struct coverage *coverage = &comparison->coverage;
-  const struct endings *endings = &comparison->endings;
+  uint64_t least = comparison->limit.least_growth;
+#define IN_BOTH(field) (comparison->endings[0].field + comparison->endings[1].field)
   return (struct excuses){{
       {"below_min_calls", coverage->below_least_growth, "function",
-       "whose growth is under --min-calls"},
+       "whose growth is under --min-calls=", least},
       {"total_below_min_calls", coverage->total_is_below_least_growth, NULL,
-       "the total, whose growth is under --min-calls"},
-      {"inexact", coverage->inexact, "function", "with no exact count"},
-      {"only_new", coverage->only_new, "new function", "except as part of the total"},
-      {"only_old", coverage->only_old, "function", "that the new run lacks"},
-      {"filtered_out", coverage->filtered_out, "function", "that the filters leave out"},
-      {"left_on_purpose", endings->left_on_purpose, "process", "that left by _exit or exec"},
-      {"unseen_children", endings->unseen_children, "child process",
-       "whose end was not seen, as after a library's _exit or exec"},
-      {"cut_short", endings->cut_short, "process", "that did not finish or lost counts"},
+       "the total, whose growth is under --min-calls=", least},
+      {"inexact", coverage->inexact, "function", "with no exact count", 0},
+      {"only_new", coverage->only_new, "new function", "except as part of the total", 0},
+      {"only_old", coverage->only_old, "function", "that the new run lacks", 0},
+      {"filtered_out", coverage->filtered_out, "function", "that the filters leave out", 0},
+      {"left_on_purpose", IN_BOTH(left_on_purpose), "process", "that left by _exit or exec", 0},
+      {"left_with_failure", IN_BOTH(left_with_failure), "process",
+       "that left by _exit with a status other than 0", 0},
+      {"unseen_children", IN_BOTH(unseen_children), "child process",
+       "whose end was not seen, as after a library's _exit or exec", 0},
+      {"cut_short", IN_BOTH(cut_short), "process", "that did not finish or lost counts", 0},
   }};
 }
 
@@ -67,6 +72,7 @@ static void write_failure(struct sink *sink, const struct comparison *comparison
 static void write_pass(struct sink *sink, const struct comparison *comparison) {
   sink_text(sink, "Passed: checked the calls of ");
   write_counted(sink, comparison->coverage.compared, "function");
+  sink_text(sink, comparison->old_calls || comparison->new_calls ? "" : " that neither run called");
   sink_text(sink, ", and their total, for growth above ");
   write_limit(sink, &comparison->limit);
   struct excuses excuses = excuses_of(comparison);
@@ -80,10 +86,8 @@ static void write_pass(struct sink *sink, const struct comparison *comparison) {
       write_counted(sink, each->count, each->noun);
     sink_text(sink, each->noun ? " " : "");
     sink_text(sink, each->reason);
-    if (strstr(each->reason, "--min-calls")) {
-      sink_text(sink, "=");
-      sink_unsigned(sink, comparison->limit.least_growth);
-    }
+    if (each->number)
+      sink_unsigned(sink, each->number);
   }
 }
 

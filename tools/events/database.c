@@ -33,7 +33,8 @@ static const char additions[] =
     " union all select 'column ' || added.name"
     " from (select 'ctx' as wide union select 'ev'), pragma_table_info(wide) as added"
     " where added.name != 'id' and (wide, added.name) not in"
-    " (select table_name, column_name from columns)";
+    " (select table_name, column_name from columns)"
+    " union all select 'column ' || name from pragma_table_info('columns') where cid > 2";
 
 /* The first value that a query gives, for the caller to free; NULL if it gives none. Sets *error if
    it fails. */

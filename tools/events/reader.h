@@ -22,7 +22,7 @@ struct reader {
   size_t depth;
   size_t capacity; /* of both arrays */
   bool just_pushed;
-  /* What those around a text value are, in the file that is being read. */
+  /* What the blanks around a text value mean in the file that is being read. */
   enum { BLANKS_UNKNOWN, BLANKS_ARE_STRAY, BLANKS_ARE_TEXT } blanks;
 };
 

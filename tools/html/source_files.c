@@ -48,16 +48,25 @@ static void add_file(struct source_files *files, const char *path, const char *f
   file->functions = added;
 }
 
-/* The current folder may be the project's `build` or `build/debug`. A work tree further up is more
-   likely a home folder, or one of many projects. */
+static bool is_below(const char *path, const char *folder) {
+  return folder && (strcmp(folder, "/") == 0 || path_below(path, folder) != path);
+}
+
+/* The current folder may be the project's `build` or `build/debug`. A work tree further up more
+   likely holds many projects, as the home folder and those above it do. */
 static const char *find_project(struct arena *arena) {
-  char *top = NULL;
-  for (const char *const *up = (const char *const[]){".", "..", "../..", NULL}; *up && !top; up++)
-    if (access(ARENA_JOIN(arena, *up, "/.git"), F_OK) == 0)
-      top = realpath(*up, NULL);
-  top = top ? top : realpath(".", NULL);
-  const char *project = top ? arena_string(arena, top) : NULL;
-  free(top);
+  char *home = getenv("HOME") ? realpath(getenv("HOME"), NULL) : NULL;
+  const char *const candidates[] = {".", "..", "../..", "."};
+  enum { LAST = sizeof candidates / sizeof *candidates - 1 };
+  const char *project = NULL;
+  for (size_t i = 0; i <= LAST && !project; i++) {
+    bool is_top = i == LAST || access(ARENA_JOIN(arena, candidates[i], "/.git"), F_OK) == 0;
+    char *top = is_top ? realpath(candidates[i], NULL) : NULL;
+    if (top && !is_below(ARENA_JOIN(arena, home ? home : "", "/."), top))
+      project = arena_string(arena, top);
+    free(top);
+  }
+  free(home);
   return project;
 }
 
@@ -76,17 +85,11 @@ bool source_files_gather(struct source_files *files, const struct snapshot *snap
   for (size_t i = 0; i < sources->count; i++) {
     const struct source_row *source = sources->rows[i];
     struct source_file *file = find_file(files, source->file);
-    if (file) {
-      file->is_listed = true;
+    if (file)
       file->is_compiled |= source->compiled;
-    }
   }
   files->project = find_project(&files->arena);
   return !files->arena.failed;
-}
-
-static bool is_below(const char *path, const char *folder) {
-  return folder && (strcmp(folder, "/") == 0 || path_below(path, folder) != path);
 }
 
 static bool is_system_header(const char *path) {
@@ -135,16 +138,16 @@ static bool belongs_to_run(const struct source_files *files, const struct source
   if (is_system_header(real_path) || is_below(real_path, files->options->source_root))
     return true;
   bool has_source_name = has_source_suffix(real_path);
-  /* It may have been edited since, and runs of earlier releases list no sources. */
-  if (has_source_name && is_below(real_path, files->project))
-    return file->is_listed || !files->options->whole->sources.count || shows_a_function(file, text);
+  bool has_function = shows_a_function(file, text);
+  /* It may have been edited since, and runs of earlier releases have no digests. */
+  if (has_source_name && has_function && is_below(real_path, files->project))
+    return true;
   if (!is_as_compiled(files, file, text))
     return false;
-  /* The compiler took its digest. That it is source code takes two signs of three, since a #line
-     may name anything, and a line marker may pass for an #include. */
-  return has_source_name + file->is_compiled +
-             (is_generator_input(real_path) || shows_a_function(file, text)) >=
-         2;
+  /* A #line may name any file, and a line marker may pass for an #include. So each needs a second
+     sign that this is source code. A grammar does not name the functions that come of it. */
+  return file->is_compiled ? has_source_name || has_function
+                           : is_generator_input(real_path) || (has_source_name && has_function);
 }
 
 static char *leave_out(struct source_files *files, struct source_file *file, const char *problem) {

@@ -10,8 +10,7 @@ struct source_file {
   const char *problem;             /* why source_file_read gave no text; otherwise empty */
   uint64_t modified;               /* microseconds since 1970 */
   struct function_name *functions; /* that the run places in it */
-  bool is_listed;                  /* among the run's sources */
-  bool is_compiled;                /* by that list, the compiler read it */
+  bool is_compiled;                /* the run says that the compiler read it */
 };
 
 /* It starts with only its options. The caller frees the arena. */
@@ -19,7 +18,7 @@ struct source_files {
   const struct html_options *options;
   struct arena arena;
   struct table table;
-  const char *project; /* the real path of the work tree, or else of the current folder */
+  const char *project; /* the real path of the work tree, or of the current folder; or NULL */
   size_t bytes_read;
   size_t refused; /* files that nothing shows to be the run's source */
 };

@@ -19,6 +19,8 @@ static void write_unmatched(struct sink *sink, const struct pattern_row *pattern
   sink_text(sink, "=");
   sink_printable(sink, pattern->pattern);
   sink_text(sink, " matches nothing in this run's code");
+  if (near.count && near.best[0].distance == IN_SYSTEM_HEADER)
+    sink_text(sink, ", as a function in a system header needs its whole name or include-file=");
   write_near_names(sink, &near);
   sink_text(sink, near.count ? "\n" : ".\n");
 }

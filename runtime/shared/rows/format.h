@@ -17,7 +17,12 @@
 #define PROFILE_MAGIC "instr\r\n\032"
 #define PROFILE_SUFFIX ".instr"
 
-enum { PROFILE_VERSION = 2, PROFILE_ALIGNMENT = 4096, PROFILE_NAME_SIZE = 256 };
+enum {
+  PROFILE_VERSION = 2,
+  PROFILE_ALIGNMENT = 4096,
+  PROFILE_NAME_SIZE = 256,
+  PROFILE_CHILDREN = 256
+};
 
 enum profile_flag {
   PROFILE_FINISHED = 1,
@@ -44,6 +49,9 @@ struct profile_header {
   _Atomic uint64_t heap_total; /* bytes allocated, in or out of scopes */
   uint32_t origin;             /* an enum process_origin */
   _Atomic uint32_t ending;     /* an enum process_ending */
+  uint64_t exit_status;        /* with ENDED_BY_EXIT_CALL */
+  /* The writers' own; see store/endings.c. */
+  _Atomic uint64_t children[PROFILE_CHILDREN];
 };
 
 enum chunk_kind {

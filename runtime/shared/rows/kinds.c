@@ -17,6 +17,7 @@ static bool is_heap_followed(const void *row) { return ((const ROW *)row)->heap_
 static bool is_partial(const void *row) { return *((const ROW *)row)->memory_partial; }
 static bool has_origin(const void *row) { return ((const ROW *)row)->origin; }
 static bool has_ending(const void *row) { return ((const ROW *)row)->ending; }
+static bool has_exit_status(const void *row) { return ((const ROW *)row)->exit_status; }
 static const char *const origins[] = {"unknown", "exec", "fork", NULL};
 static const char *const endings[] = {"unseen", "_exit", "exec", "signal", NULL};
 
@@ -30,6 +31,8 @@ const struct row_kind processes_kind = {
            {FIELD(origin, KEEP), .choices = origins, .optional = true, .is_in_json = has_origin,
             .not_in = FOR_PEOPLE},
            {FIELD(ending, KEEP), .choices = endings, .optional = true, .is_in_json = has_ending,
+            .not_in = FOR_PEOPLE},
+           {FIELD(exit_status, KEEP), .optional = true, .is_in_json = has_exit_status,
             .not_in = FOR_PEOPLE},
            {"started_us", MEMBER(started), .optional = true, .not_in = IN_CSV},
            {"elapsed_us", MEMBER(elapsed), .optional = true, .not_in = FOR_PEOPLE},

@@ -71,23 +71,25 @@ const char *profile_read_chunks(struct snapshot *snapshot, const struct profile_
   uint32_t ending = flags & PROFILE_FINISHED ? END_UNSEEN : header->ending;
   char messages[sizeof header->log.text] = {0};
   memcpy(messages, header->log.text, sizeof messages - 1);
-  snapshot_add(snapshot, &processes_kind,
-               &(struct process_row){
-                   .program = header->program,
-                   .host = header->host,
-                   .messages = messages,
-                   .pid = header->pid,
-                   .started = header->started,
-                   .elapsed = add_counts(0, header->elapsed),
-                   .memory_partial = describe_heap_gap(header->heap_gap),
-                   .heap_peak = add_counts(0, header->heap_peak),
-                   .heap_total = add_counts(0, header->heap_total),
-                   .origin = header->origin <= STARTED_BY_FORK ? header->origin : STARTED_SOMEHOW,
-                   .ending = ending <= ENDED_BY_SIGNAL ? ending : END_UNSEEN,
-                   .heap_followed = header->heap_followed,
-                   .finished = flags & PROFILE_FINISHED,
-                   .complete = !(flags & PROFILE_INCOMPLETE),
-               });
+  snapshot_add(
+      snapshot, &processes_kind,
+      &(struct process_row){
+          .program = header->program,
+          .host = header->host,
+          .messages = messages,
+          .pid = header->pid,
+          .started = header->started,
+          .elapsed = add_counts(0, header->elapsed),
+          .memory_partial = describe_heap_gap(header->heap_gap),
+          .heap_peak = add_counts(0, header->heap_peak),
+          .heap_total = add_counts(0, header->heap_total),
+          .origin = header->origin <= STARTED_BY_FORK ? header->origin : STARTED_SOMEHOW,
+          .ending = ending <= ENDED_BY_SIGNAL ? ending : END_UNSEEN,
+          .exit_status = ending == ENDED_BY_EXIT_CALL ? header->exit_status & UINT8_MAX : 0,
+          .heap_followed = header->heap_followed,
+          .finished = flags & PROFILE_FINISHED,
+          .complete = !(flags & PROFILE_INCOMPLETE),
+      });
   reading.snapshot = snapshot;
   reading.has_edges = check.has_edges;
   return read_sorted(&reading, sorted, count);

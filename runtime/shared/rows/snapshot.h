@@ -39,6 +39,7 @@ struct process_row {
   const char *memory_partial; /* why its memory figures are partial, or empty */
   uint64_t heap_peak;         /* the most bytes live at once, if heap_followed */
   uint64_t heap_total;        /* and all that it allocated, in or out of scopes */
+  uint64_t exit_status;       /* with ENDED_BY_EXIT_CALL */
   enum process_origin origin;
   enum process_ending ending;
   bool heap_followed;

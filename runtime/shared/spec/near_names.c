@@ -5,7 +5,7 @@
 enum {
   LONGEST_TYPED = 127,
   MOST_SLIPS = 3,
-  /* The distances, after that of a missing namespace. */
+  /* Distances, nearest first. A name whose namespace alone was left out is at 0. */
   OTHER_CASE = 1, /* and one more for each slip */
   OTHER_NAMESPACE = OTHER_CASE + MOST_SLIPS + 1,
   PART_OF_NAME

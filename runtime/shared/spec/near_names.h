@@ -6,6 +6,8 @@
 #include "shared/spec/pattern.h"
 
 enum { MOST_NEAR_NAMES = 3, FAR_NAME = 100 };
+/* What the plugin adds to the distance of a function in a system header. */
+enum { IN_SYSTEM_HEADER = 10 };
 
 struct near_name {
   const char *name;
