@@ -11,7 +11,7 @@ enum {
   PART_OF_NAME
 };
 
-static char lower_case(char c) { return c >= 'A' && c <= 'Z' ? (char)(c | ' ') : c; }
+static int lower_case(char c) { return c >= 'A' && c <= 'Z' ? c | ' ' : c; }
 static bool is_same_letter(char a, char b) { return lower_case(a) == lower_case(b); }
 static unsigned least(unsigned a, unsigned b) { return a < b ? a : b; }
 
@@ -24,8 +24,8 @@ static const char *next_tail(const char *name) {
 }
 
 static const char *last_tail(const char *name) {
-  while (next_tail(name))
-    name = next_tail(name);
+  for (const char *tail; (tail = next_tail(name));)
+    name = tail;
   return name;
 }
 
@@ -92,8 +92,8 @@ static unsigned glob_distance(const char *typed, const char *name) {
   /* With fewer letters, nearly any short name is one slip away. */
   unsigned most =
       letters < SHORTEST_GUESS ? 0 : least(1 + (unsigned)letters / LETTERS_FOR_A_SLIP, MOST_SLIPS);
-  unsigned slips = most + 1;
-  for (const char *tail = name; tail; tail = next_tail(tail))
+  unsigned slips = slips_between(glob, name, most);
+  for (const char *tail = next_tail(name); tail; tail = next_tail(tail))
     slips = least(slips, slips_between(glob, tail, most));
   if (slips <= most)
     return OTHER_CASE + slips;
@@ -103,9 +103,11 @@ static unsigned glob_distance(const char *typed, const char *name) {
 }
 
 unsigned name_distance(const struct pattern *pattern, const char *name) {
-  for (const char *tail = name; tail; tail = next_tail(tail))
+  const char *tail = name;
+  do
     if (pattern_matches(pattern, tail))
       return 0;
+  while ((tail = next_tail(tail)));
   unsigned distance = FAR_NAME;
   const struct alternative *const lists[] = {pattern->alternatives, pattern->words};
   for (size_t i = 0; i < sizeof lists / sizeof lists[0]; i++)
