@@ -64,6 +64,13 @@ edge edge_out(basic_block block, bool for_exceptions) {
   return found;
 }
 
+edge split_before(gimple *statement) {
+  gimple_stmt_iterator previous = gsi_for_stmt(statement);
+  gsi_prev(&previous);
+  return gsi_end_p(previous) ? split_block_after_labels(gimple_bb(statement))
+                             : split_block(gimple_bb(statement), gsi_stmt(previous));
+}
+
 // GCC makes a loop of `return f(n - 1) + n % 2` too.
 static bool may_follow_tail_call(gimple *statement, bool is_recursion) {
   if (!is_gimple_assign(statement) || gimple_has_volatile_ops(statement) ||
@@ -262,10 +269,7 @@ tail_fork add_tail_path(const return_path &path) {
       code.add_copy(each.statement);
   make_single_succ_edge(tail, EXIT_BLOCK_PTR_FOR_FN(cfun), 0);
 
-  gimple_stmt_iterator previous = gsi_for_stmt(path.call);
-  gsi_prev(&previous);
-  edge to_kept =
-      gsi_end_p(previous) ? split_block_after_labels(test) : split_block(test, gsi_stmt(previous));
+  edge to_kept = split_before(path.call);
   tree zero = build_zero_cst(uint64_type_node);
   gcond *branch = gimple_build_cond(NE_EXPR, zero, zero, NULL_TREE, NULL_TREE);
   block_writer(test, UNKNOWN_LOCATION).add(branch);

@@ -33,6 +33,8 @@ bool is_recursive(gcall *call);
 bool is_leave(gimple *statement);
 // The only edge of that sort, or nullptr.
 edge edge_out(basic_block block, bool for_exceptions);
+// Starts a new block at the statement, and returns the edge into it.
+edge split_before(gimple *statement);
 
 // Adds statements to the end of a block, with SSA names of their own.
 class block_writer {

@@ -65,11 +65,7 @@ static void choose_path(const attempt &made) {
 }
 
 static void pay_before(greturn *end, tree owed, const return_path &path) {
-  gimple_stmt_iterator previous = gsi_for_stmt(end);
-  gsi_prev(&previous);
-  basic_block test =
-      split_edge(gsi_end_p(previous) ? split_block_after_labels(gimple_bb(end))
-                                     : split_block(gimple_bb(end), gsi_stmt(previous)));
+  basic_block test = split_edge(split_before(end));
   edge done = single_succ_edge(test);
   basic_block body = create_empty_bb(test);
   add_bb_to_loop(body, test->loop_father);

@@ -56,6 +56,7 @@ static struct profile_header *create_header(const char *program, enum process_or
 
 static int write_header(long file) {
   char bytes[PROFILE_ALIGNMENT];
+  _Static_assert(sizeof *store->header <= sizeof bytes, "the first chunk may start there");
   int error = 0;
   for (size_t offset = 0; !error && offset < page_size(); offset += sizeof bytes) {
     memset(bytes, 0, sizeof bytes);
