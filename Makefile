@@ -55,7 +55,7 @@ CXX_OPTIONS = -std=c++17 -fno-rtti -Iplugin -Iruntime -isystem $(PLUGIN_HEADERS)
 
 COMMON_SOURCES := $(wildcard runtime/shared/base/*.c runtime/shared/spec/*.c)
 SHARED_SOURCES := $(wildcard runtime/shared/*/*.c runtime/shared/*/*/*.c)
-TOOL_SOURCES := $(wildcard tools/*.c tools/*/*.c)
+TOOL_SOURCES := tools/main.c $(wildcard tools/*/*.c)
 TOOL_LIBRARIES := -ljansson -lsqlite3 -lz -lm -ldw -lelf -lstdc++
 OTHER_PROCESSORS := $(patsubst %,plugin/emit/%.cc,$(filter-out $(PROCESSOR),$(PROCESSORS)))
 PLUGIN_SOURCES := $(filter-out $(OTHER_PROCESSORS),$(wildcard plugin/*.cc plugin/*/*.cc))

@@ -1,5 +1,5 @@
 /* The instr command. */
-#include "cli.h"
+#include "base/cli.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* The chunks of a live data file. Each has an allocation of its own, so that ASan
    sees a read past its payload. */
-#include "cli.h"
+#include "base/cli.h"
 #include "harness.h"
 #include "shared/rows/reader.h"
 

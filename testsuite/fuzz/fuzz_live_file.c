@@ -1,5 +1,5 @@
 /* A whole live data file: its header, and the search for its chunks. */
-#include "cli.h"
+#include "base/cli.h"
 #include "harness.h"
 #include "shared/rows/reader.h"
 

@@ -1,7 +1,7 @@
 #include "harness.h"
 
-#include "cli.h"
-#include "report/demangle.h"
+#include "base/cli.h"
+#include "base/demangle.h"
 #include "report/export.h"
 #include "report/selection.h"
 #include "load/load.h"

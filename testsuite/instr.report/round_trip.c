@@ -1,6 +1,6 @@
 /* Rows that went through JSON reports add up to what they would have directly. The rows are
    made from the table of kinds, so a new kind is tested too. */
-#include "cli.h"
+#include "base/cli.h"
 #include "load/load.h"
 #include "shared/render/report.h"
 

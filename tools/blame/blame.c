@@ -1,7 +1,7 @@
 /* instr blame: its options, and the two ends of the search. */
 #include "finding.h"
 
-#include "cli.h"
+#include "base/cli.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
    finds the first decision with which the failure comes, then the fewest others that it needs. */
 #include "finding.h"
 
-#include "cli.h"
+#include "base/cli.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Tries workarounds on the whole optimised build, and asks GCC what it can see wrong. */
 #include "finding.h"
 
-#include "cli.h"
+#include "base/cli.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,14 +1,13 @@
 #include "project.h"
 
-#include "cc/cc.h"
-#include "cli.h"
+#include "base/cli.h"
+#include "base/spawn.h"
 #include "shared/base/hash.h"
 #include "stand_in.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -66,21 +65,8 @@ static void start_guard(void) {
 
 /* Not as a trial, since those are over, and another Ctrl-C must reach it. */
 static bool build_quietly(void) {
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  for (int file = STDIN_FILENO; file <= STDERR_FILENO; file++)
-    posix_spawn_file_actions_addopen(&files, file, "/dev/null", O_RDWR, 0);
-  posix_spawnattr_t attributes;
-  sigset_t none;
-  sigemptyset(&none);
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-  posix_spawnattr_setsigmask(&attributes, &none);
-  char **command = (char **)build_command.items;
-  pid_t child;
-  int status;
-  return posix_spawnp(&child, command[0], &files, &attributes, command, environ) == 0 &&
-         waitpid(child, &status, 0) == child && status == 0;
+  int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+  return spawn_and_wait(&(struct spawn){build_command, .files = {nothing, nothing, nothing}}) == 0;
 }
 
 void project_restore(void) {
@@ -104,11 +90,8 @@ static void link_into_bin(const char *file, const char *name) {
 
 static void create_workspace(void) {
   const char *plugin = own_file("instr.so");
-  const char *temporary = getenv("TMPDIR");
-  char *folder =
-      format_text("%s/" WORKSPACE_PREFIX "XXXXXX", temporary && *temporary ? temporary : "/tmp");
-  if (!mkdtemp(folder) || !(workspace = realpath(folder, NULL)))
-    die("cannot create %s: %s", folder, strerror(errno));
+  if (!(workspace = make_temporary_folder(WORKSPACE_PREFIX)))
+    die("cannot create a folder in %s: %s", folder_for_temporaries(), strerror(errno));
   start_guard();
   atexit(project_restore);
   if (strchr(workspace, ':'))
@@ -129,7 +112,7 @@ void project_open(struct project *project) {
                                       format_text("INSTR_BLAME_FLAG=-B%s/bin/", workspace),
                                       format_text("COMPILER_PATH=%s/bin%s%s", workspace,
                                                   others ? ":" : "", others ? others : ""),
-                                      "sh", "-c", project->build, NULL));
+                                      "sh", "-c", project->build));
   setup.when_interrupted = project_restore;
   setup.wanted_line = project->failure.by_output ? &project->failure.output : NULL;
   /* The program has no runtime to probe, and must run just as it does for the user. */
@@ -266,7 +249,7 @@ const struct compile *project_compile(struct project *project, const struct sour
   struct compile like = source->compiles[which];
   like.plan = hash_of(source->plan);
   write_plan(source);
-  run(project, WORDS(workspace_path("bin", "cc1"), AGAIN_OPTION, like.command, NULL).items, 0);
+  run(project, WORDS(workspace_path("bin", "cc1"), AGAIN_OPTION, like.command).items, 0);
   size_t count;
   struct compile *compiles = take_journal(project, &count);
   if (!count) {
@@ -289,8 +272,7 @@ void project_check_compilers(struct project *project) {
       continue;
     checked = command.compiler;
     const char *plugin = format_text("-fplugin=%s", own_file("instr.so"));
-    if (!run(project, WORDS(checked, "-quiet", "-nostdinc", plugin, "-E", "/dev/null", NULL).items,
-             0)) {
+    if (!run(project, WORDS(checked, "-quiet", "-nostdinc", plugin, "-E", "/dev/null").items, 0)) {
       trial_show_output(&project->trial);
       die("the build uses %s, which is not the GCC that this instr was built for",
           command_of_driver(&command).items[0]);

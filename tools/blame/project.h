@@ -3,7 +3,7 @@
 #ifndef INSTR_TOOLS_BLAME_PROJECT_H
 #define INSTR_TOOLS_BLAME_PROJECT_H
 
-#include "search/failure.h"
+#include "trial/failure.h"
 #include "workspace.h"
 
 struct source {

@@ -1,14 +1,14 @@
 #include "stand_in.h"
 
 #include "cc/request.h"
-#include "cli.h"
+#include "base/cli.h"
+#include "base/spawn.h"
 #include "shared/base/hash.h"
 #include "workspace.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -29,33 +29,33 @@ static const char *setting(const char *name) { return getenv(name) ? getenv(name
 
 /* The real programs */
 
-static char **command_line(const char *program, struct words arguments) {
+static struct words command_line(const char *program, struct words arguments) {
   struct words line = {0};
   words_add(&line, program);
   words_add_all(&line, arguments);
-  words_add(&line, NULL);
-  return (char **)line.items;
+  return line;
+}
+
+/* Zero for a NULL path. */
+static int open_for_child(const char *path, int flags) {
+  int file = path ? open(path, flags | O_CLOEXEC, 0600) : 0;
+  if (file < 0)
+    die("cannot open %s: %s", path, strerror(errno));
+  return file;
 }
 
 /* Returns the status, as waitpid gives it. `input` and `output` are paths, or NULL. */
 static int run(const char *program, struct words arguments, const char *input, const char *output) {
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  if (input)
-    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, input, O_RDONLY, 0);
-  if (output)
-    posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, output, O_WRONLY | O_CREAT, 0600);
-  pid_t child;
-  int error =
-      posix_spawnp(&child, program, &files, NULL, command_line(program, arguments), environ);
-  int status;
-  if (error || waitpid(child, &status, 0) < 0)
-    die("cannot run %s: %s", program, strerror(error ? error : errno));
+  int status = spawn_and_wait(&(struct spawn){
+      command_line(program, arguments),
+      .files = {open_for_child(input, O_RDONLY), open_for_child(output, O_WRONLY | O_CREAT)}});
+  if (status < 0)
+    die("cannot run %s: %s", program, strerror(errno));
   return status;
 }
 
 static _Noreturn void become(const char *program, struct words arguments) {
-  execvp(program, command_line(program, arguments));
+  execvp(program, (char **)command_line(program, arguments).items);
   die("cannot run %s: %s", program, strerror(errno));
 }
 
@@ -322,7 +322,7 @@ static int assemble(const char *assembler, struct words given, const char *folde
   if (!object || writes_more || !getenv("COLLECT_GCC"))
     become(assembler, given);
 
-  struct span code = is_piped ? read_all(STDIN_FILENO) : read_file(last);
+  struct span code = is_piped ? read_all(STDIN_FILENO, SIZE_MAX) : read_file(last);
   options.count -= object != last;
   uint64_t key = hash_span(hash_string(hash_string(0, folder), assembler), join_words(options));
   char *stem = workspace_path("cache", name_of_hash(hash_span(key, code)));

@@ -1,6 +1,6 @@
 #include "workspace.h"
 
-#include "cli.h"
+#include "base/cli.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,35 +17,6 @@ char *workspace_path(const char *folder, const char *name) {
 
 char *name_of_hash(uint64_t hash) { return format_text("%016" PRIx64, hash); }
 
-struct span read_all(int file) {
-  struct text text;
-  FILE *copy = text_open(&text);
-  static char buffer[1 << 16];
-  for (ssize_t size; (size = read(file, buffer, sizeof buffer)) > 0;)
-    fwrite(buffer, 1, (size_t)size, copy);
-  const char *bytes = text_close(&text);
-  return (struct span){bytes, bytes + text.size};
-}
-
-struct span read_file(const char *path) {
-  int file = open(path, O_RDONLY | O_CLOEXEC);
-  if (file < 0)
-    return (struct span){0};
-  struct span bytes = read_all(file);
-  close(file);
-  return bytes;
-}
-
-void write_file(const char *path, struct span bytes, int more_flags) {
-  bool is_stdout = strcmp(path, "-") == 0;
-  int file = is_stdout ? dup(STDOUT_FILENO) : open(path, O_WRONLY | O_CREAT | more_flags, 0666);
-  for (ssize_t size = 0; file >= 0 && size >= 0 && bytes.begin < bytes.end;)
-    if ((size = write(file, bytes.begin, span_length(bytes))) > 0)
-      bytes.begin += size;
-  if (file < 0 || bytes.begin < bytes.end || close(file) != 0)
-    die("cannot write %s: %s", path, strerror(errno));
-}
-
 void replace_file(const char *path, struct span bytes) {
   char *draft = format_text("%s.%d", path, getpid());
   write_file(draft, bytes, O_TRUNC);
@@ -54,21 +25,8 @@ void replace_file(const char *path, struct span bytes) {
   free(draft);
 }
 
-struct span join_words(struct words words) {
-  struct text text;
-  FILE *out = text_open(&text);
-  for (size_t i = 0; i < words.count; i++)
-    fwrite(words.items[i], 1, strlen(words.items[i]) + 1, out);
-  const char *bytes = text_close(&text);
-  return (struct span){bytes, bytes + text.size};
-}
-
 struct words read_words(const char *path) {
-  struct words words = {0};
-  for (struct span rest = read_file(path); rest.begin < rest.end;
-       rest.begin += strlen(rest.begin) + 1)
-    words_add(&words, rest.begin);
-  return words;
+  return split_words(read_file(path));
 }
 
 enum { COMPILE_FIELDS = sizeof(struct compile) / sizeof(const char *) };

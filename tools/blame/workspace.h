@@ -12,8 +12,8 @@
 #ifndef INSTR_TOOLS_BLAME_WORKSPACE_H
 #define INSTR_TOOLS_BLAME_WORKSPACE_H
 
-#include "cc/words.h"
-#include "shared/base/span.h"
+#include "base/words.h"
+#include "base/files.h"
 
 #define WORKSPACE_PREFIX "instr-blame-"
 
@@ -57,15 +57,9 @@ struct words command_of_driver(const struct command *command);
 const char *command_source(const struct command *command);
 bool command_has(const struct command *command, const char *prefix);
 
-/* A zero byte follows the bytes. `begin` is NULL if the file cannot be opened. */
-struct span read_file(const char *path);
-struct span read_all(int file);
-/* These exit if they cannot. The first never shows a reader part of the file. */
+/* It never shows a reader part of the file. Exits if it cannot write. */
 void replace_file(const char *path, struct span bytes);
-void write_file(const char *path, struct span bytes, int more_flags);
-
-/* Files of words, each ended by a zero byte. */
-struct span join_words(struct words words);
+/* A file of words, each ended by a zero byte. */
 struct words read_words(const char *path);
 
 #endif

@@ -1,7 +1,6 @@
 #include "finding.h"
 
-#include "cli.h"
-#include "search/experiment.h"
+#include "base/cli.h"
 #include "shared/render/json.h"
 
 #include <stdarg.h>
@@ -33,19 +32,9 @@ static const char *text_of_line(const struct changed_line *line) {
   return copy;
 }
 
-static const char *shell_command(struct words words) {
-  struct words ended = {0};
-  words_add_all(&ended, words);
-  words_add(&ended, NULL);
-  return format_text("%s%s", strchr(words.items[0], '=') ? "command " : "",
-                     command_text((char **)ended.items));
-}
-
 static const char *replay_of(const struct project *project) {
   const char *build = shell_command(WORDS("sh", "-c", project->build));
-  struct words test = {(const char **)project->test, 0};
-  while (project->test[test.count])
-    test.count++;
+  struct words test = words_until_null(project->test);
   return project->fails_in == FAILS_IN_TEST ? format_text("%s && %s", build, shell_command(test))
                                             : build;
 }

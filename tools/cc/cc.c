@@ -1,6 +1,6 @@
 /* instr cc, instr c++ */
 #include "cc.h"
-#include "cli.h"
+#include "base/cli.h"
 
 #include <string.h>
 

@@ -7,7 +7,4 @@ enum driver { DRIVER_C, DRIVER_CXX };
 /* Becomes the compiler, so its status and signals are the caller's. `arguments` ends with NULL. */
 _Noreturn void compile_with_instr(enum driver driver, char **arguments);
 
-/* The path of a file that came with this program. Exits if it is missing. */
-char *own_file(const char *name);
-
 #endif

@@ -6,8 +6,8 @@ TOOL_LIBRARIES += -liberty
 
 WRAPPERS := $(OUT)/instr-gcc $(OUT)/instr-g++
 PRODUCTS += $(WRAPPERS)
-WRAPPER_MAIN := tools/cc/standalone/main.c
-WRAPPER_OBJECTS := $(call objects,host,$(wildcard tools/cc/*.c) tools/cli.c $(COMMON_SOURCES) \
+WRAPPER_MAIN := tools/wrapper_main.c
+WRAPPER_OBJECTS := $(call objects,host,$(wildcard tools/cc/*.c) $(addprefix tools/base/,cli.c files.c spawn.c words.c) $(COMMON_SOURCES) \
   tools/blame/stand_in.c tools/blame/workspace.c)
 
 # The driver knows its own path, even if $(1) is "ccache gcc".

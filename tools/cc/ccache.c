@@ -1,6 +1,6 @@
 #include "ccache.h"
 
-#include "cli.h"
+#include "base/cli.h"
 #include "shared/base/ccache.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef INSTR_TOOLS_CC_CCACHE_H
 #define INSTR_TOOLS_CC_CCACHE_H
 
-#include "words.h"
+#include "base/words.h"
 
 /* For CCACHE_COMPILERCHECK, which ccache runs before each look-up. */
 #define IDENTITY_OPTION "--instr-identity"

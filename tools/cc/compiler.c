@@ -3,7 +3,7 @@
 #include "compiler.h"
 
 #include "ccache.h"
-#include "cli.h"
+#include "base/cli.h"
 
 #include <errno.h>
 #include <libiberty/libiberty.h>
@@ -59,7 +59,6 @@ char *ask_compiler(enum driver driver, struct words arguments) {
   words_add_all(&command, WORDS("env", "LC_ALL=C", DEPTH_VARIABLE "=+"));
   words_add_all(&command, compiler_command(driver));
   words_add_all(&command, arguments);
-  words_add(&command, NULL);
   struct pex_obj *child = pex_init(PEX_USE_PIPES, "instr", NULL);
   int error;
   bool started =
@@ -79,7 +78,6 @@ void run_compiler(enum driver driver, struct words arguments) {
     die("%s leads back to this program; build instr with 'make GCC=COMPILER'", command.items[0]);
   setenv(DEPTH_VARIABLE, format_text("%.*s", (int)depth() + 1, "++++++++"), true);
   words_add_all(&command, arguments);
-  words_add(&command, NULL);
   execvp(command.items[0], (char **)command.items);
   die("cannot run %s: %s; %s chooses the compiler", command.items[0], strerror(errno),
       compilers[driver].variable);

@@ -3,7 +3,7 @@
 #define INSTR_TOOLS_CC_COMPILER_H
 
 #include "cc.h"
-#include "words.h"
+#include "base/words.h"
 
 /* Whether the compiler that an earlier wrapper ran has led back here. */
 bool is_called_by_wrapper(void);

@@ -1,6 +1,6 @@
 #include "flags.h"
 
-#include "cli.h"
+#include "base/cli.h"
 #include "request.h"
 
 #include <stdlib.h>

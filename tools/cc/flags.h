@@ -2,7 +2,7 @@
 #ifndef INSTR_TOOLS_CC_FLAGS_H
 #define INSTR_TOOLS_CC_FLAGS_H
 
-#include "words.h"
+#include "base/words.h"
 
 /* Its words, as GCC's options. A relative config file is looked for in this folder and those
    above it, then likewise from `source`, which may be NULL. Exits if a word is not an argument. */

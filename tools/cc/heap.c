@@ -3,7 +3,8 @@
 #include "heap.h"
 
 #include "abi/abi.h"
-#include "cli.h"
+#include "base/cli.h"
+#include "base/files.h"
 #include "compiler.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "request.h"
 
-#include "cli.h"
+#include "base/cli.h"
 
 #include <fnmatch.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef INSTR_TOOLS_CC_REQUEST_H
 #define INSTR_TOOLS_CC_REQUEST_H
 
-#include "words.h"
+#include "base/words.h"
 
 #define PLUGIN_ARGUMENT "-fplugin-arg-instr-"
 

@@ -2,7 +2,8 @@
 #include "cc.h"
 
 #include "ccache.h"
-#include "cli.h"
+#include "base/cli.h"
+#include "base/files.h"
 #include "compiler.h"
 #include "flags.h"
 #include "heap.h"
@@ -12,23 +13,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-
-static const char *real_folder_of(const char *path) {
-  char *file = realpath(path, NULL);
-  if (!file)
-    die("cannot find %s: %s", path, strerror(errno));
-  *strrchr(file, '/') = '\0';
-  return file;
-}
-
-/* An installed copy has a folder like the checkout, so either may be moved. */
-char *own_file(const char *name) {
-  char *path = format_text("%s/%s", real_folder_of("/proc/self/exe"), name);
-  struct stat status;
-  if (stat(path, &status) != 0)
-    die("cannot use %s: %s; link to this program instead of copying it", path, strerror(errno));
-  return path;
-}
 
 static bool uses_shared_runtime(const struct request *request) {
   struct words setting = words_of_setting("INSTR_RUNTIME", getenv("INSTR_RUNTIME"));

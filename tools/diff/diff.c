@@ -2,7 +2,7 @@
 #include "load/load.h"
 #include "changes.h"
 #include "report/doubts.h"
-#include "report/metrics.h"
+#include "load/metrics.h"
 
 #include <stdlib.h>
 #include <string.h>

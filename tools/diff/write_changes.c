@@ -1,7 +1,7 @@
 /* A comparison as text, and as JSON. */
 #include "changes.h"
 
-#include "report/demangle.h"
+#include "base/demangle.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* The long form, which is filled as the events are read. */
 #include "database.h"
 
-#include "cli.h"
-#include "replace.h"
+#include "base/cli.h"
+#include "base/replace.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -10,15 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Takes over `item`. */
-static void add_string(struct strings *list, char *item) {
-  list->items = make_room(list->items, list->count, sizeof *list->items);
-  list->items[list->count++] = item;
-}
-
-static void free_strings(struct strings *list) {
+static void free_strings(struct words *list) {
   for (size_t i = 0; i < list->count; i++)
-    free(list->items[i]);
+    free((char *)list->items[i]);
   free(list->items);
 }
 
@@ -30,14 +24,14 @@ static bool names_run(const char *path) {
 }
 
 /* A file that took the place of a lost one is found for both, and is read once. */
-static void add_files_of(struct strings *files, const struct snapshot *run, const char *operand) {
+static void add_files_of(struct words *files, const struct snapshot *run, const char *operand) {
   struct names found = {0};
   for (size_t i = 0; i < run->event_files.count; i++) {
     char *path = locate_event_file(run->event_files.rows[i], operand);
     if (names_intern(&found, path)->count++)
       free(path);
     else
-      add_string(files, path);
+      words_add(files, path);
   }
   arena_free(&found.arena);
 }
@@ -45,7 +39,7 @@ static void add_files_of(struct strings *files, const struct snapshot *run, cons
 /* Returns false if some of a run could not be read. */
 static bool add_operand(struct events_request *request, const char *operand) {
   if (!names_run(operand)) {
-    add_string(&request->files, format_text("%s", operand));
+    words_add(&request->files, format_text("%s", operand));
     return true;
   }
   struct snapshot run = {0};
@@ -61,7 +55,7 @@ static bool add_operand(struct events_request *request, const char *operand) {
   return all_read;
 }
 
-static void add_keys(struct strings *keys, const char *option) {
+static void add_keys(struct words *keys, const char *option) {
   size_t count_before = keys->count;
   struct span list = span_of(option);
   for (struct span item; span_next_item(&list, &item);) {
@@ -69,7 +63,7 @@ static void add_keys(struct strings *keys, const char *option) {
     for (size_t length = 0; item.begin < item.end; item.begin++)
       if (strncmp(item.begin, "\\,", 2) != 0)
         key[length++] = *item.begin;
-    add_string(keys, key);
+    words_add(keys, key);
   }
   if (keys->count == count_before)
     die("--by needs a context key, as in --by=function");

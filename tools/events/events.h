@@ -2,21 +2,17 @@
 #ifndef INSTR_TOOLS_EVENTS_EVENTS_H
 #define INSTR_TOOLS_EVENTS_EVENTS_H
 
-#include "cli.h"
+#include "base/cli.h"
+#include "base/words.h"
 #include "shared/rows/snapshot.h"
 
 enum row_format { ROWS_TEXT, ROWS_CSV, ROWS_JSONL, ROWS_JSON };
 
-struct strings {
-  char **items;
-  size_t count;
-};
-
 /* The rows are a summary, unless `sql` or `raw` is set. */
 struct events_request {
-  struct strings files;
+  struct words files;
   struct snapshot recorded; /* the events that the runs among the operands summed up */
-  struct strings keys;      /* to group the summary by */
+  struct words keys;        /* to group the summary by */
   const char *sql;
   bool raw;
   const char *database_path; /* may be NULL */

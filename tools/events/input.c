@@ -1,6 +1,6 @@
 #include "input.h"
 
-#include "cli.h"
+#include "base/cli.h"
 
 #include <errno.h>
 #include <stdlib.h>

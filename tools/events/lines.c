@@ -1,6 +1,6 @@
 #include "lines.h"
 
-#include "cli.h"
+#include "base/cli.h"
 #include "shared/rows/event_format.h"
 
 #include <errno.h>

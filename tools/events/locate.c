@@ -1,6 +1,6 @@
 #include "locate.h"
 
-#include "cli.h"
+#include "base/cli.h"
 #include "shared/base/birth.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "names.h"
 
-#include "cli.h"
+#include "base/cli.h"
 #include "shared/base/hash.h"
 
 #include <ctype.h>

@@ -1,6 +1,6 @@
 #include "reader.h"
 
-#include "cli.h"
+#include "base/cli.h"
 #include "lines.h"
 #include "shared/rows/event_format.h"
 

@@ -1,6 +1,6 @@
 #include "sql.h"
 
-#include "cli.h"
+#include "base/cli.h"
 
 #include <math.h>
 

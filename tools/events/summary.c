@@ -18,7 +18,7 @@ struct group {
 
 struct summary {
   const struct reader *reader;
-  const struct strings *keys;
+  const struct words *keys;
   struct arena arena;
   struct table groups;
   /* The keys' values, and their hash, as of this many context changes. */
@@ -27,7 +27,7 @@ struct summary {
   uint64_t context_changes;
 };
 
-struct summary *summary_new(const struct reader *reader, const struct strings *keys) {
+struct summary *summary_new(const struct reader *reader, const struct words *keys) {
   struct summary *summary = allocate(1, sizeof *summary);
   summary->reader = reader;
   summary->keys = keys;

@@ -6,7 +6,7 @@
 #include "rows.h"
 
 /* Both arguments must outlast the summary. */
-struct summary *summary_new(const struct reader *reader, const struct strings *keys);
+struct summary *summary_new(const struct reader *reader, const struct words *keys);
 /* Adds an event, in the contexts that the reader has open. */
 void summary_add(struct summary *summary, const struct name *name, struct value value);
 /* Also warns of each key that never occurred. */

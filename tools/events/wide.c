@@ -1,6 +1,6 @@
 /* libFirm's tables, with a column for each key or name. They are made last, when
    all the columns and their types are known. */
-#include "cli.h"
+#include "base/cli.h"
 #include "database.h"
 
 #include <stdlib.h>

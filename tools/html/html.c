@@ -1,8 +1,8 @@
 /* The page is a fixed viewer, from viewer/, and the run as JSON in script elements. */
 #include "html.h"
 
-#include "cli.h"
-#include "report/demangle.h"
+#include "base/cli.h"
+#include "base/demangle.h"
 #include "source_files.h"
 #include "shared/base/hash.h"
 #include "shared/render/report.h"

@@ -2,7 +2,8 @@
    a name alone never gets a file into it. */
 #include "source_files.h"
 
-#include "cli.h"
+#include "base/cli.h"
+#include "base/files.h"
 #include "shared/base/hash.h"
 #include "shared/render/report.h"
 #include "shared/spec/source_names.h"
@@ -168,16 +169,12 @@ static char *read_text(struct source_files *files, struct source_file *file, con
   if (files->bytes_read + size > MOST_TOTAL_BYTES)
     return leave_out(files, file, "It would take the page's source past 32 MiB");
 
-  FILE *stream = fopen(path, "re");
-  if (!stream)
+  struct span bytes = read_file_start(path, LARGEST_SOURCE_FILE);
+  if (!bytes.begin)
     return leave_out(files, file, strerror(errno));
-  char *text = allocate(size + 1, 1);
-  size = fread(text, 1, size, stream);
-  text[size] = '\0';
-  const char *problem = ferror(stream)        ? strerror(errno)
-                        : strlen(text) < size ? "It is not a text file"
-                                              : NULL;
-  fclose(stream);
+  char *text = (char *)bytes.begin;
+  size = span_length(bytes);
+  const char *problem = strlen(text) < size ? "It is not a text file" : NULL;
   if (!problem && !belongs_to_run(files, file, path, text)) {
     problem = "Nothing shows it to be this run's source; --source-root admits a folder's files";
     files->refused++;

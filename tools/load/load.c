@@ -1,8 +1,8 @@
 #include "load.h"
 
-#include "cli.h"
+#include "base/cli.h"
 #include "shared/rows/reader.h"
-#include "progress.h"
+#include "base/progress.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* Reads a JSON report back into a snapshot. */
-#include "cli.h"
+#include "base/cli.h"
 #include "load.h"
-#include "progress.h"
+#include "base/progress.h"
 #include "shared/base/assertion.h"
 #include "shared/render/report.h"
 #include "shared/render/text.h"

@@ -1,8 +1,8 @@
 /* instr merge */
-#include "cli.h"
+#include "base/cli.h"
 #include "load.h"
-#include "replace.h"
-#include "report/metrics.h"
+#include "base/replace.h"
+#include "metrics.h"
 #include "shared/render/report.h"
 
 #include <string.h>

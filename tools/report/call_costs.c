@@ -5,7 +5,7 @@
    have no scope, and is shared by calls wherever there is more than one way, as gprof does. */
 #include "call_graph.h"
 
-#include "cli.h"
+#include "base/cli.h"
 
 #include <stdlib.h>
 

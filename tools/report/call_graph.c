@@ -1,6 +1,6 @@
 #include "call_graph.h"
 
-#include "cli.h"
+#include "base/cli.h"
 #include "facts.h"
 #include "shared/base/hash.h"
 #include "shared/render/text.h"

@@ -2,8 +2,8 @@
 #include "export.h"
 
 #include "call_graph.h"
-#include "cli.h"
-#include "demangle.h"
+#include "base/cli.h"
+#include "base/demangle.h"
 #include "doubts.h"
 #include "shared/render/text.h"
 

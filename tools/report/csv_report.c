@@ -1,7 +1,7 @@
 /* One table for all kinds of row. Each field goes in the column of its name. */
 #include "export.h"
 
-#include "cli.h"
+#include "base/cli.h"
 #include "csv.h"
 #include "doubts.h"
 #include "shared/render/report.h"

@@ -1,6 +1,6 @@
 #include "doubts.h"
 
-#include "cli.h"
+#include "base/cli.h"
 #include "shared/render/text.h"
 
 void write_doubt(struct sink *sink, bool applies, const char *prefix, const char *doubt) {

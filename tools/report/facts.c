@@ -1,6 +1,6 @@
 #include "facts.h"
 
-#include "cli.h"
+#include "base/cli.h"
 #include "shared/base/assertion.h"
 #include "shared/render/text.h"
 

@@ -1,6 +1,6 @@
 #include "filter.h"
 
-#include "cli.h"
+#include "base/cli.h"
 #include "shared/spec/file_pattern.h"
 #include "shared/spec/near_names.h"
 

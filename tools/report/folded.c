@@ -1,7 +1,7 @@
 #include "export.h"
 
-#include "cli.h"
-#include "demangle.h"
+#include "base/cli.h"
+#include "base/demangle.h"
 #include "doubts.h"
 #include "facts.h"
 #include "shared/render/text.h"

@@ -1,7 +1,7 @@
 #include "page.h"
 
-#include "demangle.h"
-#include "progress.h"
+#include "base/demangle.h"
+#include "base/progress.h"
 
 #include <langinfo.h>
 #include <locale.h>

@@ -3,7 +3,7 @@
 #ifndef INSTR_TOOLS_REPORT_PAGE_H
 #define INSTR_TOOLS_REPORT_PAGE_H
 
-#include "cli.h"
+#include "base/cli.h"
 #include "layout.h"
 
 /* What the command line asks for. Zeroed, it is one screen. */

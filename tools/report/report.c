@@ -4,7 +4,7 @@
 #include "export.h"
 #include "html/html.h"
 #include "load/load.h"
-#include "metrics.h"
+#include "load/metrics.h"
 #include "views.h"
 
 #include <errno.h>

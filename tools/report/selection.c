@@ -1,6 +1,6 @@
 #include "selection.h"
 
-#include "cli.h"
+#include "base/cli.h"
 #include "shared/render/text.h"
 #include "templates.h"
 

@@ -1,6 +1,6 @@
 #include "shorten.h"
 
-#include "cli.h"
+#include "base/cli.h"
 
 #include <locale.h>
 #include <stdlib.h>

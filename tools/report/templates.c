@@ -1,7 +1,7 @@
 #include "templates.h"
 
-#include "cli.h"
-#include "demangle.h"
+#include "base/cli.h"
+#include "base/demangle.h"
 #include "facts.h"
 #include "shared/base/hash.h"
 

@@ -3,7 +3,7 @@
    median of where the boundary may be, given all the runs so far. */
 #include "search.h"
 
-#include "cli.h"
+#include "base/cli.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* What a run says about each function. */
 #include "suggestion.h"
 
-#include "cli.h"
+#include "base/cli.h"
 #include "shared/base/hash.h"
 
 #include <stdlib.h>

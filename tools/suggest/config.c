@@ -1,8 +1,8 @@
 /* The suggestion as a file for the plugin's config=. */
 #include "suggestion.h"
 
-#include "cli.h"
-#include "report/demangle.h"
+#include "base/cli.h"
+#include "base/demangle.h"
 #include "shared/render/report.h"
 
 #include <stdlib.h>

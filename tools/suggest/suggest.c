@@ -1,5 +1,5 @@
 /* instr suggest */
-#include "cli.h"
+#include "base/cli.h"
 #include "load/load.h"
 #include "suggestion.h"
 

@@ -1,7 +1,7 @@
 #include "rates.h"
 
-#include "cli.h"
-#include "report/demangle.h"
+#include "base/cli.h"
+#include "base/demangle.h"
 #include "load/load.h"
 #include "shared/base/hash.h"
 #include "shared/render/text.h"

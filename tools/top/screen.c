@@ -1,7 +1,7 @@
 /* Draws the view with curses. */
 #include "view.h"
 
-#include "cli.h"
+#include "base/cli.h"
 #include "shared/render/report.h"
 
 #include <curses.h>

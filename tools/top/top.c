@@ -1,5 +1,5 @@
 /* instr top */
-#include "cli.h"
+#include "base/cli.h"
 #include "load/load.h"
 #include "view.h"
 

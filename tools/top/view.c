@@ -1,6 +1,6 @@
 #include "view.h"
 
-#include "cli.h"
+#include "base/cli.h"
 #include "shared/render/report.h"
 
 #include <curses.h>

@@ -1,0 +1,28 @@
+/* Whole files and folders. */
+#ifndef INSTR_TOOLS_BASE_FILES_H
+#define INSTR_TOOLS_BASE_FILES_H
+
+#include "shared/base/span.h"
+
+/* A zero byte follows the bytes, and the caller frees `begin`. If the file cannot be read, that is
+   NULL and errno says why. The first reads little more than `most` bytes. */
+struct span read_file_start(const char *path, size_t most);
+static inline struct span read_file(const char *path) { return read_file_start(path, SIZE_MAX); }
+struct span read_all(int file, size_t most);
+
+/* "-" is stdout. Exits if it cannot write. */
+void write_file(const char *path, struct span bytes, int more_flags);
+
+/* The real path of a new folder in TMPDIR, whose name starts with `prefix`. Returns NULL, with
+   errno set, if there can be none. */
+char *make_temporary_folder(const char *prefix);
+const char *folder_for_temporaries(void);
+/* Removes a folder and all that is in it. Links are not followed. */
+void remove_tree(const char *path);
+
+/* The path of a file that came with this program. Exits if it is missing. */
+char *own_file(const char *name);
+/* The folder that really holds a file. Exits if the file is missing. */
+char *real_folder_of(const char *path);
+
+#endif

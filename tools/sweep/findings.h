@@ -1,0 +1,41 @@
+/* What went wrong in a trial, in any of its processes, and which of that is the same bug. */
+#ifndef INSTR_TOOLS_SWEEP_FINDINGS_H
+#define INSTR_TOOLS_SWEEP_FINDINGS_H
+
+#include "shared/base/table.h"
+#include "trial/trial.h"
+
+/* It points into the trace, but for `failure`. */
+struct fault {
+  struct outcome_name failure; /* SIGSEGV, leak, timeout, or a sanitizer's name for it */
+  const struct note *note;     /* NULL if only an exit status shows it */
+};
+
+struct faults {
+  struct fault *items;
+  size_t count;
+};
+
+/* What goes wrong with no help. A zeroed one is empty. */
+struct baseline {
+  struct table faults;
+  struct arena arena;
+};
+
+/* Those that the notes show and the baseline lacks, or else a signal or a timeout of the command
+   itself. The caller frees `items`. */
+struct faults find_faults(const struct trace *trace, struct outcome outcome,
+                          const struct baseline *baseline);
+void faults_add(struct faults *faults, const char *failure, const struct note *note);
+void baseline_add(struct baseline *baseline, const struct trace *trace);
+
+bool is_uncaught_exception(struct stack stack);
+bool is_leak(const struct note *note);
+/* Texts that are equal for one bug, which the caller frees. `failed` is the failed call's stack,
+   and `site` its place in the source, or NULL. The second is of the whole stack. */
+char *fault_place(const struct fault *fault, struct stack failed, const char *site);
+char *fault_path(const struct fault *fault);
+/* From the first frame that is not an allocator's wrapper. */
+struct stack past_allocators(struct stack stack);
+
+#endif

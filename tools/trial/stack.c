@@ -1,0 +1,299 @@
+#include "stack.h"
+
+#include "base/cli.h"
+#include "shared/base/hash.h"
+#include "shared/base/table.h"
+#include "shared/render/report.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+#include <inttypes.h>
+#include <libiberty/demangle.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct module {
+  const char *path;
+  Dwfl_Module *symbols; /* NULL if it cannot be read */
+  Elf *elf;
+  Dwarf_Addr bias;
+};
+
+struct named_address {
+  const struct module *module;
+  uint64_t address;
+  struct stack stack;
+};
+
+static struct arena arena;
+static struct table modules;
+static struct table addresses;
+
+static int module_order(const void *left, const void *right) {
+  return strcmp(((const struct module *)left)->path, ((const struct module *)right)->path);
+}
+
+static int address_order(const void *left, const void *right) {
+  const struct named_address *a = left;
+  const struct named_address *b = right;
+  return a->module != b->module || a->address != b->address;
+}
+
+static const struct module *module_at(const char *path) {
+  static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo};
+  struct module module = {.path = path};
+  const struct module *known = table_find(&modules, hash_string(0, path), &module, module_order);
+  if (known)
+    return known;
+  /* Or libdw would fetch debug information from the network. Trials keep as many variables. */
+  if (getenv("DEBUGINFOD_URLS"))
+    setenv("DEBUGINFOD_URLS", "", true);
+  module.path = arena_string(&arena, path);
+  Dwfl *session = dwfl_begin(&callbacks);
+  module.symbols = dwfl_report_elf(session, module.path, path, -1, 0, true);
+  dwfl_report_end(session, NULL, NULL);
+  module.elf = module.symbols ? dwfl_module_getelf(module.symbols, &module.bias) : NULL;
+  return table_add(&modules, &arena, hash_string(0, path), &module, sizeof module);
+}
+
+/* Whether a file's name, or a function's, starts with one of these. */
+static bool is_named(const char *path, const char *names) {
+  struct span list = span_of(names);
+  for (struct span name; span_next_item(&list, &name);)
+    if (strncmp(basename(path), name.begin, span_length(name)) == 0)
+      return true;
+  return false;
+}
+
+/* Without a clone's suffix, a symbol's version, or any parameters. */
+static const char *short_name(const char *symbol) {
+  char *plain = arena_copy(&arena, symbol, strcspn(symbol + !!*symbol, ".@") + !!*symbol);
+  char *name = cplus_demangle_v3(plain, DMGL_NO_OPTS);
+  if (!name)
+    return plain;
+  char *end = name;
+  int depth = 0;
+  bool in_operator = false;
+  for (const char *at = name; *at; at++) {
+    in_operator |= !depth && strncmp(at, "operator", strlen("operator")) == 0;
+    depth += !in_operator && *at == '<';
+    if (!depth)
+      *end++ = *at;
+    depth -= depth && *at == '>';
+  }
+  plain = arena_copy(&arena, name, (size_t)(end - name));
+  free(name);
+  return plain;
+}
+
+static void push(struct stack *stack, struct frame frame) {
+  stack->frames = make_room(stack->frames, stack->count, sizeof frame);
+  stack->frames[stack->count++] = frame;
+}
+
+static const char *text_of(Dwarf_Die *entry, unsigned name) {
+  return dwarf_formstring(dwarf_attr_integrate(entry, name, &(Dwarf_Attribute){0}));
+}
+
+static Dwarf_Word number_of(Dwarf_Die *entry, unsigned name) {
+  Dwarf_Word number = 0;
+  dwarf_formudata(dwarf_attr(entry, name, &(Dwarf_Attribute){0}), &number);
+  return number;
+}
+
+static void set_place(struct frame *frame, Dwarf_Die *unit, const char *file, int line) {
+  const char *folder = file && *file != '/' ? text_of(unit, DW_AT_comp_dir) : NULL;
+  frame->file = folder ? ARENA_JOIN(&arena, folder, "/", file) : file ? file : "";
+  frame->line = line;
+  bool is_system_header = strstr(frame->file, "/usr/include/");
+  frame->is_system =
+      is_named(frame->module, "libc.so,libm.so,ld-linux,libstdc++,libgcc_s,libjemalloc") ||
+      strstr(frame->file, "/include/c++/") || (is_system_header && strstr(frame->file, "/bits/"));
+}
+
+/* Adds the functions that were inlined at this address, and moves `frame` out to their caller. */
+static void add_inlined(struct stack *stack, struct frame *frame, Dwarf_Die *unit, Dwarf_Die *scope,
+                        Dwarf_Addr address) {
+  Dwarf_Die child;
+  for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
+    int tag = dwarf_tag(&child);
+    bool holds = dwarf_haspc(&child, address) > 0;
+    /* A lambda's code is described inside its function's, and is not within it. */
+    if (holds || tag == DW_TAG_namespace || tag == DW_TAG_subprogram || tag == DW_TAG_module ||
+        tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_lexical_block)
+      add_inlined(stack, frame, unit, &child, address);
+    if (holds)
+      break;
+  }
+  if (dwarf_tag(scope) != DW_TAG_inlined_subroutine)
+    return;
+  const char *name = text_of(scope, DW_AT_linkage_name);
+  name = name ? name : text_of(scope, DW_AT_name);
+  struct frame inlined = *frame;
+  inlined.function = short_name(name ? name : "?");
+  push(stack, inlined);
+  Dwarf_Files *files = NULL;
+  dwarf_getsrcfiles(unit, &files, NULL);
+  set_place(frame, unit, dwarf_filesrc(files, number_of(scope, DW_AT_call_file), NULL, NULL),
+            (int)number_of(scope, DW_AT_call_line));
+}
+
+static struct stack name_address(const struct module *module, uint64_t address) {
+  struct stack stack = {0};
+  struct frame frame = {.module = module->path, .address = address};
+  set_place(&frame, NULL, NULL, 0);
+  Dwarf_Addr at = address + module->bias;
+  GElf_Sym entry;
+  GElf_Off offset;
+  const char *symbol =
+      module->elf ? dwfl_module_addrinfo(module->symbols, at, &offset, &entry, NULL, NULL, NULL)
+                  : NULL;
+  char number[32];
+  snprintf(number, sizeof number, "+0x%" PRIx64, address);
+  frame.function = symbol && offset < entry.st_size
+                       ? short_name(symbol)
+                       : ARENA_JOIN(&arena, basename(module->path), number);
+  /* libc's lines say little, and take longer to unpack than many a sweep to run. */
+  Dwarf_Addr bias;
+  Dwarf_Die *unit = module->elf && !is_named(module->path, "libc.so,ld-linux")
+                        ? dwfl_module_addrdie(module->symbols, at, &bias)
+                        : NULL;
+  Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, at - bias) : NULL;
+  if (line && dwarf_haspc(unit, at - bias) > 0 && dwarf_lineno(line, &frame.line) == 0) {
+    set_place(&frame, unit, dwarf_linesrc(line, NULL, NULL), frame.line);
+    add_inlined(&stack, &frame, unit, unit, at - bias);
+  }
+  push(&stack, frame);
+  return stack;
+}
+
+static void pass_sanitizer(struct stack *stack) {
+  bool in_program = false;
+  for (size_t i = 0; i < stack->count; i++)
+    in_program |= !stack->frames[i].is_system;
+  stack->is_in_sanitizer |= !in_program;
+}
+
+void stack_add(struct stack *stack, const char *module, uint64_t address) {
+  if (is_named(module, "libasan.so,liblsan.so,libtsan.so,libubsan.so")) {
+    pass_sanitizer(stack);
+    return;
+  }
+  if ((stack->count && strcmp(stack->frames[stack->count - 1].function, "main") == 0) ||
+      is_named(module, "libinstr.so,libinstr-"))
+    return;
+  struct named_address key = {module_at(module), address, {0}};
+  uint64_t hash = hash_string(address, module);
+  const struct named_address *named = table_find(&addresses, hash, &key, address_order);
+  if (!named) {
+    key.stack = name_address(key.module, address);
+    named = table_add(&addresses, &arena, hash, &key, sizeof key);
+  }
+  for (size_t i = 0; i < named->stack.count; i++)
+    if (is_named(named->stack.frames[i].function,
+                 "__asan,__lsan,__tsan,__ubsan,__sanitizer,__interceptor_"))
+      pass_sanitizer(stack);
+    else if (!is_named(named->stack.frames[i].function, "__instr_"))
+      push(stack, named->stack.frames[i]);
+}
+
+static uint64_t address_of_offset(const struct module *module, uint64_t offset) {
+  GElf_Phdr segment;
+  for (int i = 0; module->elf && gelf_getphdr(module->elf, i, &segment); i++)
+    if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz)
+      return offset - segment.p_offset + segment.p_vaddr;
+  return offset;
+}
+
+/* A line is START-END MODE OFFSET DEVICE INODE PATH. */
+static void add_mapped(struct stack *stack, uint64_t address, const char *maps) {
+  for (const char *line = maps, *next; (next = strchr(line, '\n')); line = next + 1) {
+    char *rest;
+    uint64_t start = strtoull(line, &rest, 16);
+    if (address < start || *rest != '-' || address >= strtoull(rest + 1, &rest, 16))
+      continue;
+    const char *name = memchr(rest, '/', (size_t)(next - rest));
+    if (!name)
+      return;
+    uint64_t offset = strtoull(rest + strlen(" r-xp "), NULL, 16) + address - start;
+    char *path = format_text("%.*s", (int)(next - name), name);
+    stack_add(stack, path, address_of_offset(module_at(path), offset));
+    free(path);
+    return;
+  }
+}
+
+struct stack stack_in_process(const uint64_t *addresses, size_t count, const char *maps) {
+  struct stack stack = {0};
+  for (size_t i = 0; i < count; i++)
+    add_mapped(&stack, addresses[i], maps);
+  return stack;
+}
+
+void stack_free(struct stack *stack) {
+  free(stack->frames);
+  *stack = (struct stack){0};
+}
+
+struct stack stack_copy(struct stack stack) {
+  struct stack copy = {0};
+  for (size_t i = 0; i < stack.count; i++)
+    push(&copy, stack.frames[i]);
+  return copy;
+}
+
+struct stack own_frames(struct stack stack) {
+  for (size_t i = 0; i < stack.count; i++)
+    if (!stack.frames[i].is_system)
+      return (struct stack){.frames = stack.frames + i, .count = stack.count - i};
+  return stack;
+}
+
+bool stack_has(struct stack stack, const char *function) {
+  for (size_t i = 0; i < stack.count; i++)
+    if (strcmp(stack.frames[i].function, function) == 0)
+      return true;
+  return false;
+}
+
+bool is_same_frame(const struct frame *a, const struct frame *b) {
+  return a->module == b->module && a->address == b->address;
+}
+
+char *describe_stack(struct stack stack, size_t most_frames) {
+  struct text text;
+  FILE *out = text_open(&text);
+  char *here = getcwd(NULL, 0);
+  /* How libc started the thread is of no interest. */
+  while (stack.count > 1 && stack.frames[stack.count - 1].is_system &&
+         !own_frames(stack).frames->is_system)
+    stack.count--;
+  for (size_t i = 0; i < stack.count && i < most_frames; i++) {
+    const struct frame *frame = &stack.frames[i];
+    fprintf(out, "%s%s", i ? " < " : "", frame->function);
+    if (*frame->file)
+      fprintf(out, " (%s:%d)", path_below(frame->file, here), frame->line);
+  }
+  free(here);
+  return text_close(&text);
+}
+
+void json_stack(struct json *object, const char *key, struct stack stack) {
+  struct json list = JSON_LIST(json_item(object, key));
+  for (size_t i = 0; i < stack.count; i++) {
+    struct json frame = JSON_OBJECT(json_item(&list, NULL));
+    json_text(&frame, "function", stack.frames[i].function);
+    json_text(&frame, "file", stack.frames[i].file);
+    json_whole(&frame, "line", stack.frames[i].line);
+    json_end(&frame);
+  }
+  json_end(&list);
+}
+
+void json_command(struct json *object, const char *key, char **command) {
+  struct json list = JSON_LIST(json_item(object, key));
+  for (; command && *command; command++)
+    json_text(&list, NULL, *command);
+  json_end(&list);
+}
