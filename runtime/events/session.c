@@ -1,6 +1,5 @@
 /* Starting and ending statev, and the names that it has met. */
 #include "shared/spec/regex.h"
-#include "shared/spec/regex_limits.h"
 #include "events/events.h"
 #include "os/environment.h"
 #include "process/module.h"
@@ -134,9 +133,7 @@ static void begin(const char *prefix, const char *filter, bool from_environment)
     filter = chosen_filter ? chosen_filter : filter ? filter : "";
     const char *problem = regex_problem(filter);
     if (problem) {
-      WARN("the statev filter '", filter,
-           regex_excess(filter) ? "' is refused: " : "' is not a valid regular expression: ",
-           problem, "; keeping all events");
+      WARN("the statev filter '", filter, "' is refused: ", problem, "; keeping all events");
       filter = "";
     }
     events->prefix = absolute(prefix);

@@ -8,14 +8,6 @@
 
 #include <string.h>
 
-/* glibc's regexec needs exponential time for back references. Fuzzing those would only test it. */
-static bool has_back_reference(struct span text) {
-  for (const char *at = text.begin; at + 1 < text.end; at++)
-    if (at[0] == '\\' && is_digit(at[1]))
-      return true;
-  return false;
-}
-
 static bool matches(const struct pattern *pattern, const char *name) {
   bool matched = pattern_matches(pattern, name);
   return matched;
@@ -75,9 +67,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   struct arena arena = {0};
   if (span_length(text))
     check_literal(arena_copy(&arena, text.begin, span_length(text)), &arena);
-  if (!has_back_reference(text))
-    for (struct span item; span_next_item(&text, &item);)
-      parse_every_way(item, &arena);
+  for (struct span item; span_next_item(&text, &item);)
+    parse_every_way(item, &arena);
   arena_free(&arena);
   return 0;
 }

@@ -29,7 +29,9 @@ int main(void) {
       "{2,}",        "{",       "}",       "[ab]", "[^a]",  "[",     "]",   "-",     "[a-c]",
       "[[:alpha:]]", "[[.a.]]", "[[=b=]]", "\\w",  "\\W",   "\\s",   "\\.", "\\"};
   static const char *const anchors[] = {"", "", "", "", "^", "$", "\\b", "\\<", "\\>"};
-  static const char *const references[] = {"(a|b)\\1", "(.*)_\\1", "(.)(.)\\2(\\1|_)+"};
+  // Back references, and loops that must forget the positions that they have reached.
+  static const char *const rare[] = {"(a|b)\\1",      "(.*)_\\1",    "(.)(.)\\2(\\1|_)+",
+                                     "((a*b?){2}_)*", "((.+){3}b)+", "((a+|b){1,2}.)*"};
   static const char *const letters[] = {"a", "a", "b", "b", "_", " ", "-", "]", "."};
   long valid = 0;
   long matches = 0;
@@ -39,7 +41,7 @@ int main(void) {
     join_random(body, sizeof body, pieces, sizeof pieces / sizeof *pieces, 7);
     // glibc misjudges anchors within repeats, so they come only at the ends.
     const char *start = PICK(anchors);
-    snprintf(expression, sizeof expression, "%s%s%s", start, turn % 100 ? body : PICK(references),
+    snprintf(expression, sizeof expression, "%s%s%s", start, turn % 100 ? body : PICK(rare),
              PICK(anchors));
     regex_t oracle;
     const char *problem = regex_problem(expression);

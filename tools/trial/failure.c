@@ -1,10 +1,13 @@
 #include "failure.h"
 
 #include "base/cli.h"
-#include "shared/spec/regex_limits.h"
 
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { SHELL_SIGNAL_BASE = 128, DEFAULT_REPEATS = 2 };
 
@@ -29,10 +32,35 @@ static void choose_outcome(struct failure *failure, struct outcome outcome) {
   failure->outcome = outcome;
 }
 
+/* regcomp can take minutes and gigabytes over a short expression, or overflow the stack. So a child
+   tries it first, under limits. A fault of syntax is left for the caller to find. */
+static bool compiles_within_limits(const char *expression) {
+  /* If SIGCHLD were ignored, the child's status would be lost. */
+  sighandler_t previous = signal(SIGCHLD, SIG_DFL);
+  pid_t child = fork();
+  if (child == 0) {
+    /* These fail only where the limit is lower already. */
+    setrlimit(RLIMIT_CPU, &(struct rlimit){1, 1});
+    setrlimit(RLIMIT_AS, &(struct rlimit){256 << 20, 256 << 20});
+    /* A crash here is an answer, so it must leave no core dump and no message from libc. */
+    prctl(PR_SET_DUMPABLE, 0);
+    close(STDERR_FILENO);
+    regex_t compiled;
+    _exit(regcomp(&compiled, expression, REG_EXTENDED) == REG_ESPACE);
+  }
+  int status;
+  if (child < 0 || waitpid(child, &status, 0) < 0)
+    die("cannot try --match in a child process: %m");
+  signal(SIGCHLD, previous);
+  return status == 0;
+}
+
 static void choose_output(struct failure *failure) {
-  const char *excess = regex_excess(optarg);
-  if (excess)
-    die("bad --match '%s': %s", optarg, excess);
+  if (!compiles_within_limits(optarg))
+    die("bad --match '%s': the regular expression is too large: the limit to compile it is 1 "
+        "second "
+        "and 256 MB; remove nested or long repeats",
+        optarg);
   int status = regcomp(&failure->output, optarg, REG_EXTENDED);
   char problem[128];
   if (status != 0 && regerror(status, &failure->output, problem, sizeof problem))

@@ -2,7 +2,6 @@
 
 #include "shared/base/c_locale.h"
 #include "shared/spec/regex.h"
-#include "shared/spec/regex_limits.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -48,12 +47,22 @@ static size_t operator_length(const char *text, const char *at) {
   return 0;
 }
 
+/* What follows the glob's bracket expression at `open`, or NULL if it is not closed. */
+static const char *end_of_brackets(const char *open) {
+  const char *at = open + 1 + (open[1] == '!' || open[1] == '^');
+  for (at += *at == ']'; *at && *at != ']'; at++) {
+    const char *close = at[0] == '[' && at[1] && strchr(":.=", at[1]) ? strchr(at, ']') : NULL;
+    at = close && close[-1] == at[1] ? close : at;
+  }
+  return *at ? at + 1 : NULL;
+}
+
 /* The length of the operator name, escape, bracket expression or character at `at`. */
 static size_t token_length(const char *text, const char *at) {
   size_t length = operator_length(text, at);
   if (length)
     return length;
-  const char *end = *at == '[' ? end_of_brackets(at, "!^") : NULL;
+  const char *end = *at == '[' ? end_of_brackets(at) : NULL;
   return end ? (size_t)(end - at) : *at == '\\' && at[1] ? 2 : 1;
 }
 

@@ -3,19 +3,36 @@
 #include "shared/spec/regex.h"
 
 #include "shared/base/span.h"
-#include "shared/spec/regex_limits.h"
 
 #include <string.h>
 
 enum { MOST_REPEATS = 32767, ENDLESS = MOST_REPEATS + 2, GROUPS_WITH_NUMBERS = 9 };
 
+/* DEEPEST bounds the stack, and MOST_WORK the time. See work_of_branches for the unit. */
+enum { DEEPEST = 32, MOST_WORK = 100000 };
+
 #define INVALID "the regular expression is not valid"
+#define TOO_DEEP                                                                                   \
+  "the regular expression is too deep: the limit is 32 levels of parentheses, and 32 of repeats"
+#define TOO_LARGE                                                                                  \
+  "the regular expression is too large: the limit is 100000 characters, with its counted repeats " \
+  "and back references multiplied out"
+
+/* A loop is a * or a +. An inner loop runs again on each turn of the outer one, which would take
+   time exponential in their depth. So the loops of one nest remember the positions that they have
+   reached, and do not go on from any of them twice. */
+struct nest {
+  size_t count;
+  const char **ends; /* of each loop in the expression */
+  uint64_t *reached; /* a set for each */
+};
 
 struct search {
   const char *text;
   size_t length;
   size_t words; /* in a set of positions */
   const char *problem;
+  struct nest *nest; /* NULL outside a loop */
   /* For back references, by number less one: where each group opens, and what it now holds. */
   const char *referenced[GROUPS_WITH_NUMBERS];
   struct span captured[GROUPS_WITH_NUMBERS];
@@ -147,21 +164,20 @@ static bool takes_character(struct search *search, const char *atom, char c) {
   return found;
 }
 
-/* NOLINTBEGIN(misc-no-recursion): regex_excess limits the depth */
-
 static const char *end_of_atom(struct search *search, const char *at) {
-  bool ignored;
-  if (*at == '[')
-    return try_brackets(search, at, 0, &ignored);
-  if (*at == '\\' && !at[1])
-    search->problem = INVALID;
-  if (*at != '(')
-    return at + 1 + (*at == '\\' && at[1]);
-  for (at++; *at && *at != ')';)
-    at = end_of_atom(search, at);
-  if (!*at)
+  int depth = 0;
+  do {
+    bool ignored;
+    depth += *at == '(' ? 1 : *at == ')' && depth ? -1 : 0;
+    if (depth > DEEPEST)
+      search->problem = TOO_DEEP;
+    if (*at == '\\' && !at[1])
+      search->problem = INVALID;
+    at = *at == '[' ? try_brackets(search, at, 0, &ignored) : at + 1 + (*at == '\\' && at[1]);
+  } while (depth && *at);
+  if (depth)
     search->problem = "the regular expression has a ( with no )";
-  return at + (*at != '\0');
+  return at;
 }
 
 struct repeat {
@@ -202,6 +218,33 @@ static const char *end_of_piece(struct search *search, const char *atom) {
   return at;
 }
 
+/* A piece is an atom and its repeats, of which the last is the outermost. This takes that one off
+   the piece, or returns false if there is none. */
+static bool cut_repeat(struct search *search, struct span *piece, struct repeat *repeat) {
+  const char *end = piece->end;
+  for (const char *at = end_of_atom(search, piece->begin); at < end;) {
+    piece->end = at;
+    *repeat = read_repeat(search, &at);
+  }
+  return piece->end != end;
+}
+
+static bool is_loop(struct repeat repeat) { return repeat.least <= 1 && repeat.most == ENDLESS; }
+
+/* Escaped characters and those in brackets count too, so this is only an upper bound. */
+static size_t count_signs(struct span text, const char *signs) {
+  size_t count = 0;
+  for (const char *at = text.begin; at < text.end; at++)
+    for (const char *sign = signs; *sign; sign++)
+      count += *at == *sign;
+  return count;
+}
+
+/* NOLINTBEGIN(misc-no-recursion): DEEPEST limits the depth */
+
+/* Each match_ function adds to `to` the positions that it can reach from those in `from`. */
+static void match_piece(struct search *search, struct span piece, const uint64_t *from,
+                        uint64_t *to);
 static void match_branches(struct search *search, struct span all, const uint64_t *from,
                            uint64_t *to);
 
@@ -227,31 +270,65 @@ static void match_atom(struct search *search, struct span atom, const uint64_t *
   }
 }
 
-/* An atom and its repeats, of which the last is the outermost. Like the others, it adds to `to`. */
-static void match_piece(struct search *search, struct span piece, const uint64_t *from,
-                        uint64_t *to) {
-  struct span inner = {piece.begin, end_of_atom(search, piece.begin)};
-  if (inner.end == piece.end) {
-    match_atom(search, piece, from, to);
-    return;
-  }
-  struct repeat repeat;
-  for (const char *at = inner.end; repeat = read_repeat(search, &at), at < piece.end;)
-    inner.end = at;
-  NEW_SET(reached);
+/* Skips the positions in `reached`, and adds the new ones to it. */
+static void match_turns(struct search *search, struct span body, struct repeat repeat,
+                        uint64_t *reached, const uint64_t *from, uint64_t *to) {
   NEW_SET(latest);
+  NEW_SET(next);
   memcpy(latest, from, sizeof latest);
-  for (size_t turns = 0; !is_empty(search, latest); turns++) {
+  for (size_t turns = 0;; turns++) {
     for (size_t i = 0; turns >= repeat.least && i < search->words; i++) {
       latest[i] &= ~reached[i];
       reached[i] |= latest[i];
       to[i] |= latest[i];
     }
-    NEW_SET(next);
-    if (turns != repeat.most || repeat.most == ENDLESS)
-      match_piece(search, inner, latest, next);
+    if (is_empty(search, latest) || (turns == repeat.most && repeat.most != ENDLESS))
+      return;
+    memset(next, 0, sizeof next);
+    match_piece(search, body, latest, next);
+    /* If a mandatory turn changes nothing, neither will the others. */
+    if (turns < repeat.least && memcmp(latest, next, sizeof latest) == 0)
+      turns = repeat.least - 1;
     memcpy(latest, next, sizeof latest);
   }
+}
+
+static uint64_t *reached_by_loop(const struct search *search, struct span loop) {
+  struct nest *nest = search->nest;
+  size_t i = 0;
+  while (i < nest->count && nest->ends[i] != loop.end)
+    i++;
+  uint64_t *reached = nest->reached + i * search->words;
+  if (i == nest->count) {
+    nest->ends[nest->count++] = loop.end;
+    memset(reached, 0, search->words * sizeof *reached);
+  }
+  return reached;
+}
+
+static void match_piece(struct search *search, struct span piece, const uint64_t *from,
+                        uint64_t *to) {
+  struct nest *outer = search->nest;
+  struct span body = piece;
+  struct repeat repeat = {0};
+  if (!cut_repeat(search, &body, &repeat)) {
+    match_atom(search, piece, from, to);
+  } else if (!is_loop(repeat)) {
+    /* What may follow a position depends on the turn, so inner loops must forget between turns. */
+    search->nest = repeat.most > 1 ? NULL : outer;
+    NEW_SET(reached);
+    match_turns(search, body, repeat, reached, from, to);
+  } else if (outer) {
+    match_turns(search, body, repeat, reached_by_loop(search, piece), from, to);
+  } else {
+    size_t most_loops = 1 + count_signs(body, "*+{");
+    const char *ends[most_loops];
+    uint64_t reached[most_loops * search->words];
+    struct nest nest = {0, ends, reached};
+    search->nest = &nest;
+    match_turns(search, body, repeat, reached_by_loop(search, piece), from, to);
+  }
+  search->nest = outer;
 }
 
 static int referenced_group(const struct search *search, const char *atom) {
@@ -268,6 +345,9 @@ static void match_branch(struct search *search, struct span rest, const uint64_t
 static void match_with_capture(struct search *search, struct span rest, const uint64_t *from,
                                uint64_t *to) {
   struct span group = {rest.begin, end_of_atom(search, rest.begin)};
+  /* A position that led nowhere with one text may lead on with another. */
+  struct nest *outer = search->nest;
+  search->nest = NULL;
   FOR_EACH_POSITION(start, from) {
     NEW_SET(one);
     NEW_SET(ends);
@@ -281,6 +361,7 @@ static void match_with_capture(struct search *search, struct span rest, const ui
       match_branch(search, (struct span){group.end, rest.end}, one, to);
     }
   }
+  search->nest = outer;
 }
 
 static void match_branch(struct search *search, struct span rest, const uint64_t *from,
@@ -345,12 +426,100 @@ static void check(struct search *search, struct span rest, struct groups *groups
   }
 }
 
+/* On a name of a few hundred bytes, a repeat stops after about MOST_TURNS whatever its count. From
+   a single position, it reaches about WIDEST others on average. */
+enum { MOST_TURNS = 256, WIDEST = 64 };
+
+/* How the matcher comes to a part of the expression. */
+struct visits {
+  uint64_t passes; /* over the text */
+  /* A pass brings all its positions as one set, and this is 0. Or else it brings them one by one,
+     and each has led to this many by the time that it arrives. */
+  uint64_t width;
+  bool in_nest;
+  int repeats; /* around the part */
+};
+
+static uint64_t at_most(uint64_t number, uint64_t most) { return number < most ? number : most; }
+
+/* How many positions the piece may lead to from `width` of them. The loops of a nest add none,
+   since they give each position only once. */
+static uint64_t width_after(struct span piece, uint64_t width, bool in_nest) {
+  uint64_t choices = count_signs(piece, in_nest ? "{" : "{*+") ? WIDEST : count_signs(piece, "?|");
+  return at_most(width * (choices + 1), WIDEST);
+}
+
+static uint64_t work_of_branches(struct search *search, struct span rest, struct visits outer);
+
+static uint64_t work_of_piece(struct search *search, struct span piece, struct visits visits) {
+  /* Stopping here keeps the products below from overflowing. */
+  if (visits.passes > MOST_WORK)
+    return visits.passes;
+  uint64_t work = visits.passes * span_length(piece);
+  struct repeat repeat = {0};
+  if (!cut_repeat(search, &piece, &repeat)) {
+    struct span inside = {piece.begin + 1, piece.end - 1};
+    /* To try an atom on one more position costs less than to read it again. */
+    return work + (*piece.begin == '(' ? work_of_branches(search, inside, visits)
+                                       : work * visits.width / 2);
+  }
+  if (++visits.repeats > DEEPEST) {
+    search->problem = TOO_DEEP;
+    return 0;
+  }
+  if (is_loop(repeat) && !visits.in_nest) {
+    /* Each loop looks for its set among those of the nest. */
+    uint64_t loops = at_most(count_signs(piece, "*+{"), MOST_WORK);
+    work += visits.passes * loops * loops;
+  }
+  if (repeat.most > 1 && !(is_loop(repeat) && visits.in_nest)) {
+    /* The optional turns of one visit take each position only once between them. */
+    uint64_t optional = repeat.most - repeat.least;
+    uint64_t mandatory = is_loop(repeat) ? 0 : at_most(repeat.least, MOST_TURNS);
+    visits.passes *= mandatory + at_most(optional, visits.width ? WIDEST : 1);
+    visits.width = optional > 1 ? 1 : width_after(piece, visits.width, false);
+    visits.in_nest = is_loop(repeat);
+  }
+  return work + work_of_piece(search, piece, visits);
+}
+
+/* Estimates the time to match a valid expression against the worst text. The unit is to read one
+   byte of the expression for each position in the text. */
+static uint64_t work_of_branches(struct search *search, struct span rest, struct visits outer) {
+  uint64_t work = 0;
+  for (struct visits visits = outer; span_length(rest) && work <= MOST_WORK;) {
+    if (*rest.begin == '|') {
+      rest.begin++;
+      work += outer.passes;
+      visits = outer;
+      continue;
+    }
+    struct span piece = {rest.begin, end_of_piece(search, rest.begin)};
+    rest.begin = piece.end;
+    if (referenced_group(search, piece.begin) < 0) {
+      work += work_of_piece(search, piece, visits);
+      visits.width = width_after(piece, visits.width, visits.in_nest);
+    } else {
+      /* match_with_capture tries each start of the group, and then each end. */
+      visits.passes *= visits.width ? visits.width : 1;
+      visits.width = 1;
+      visits.in_nest = false;
+      work += work_of_piece(search, piece, visits);
+      visits.passes *= width_after(piece, 1, false);
+    }
+  }
+  return work;
+}
+
 /* NOLINTEND(misc-no-recursion) */
 
 const char *regex_problem(const char *expression) {
-  struct search search = {.problem = regex_excess(expression)};
+  struct search search = {0};
   check(&search, span_of(expression), &(struct groups){0}, 0);
-  return search.problem;
+  if (search.problem)
+    return search.problem;
+  uint64_t work = work_of_branches(&search, span_of(expression), (struct visits){.passes = 1});
+  return search.problem ? search.problem : work > MOST_WORK ? TOO_LARGE : NULL;
 }
 
 bool regex_matches(const char *expression, const char *text, bool whole) {

@@ -5,7 +5,8 @@
 
 #include <stdbool.h>
 
-/* A sentence that says what is wrong with the expression, or NULL. */
+/* A sentence that says what is wrong with the expression, or NULL. An expression is also refused
+   if it would take too much stack, or could be slow on a text of a few hundred bytes. */
 const char *regex_problem(const char *expression);
 
 /* Whether a valid expression matches all of the text, or else any part of it. */
