@@ -45,7 +45,8 @@ endif
 BUILD_PACKAGES := gcc g++ binutils $(PLUGIN_PACKAGE) libjansson-dev libsqlite3-dev zlib1g-dev \
   libdw-dev
 TEST_PACKAGES := dejagnu git jq gdb valgrind lld procps bsdutils locales sqlite3 time gcc-11 \
-  llvm-14-dev uftrace libcap2-bin duktape-dev nlohmann-json3-dev libstb-dev libjemalloc2
+  llvm-14-dev uftrace libcap2-bin duktape-dev nlohmann-json3-dev libstb-dev libjemalloc2 \
+  strace clang-14
 
 WARNINGS := -Wall -Wextra $(WERROR)
 C_OPTIONS := -std=c11 -D_GNU_SOURCE -Iruntime -Iruntime/include -Itools -DINSTR_VERSION='"$(VERSION)"'

@@ -3,7 +3,7 @@
 #include "gcc/fortran.h"
 #include "gcc/names.h"
 
-bool is_library_stand_in(tree function) {
+bool is_library_inline(tree function) {
   return DECL_EXTERNAL(function) && place_of(location_of(function)).in_system_header;
 }
 
@@ -65,7 +65,7 @@ const char *why_inexact(tree function) {
     return "it is constexpr, so GCC may evaluate calls while compiling";
   if (fndecl_built_in_p(function) || DECL_IS_REPLACEABLE_OPERATOR(function))
     return "GCC has it built in, and may add or drop calls";
-  if (is_library_stand_in(function) ||
+  if (is_library_inline(function) ||
       (DECL_EXTERNAL(function) && has_attribute(function, "gnu_inline") &&
        !has_attribute(function, "always_inline")))
     return "calls that are not inlined go to another definition";

@@ -13,6 +13,6 @@ inline bool is_undecided(tree function) {
 }
 
 // Such a body is used only where it is inlined. Other calls go to a library.
-bool is_library_stand_in(tree function);
+bool is_library_inline(tree function);
 
 #endif

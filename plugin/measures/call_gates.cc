@@ -12,10 +12,10 @@
 // A later declaration in the user's file hides where the first one was.
 #define SYSTEM_MARK "instr system"
 
-// What a stand-in calls depends on -O, so those calls are not the program's.
+// What a library's inline copy calls depends on -O, so those calls are not the program's.
 static match weakest_call_match(tree caller) {
-  if (!gate_measure.acts_while_parsing() || why_untouchable(caller) ||
-      is_library_stand_in(caller) || why_excluded(caller))
+  if (!gate_measure.acts_while_parsing() || why_untouchable(caller) || is_library_inline(caller) ||
+      why_excluded(caller))
     return match::none;
   return weakest_match(caller);
 }

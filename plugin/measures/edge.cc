@@ -13,11 +13,11 @@
 #include "select.h"
 #include "unmatched.h"
 
-// What a stand-in calls depends on -O. What GCC adds after the records are written is not the
-// program's.
+// What a library's inline copy calls depends on -O. What GCC adds after the records are written is
+// not the program's.
 static bool may_be_caller(tree function) {
   return symtab->state <= CONSTRUCTION && !why_untouchable(function) && !why_excluded(function) &&
-         !is_library_stand_in(function);
+         !is_library_inline(function);
 }
 
 // instr's own hooks are generated too. The file of a mere declaration says nothing.

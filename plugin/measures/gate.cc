@@ -238,7 +238,7 @@ static struct : measure {
 
   choice choose(tree function, match asked) const override {
     // An exact name gates the calls to it instead.
-    if (is_library_stand_in(function))
+    if (is_library_inline(function))
       return {match::wildcard, "its real definition is in a library"};
     if (is_placement_new(function))
       return {match::wildcard, "it is placement new, which cannot fail"};

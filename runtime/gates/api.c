@@ -57,7 +57,7 @@ EXPORTED void instr_counter_add(const char *name, int64_t skip, int64_t count) {
   struct arena scratch = {0};
   struct parse_error error;
   if (!counters_add(span_of(ARENA_JOIN(&scratch, name, sink_string(&numbers))), ORIGIN_PROGRAM,
-                    &error))
+                    NULL, &error))
     WARN("instr_counter_add ignores '", name, "': ", error.message);
   arena_free(&scratch);
   notice_program_calls();

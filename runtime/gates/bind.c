@@ -173,7 +173,7 @@ static void read_compiled_settings(struct module *module) {
   struct parse_error error;
   for (struct record record; record_next(&rest, &record);) {
     if (record_kind(&record) == RECORD_COUNTER)
-      counters_add(span_of(record.fields[RECORD_NAME]), ORIGIN_COMPILED, &error);
+      counters_add(span_of(record.fields[RECORD_NAME]), ORIGIN_COMPILED, NULL, &error);
     else if (record_kind(&record) == RECORD_RETURN)
       counters_add_return(span_of(record.fields[RECORD_NAME]), ORIGIN_COMPILED, &error);
   }

@@ -52,6 +52,12 @@ static void set_spec(struct counter *counter, const struct counter_spec *spec, e
   }
 }
 
+static struct tracer *own_tracer(void) {
+  if (!gates->tracer)
+    tracer_start(gates->tracer = permanent_allocate(sizeof *gates->tracer), 0, false);
+  return gates->tracer;
+}
+
 /* Gives the rule's counter any key that the rule names. */
 static struct counter *counter_for(struct hit_rule *rule, struct span text,
                                    struct parse_error *error) {
@@ -63,51 +69,52 @@ static struct counter *counter_for(struct hit_rule *rule, struct span text,
   }
   counter->key = scope->key ? scope->key : counter->key;
   process->keeps_contexts |= scope->key != NULL;
-  rule->processes = (struct selection){true, -1};
-  if (scope->process && !gates->tracer)
-    tracer_start(gates->tracer = permanent_allocate(sizeof *gates->tracer), 0);
-  if (scope->process && !tracer_select(gates->tracer, scope->process, &rule->processes)) {
-    parse_fail(error, text.begin, "it names no process; use the whole line that bisect printed");
+  rule->processes = EVERY_PROCESS;
+  if (scope->process && !tracer_select(own_tracer(), scope->process, &rule->processes)) {
+    parse_fail(error, text.begin,
+               "it names no process; use the whole line that bisect or sweep printed");
     return NULL;
   }
   return counter;
 }
 
 /* The config is that of the last item, so that the report has a row for it. */
-static struct counter *add_spec(struct span text, enum origin origin, struct parse_error *error) {
+bool counters_add(struct span text, enum origin origin, const char *selector,
+                  struct parse_error *error) {
   struct hit_rule rule = {0};
   if (!counter_spec_parse(&rule.hits, text, permanent_arena(), error))
-    return NULL;
+    return false;
+  rule.hits.scope.process = rule.hits.scope.process ? rule.hits.scope.process : selector;
   bool narrows = is_narrowed(&rule.hits.scope);
-  if (narrows && origin != ORIGIN_ENVIRONMENT) {
-    parse_fail(error, text.begin, "only INSTR_COUNTER can name a key or a process");
-    return NULL;
-  }
+  if (narrows && origin != ORIGIN_ENVIRONMENT)
+    return parse_fail(error, text.begin, "only INSTR_COUNTER can name a key or a process");
   struct counter *counter = counter_for(&rule, text, error);
   if (!counter)
-    return NULL;
-  if (narrows && !counter->narrowed)
-    counter->unnarrowed = newest_config(counter) ? &newest_config(counter)->spec : NULL;
-  rule.next = counter->narrowed;
-  if (origin == ORIGIN_ENVIRONMENT)
-    counter->narrowed =
-        narrows ? memcpy(permanent_allocate(sizeof rule), &rule, sizeof rule) : NULL;
-  set_spec(counter, &rule.hits, origin);
-  return counter;
-}
-
-bool counters_add(struct span text, enum origin origin, struct parse_error *error) {
-  return add_spec(text, origin, error);
-}
-
-bool counters_add_traced(struct span text, struct parse_error *error) {
-  struct counter_spec spec;
-  if (!counter_spec_parse(&spec, text, permanent_arena(), error))
     return false;
-  struct counter *counter = find_or_add_counter(&spec.name);
-  gates->traced = counter;
-  gates->elsewhere = newest_config(counter) ? &newest_config(counter)->spec : NULL;
-  return add_spec(text, ORIGIN_ENVIRONMENT, error);
+  if (narrows && !counter->is_narrowed)
+    counter->unnarrowed = newest_config(counter) ? &newest_config(counter)->spec : NULL;
+  if (origin == ORIGIN_ENVIRONMENT) {
+    counter->is_narrowed = narrows;
+    rule.next = counter->narrowed;
+    /* Bisect gives a rule for each program of a trial, and every hit would walk past them all. */
+    if (!narrows)
+      counter->narrowed = NULL;
+    else if (rule.processes.has_family)
+      counter->narrowed = memcpy(permanent_allocate(sizeof rule), &rule, sizeof rule);
+  }
+  set_spec(counter, &rule.hits, origin);
+  return true;
+}
+
+bool counters_trace(struct span name, struct parse_error *error) {
+  struct pattern pattern;
+  if (!pattern_parse(&pattern, name, permanent_arena(), error))
+    return false;
+  for (struct counter *counter = gates->counters; counter; counter = counter->next)
+    if (strcmp(counter->name.text, pattern.text) == 0)
+      gates->traced = counter;
+  tracer_set_flags(own_tracer(), PROCESS_NUMBERS_HITS);
+  return true;
 }
 
 bool counters_add_return(struct span text, enum origin origin, struct parse_error *error) {
@@ -125,11 +132,13 @@ bool counters_add_return(struct span text, enum origin origin, struct parse_erro
   return true;
 }
 
-bool counters_add_action(struct span text, bool stops, struct parse_error *error) {
+bool counters_add_action(struct span text, bool stops, const char *selector,
+                         struct parse_error *error) {
   struct hit_rule *action = permanent_allocate(sizeof *action);
   struct counter_spec *hits = &action->hits;
   if (!(stops ? hit_spec_parse : counter_spec_parse)(hits, text, permanent_arena(), error))
     return false;
+  hits->scope.process = hits->scope.process ? hits->scope.process : selector;
   static const struct hit_range every_hit = {0, HIT_UNLIMITED};
   struct counter *counter = counter_for(action, text, error);
   if (!counter)

@@ -142,7 +142,7 @@ static void warn_of_unmatched_rules(void) {
 
 static void finish(void) {
   if (gates->tracer)
-    tracer_set_flags(gates->tracer, TRACE_ENDED);
+    tracer_set_flags(gates->tracer, PROCESS_EXITED);
   warn_of_unmatched_rules();
 }
 

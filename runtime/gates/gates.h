@@ -9,7 +9,7 @@
 #include "shared/base/table.h"
 #include "shared/spec/counter_spec.h"
 #include "shared/spec/return_spec.h"
-#include "trial/trace.h"
+#include "trial/tracer.h"
 
 enum { GATES_FEATURE = 0 };
 
@@ -56,8 +56,9 @@ struct counter {
   bool matched; /* some gate has had its name */
   struct counter_config *next_config;
   _Atomic(struct counter_config *) config; /* NULL until counters_apply_configs */
-  /* The next four come from the environment, and so are settled before any hit. */
+  /* The next five come from the environment, and so are settled before any hit. */
   struct hit_rule *actions;
+  bool is_narrowed;                      /* to some processes, or some values of its key */
   struct hit_rule *narrowed;             /* newest first. The first that applies is obeyed. */
   const struct counter_spec *unnarrowed; /* or else this; NULL executes all */
   const char *key;                       /* or NULL */
@@ -115,22 +116,22 @@ struct gates {
   size_t counter_count;
   struct binding *draft; /* with room for them all */
   size_t draft_capacity;
-  /* The counter that a trial is about, or NULL. In a process that INSTR_PROCESS does not mean, it
-     has no actions and obeys `elsewhere`, or executes all. */
-  const struct counter *traced;
-  const struct counter_spec *elsewhere;
-  struct tracer *tracer;
-  bool notes_details; /* INSTR_DETAILS */
+  const struct counter *traced; /* by INSTR_TRACED, or NULL */
+  struct tracer *tracer;        /* NULL unless there is that, or a rule that names a process */
+  bool notes_details;           /* INSTR_DETAILS */
 };
 
 extern HIDDEN struct gates *gates;
 
-/* counters.c. Each takes one item of a list. */
-bool counters_add(struct span text, enum origin origin, struct parse_error *error);
+/* counters.c. Each takes one item of a list. `selector` is the process that the item is for, if it
+   names none itself, or NULL. */
+bool counters_add(struct span text, enum origin origin, const char *selector,
+                  struct parse_error *error);
 bool counters_add_return(struct span text, enum origin origin, struct parse_error *error);
-bool counters_add_action(struct span text, bool stops, struct parse_error *error);
-/* Like counters_add, for the last item of INSTR_COUNTER in a trial. */
-bool counters_add_traced(struct span text, struct parse_error *error);
+bool counters_add_action(struct span text, bool stops, const char *selector,
+                         struct parse_error *error);
+/* Records the hits of the counter with this name. */
+bool counters_trace(struct span name, struct parse_error *error);
 /* Puts the specs added since the last call into force. */
 void counters_apply_configs(void);
 

@@ -2,11 +2,13 @@
 #include "os/before_libc.h"
 #include "gates/gates.h"
 #include "os/system.h"
+#include "shared/base/assertion.h"
 
 #include <errno.h>
 
 struct watched_hit {
   struct numbered_hit hit;
+  int64_t own_number; /* the process's, where INSTR_CALL has given the hit another */
   struct abi_gate *gate;
   const struct record *record;
   const struct place *place;
@@ -15,13 +17,16 @@ struct watched_hit {
 };
 
 /* Generated code calls through a stub. */
-static struct first_frame first_frame_of(const struct watched_hit *watched) {
-  return (struct first_frame){watched->caller, !watched->place};
+static struct call_site site_of(const struct watched_hit *watched) {
+  const struct place *place = watched->place;
+  uint64_t line = place ? place->line : record_number(watched->record, RECORD_LINE);
+  return (struct call_site){watched->caller, !place,
+                            hash_string(line, watched->record->fields[RECORD_NAME])};
 }
 
-static void count_stack(void *argument) {
-  const struct watched_hit *watched = argument;
-  tracer_count_stack(gates->tracer, watched->hit.number, first_frame_of(watched));
+static void count_with_stack(void *argument) {
+  struct watched_hit *watched = argument;
+  watched->hit.number = tracer_count_hit(gates->tracer, watched->own_number, site_of(watched));
 }
 
 static void note_watched_hit(void *argument) {
@@ -33,17 +38,21 @@ static void note_watched_hit(void *argument) {
       [WATCHED_CALLER] = fields[RECORD_CALLER],
       [WATCHED_FILE] = place ? place->file : fields[RECORD_FILE],
   };
+  unsigned line = place ? place->line : (unsigned)record_number(watched->record, RECORD_LINE);
   if (gates->tracer)
-    tracer_note(gates->tracer, NOTE_HIT, watched->hit.number, strings[WATCHED_FUNCTION],
-                first_frame_of(watched));
+    tracer_note(
+        gates->tracer,
+        &(struct note_request){NOTE_HIT, watched->own_number, line,
+                               .strings = {strings[WATCHED_FUNCTION], strings[WATCHED_CALLER],
+                                           strings[WATCHED_FILE], watched->hit.value}},
+        site_of(watched));
   runtime_enter();
   struct entry *entry =
       ledger_add(ENTRY_WATCHED_HIT, WATCHED_VALUE_COUNT, strings, WATCHED_STRING_COUNT);
-  entry->values[WATCHED_LINE] = place ? place->line : record_number(watched->record, RECORD_LINE);
+  entry->values[WATCHED_LINE] = line;
   entry->values[WATCHED_HIT_PLUS_ONE] = (uint64_t)watched->hit.number + 1;
   if (gates->notes_details && !watched->noted.value) {
-    struct place site = {strings[WATCHED_FUNCTION], strings[WATCHED_FILE],
-                         (unsigned)entry->values[WATCHED_LINE]};
+    struct place site = {strings[WATCHED_FUNCTION], strings[WATCHED_FILE], line};
     note_details(watched->noted = watched->hit, watched->gate, site, strings[WATCHED_CALLER]);
   }
   runtime_leave();
@@ -57,7 +66,7 @@ static const struct counter_spec *spec_for(const struct counter *counter, const 
   for (const struct hit_rule *rule = counter->narrowed; rule; rule = rule->next)
     if (applies(rule, value))
       return &rule->hits;
-  return counter->narrowed ? counter->unnarrowed : &counter->config->spec;
+  return counter->is_narrowed ? counter->unnarrowed : &counter->config->spec;
 }
 
 static unsigned take_actions(const struct counter *counter, struct watched_hit *watched) {
@@ -74,12 +83,13 @@ static unsigned take_actions(const struct counter *counter, struct watched_hit *
   return verdict;
 }
 
-/* Returns whether this process is the one to steer. */
-static bool trace_hit(struct watched_hit *watched) {
-  tracer_count_hit(gates->tracer, watched->hit.number);
-  if (gates->tracer->tells_stacks_apart)
-    call_keeping_vectors(count_stack, watched);
-  return gates->tracer->chosen;
+static void trace_hit(struct watched_hit *watched) {
+  ASSERT(gates->tracer && watched->own_number >= 0);
+  if (tracer_unwinds_hit(gates->tracer, watched->own_number))
+    call_keeping_vectors(count_with_stack, watched);
+  else
+    watched->hit.number =
+        tracer_count_hit(gates->tracer, watched->own_number, (struct call_site){0});
 }
 
 /* Each counter numbers the hit, and any one of them can skip it. */
@@ -92,11 +102,15 @@ static unsigned decide(const struct binding *binding, struct watched_hit *watche
         "", atomic_fetch_add_explicit(&counter->next_hit, 1, memory_order_relaxed)};
     if (counter->key || (gates->notes_details && counter == gates->traced))
       hit->number = number_in_sequence(counter, &hit->value);
-    bool steered = counter != gates->traced || trace_hit(watched);
-    const struct counter_spec *spec = steered ? spec_for(counter, hit->value) : gates->elsewhere;
+    watched->own_number = hit->number;
+    if (counter == gates->traced)
+      trace_hit(watched);
+    if (hit->number < 0)
+      continue;
+    const struct counter_spec *spec = spec_for(counter, hit->value);
     if (spec && !counter_spec_executes(spec, hit->number))
       verdict |= ABI_VERDICT_SKIP;
-    if (steered && counter->actions)
+    if (counter->actions)
       verdict |= take_actions(counter, watched);
   }
   return verdict;

@@ -1,4 +1,5 @@
-/* The C functions that allocate. A sanitizer's strdup does not call malloc, so it is here too. */
+/* The C functions that allocate and free. A sanitizer's strdup does not call malloc, so it is here
+ * too. */
 #include "heap/heap.h"
 
 #include <dlfcn.h>
@@ -68,31 +69,34 @@ static bool is_new(const void *block) {
   return block && differs;
 }
 
-#define FAILS(name) allocation_fails(#name, __builtin_return_address(0))
+#define CALLER __builtin_return_address(0)
+#define FAILS(name) allocation_fails(#name, CALLER)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define ALLOCATOR(type, name, parameters, arguments, bytes)                                        \
-  STAND_IN(type *, name, parameters) {                                                             \
+  HEAP_FUNCTION(type *, name, parameters) {                                                        \
     bool outermost = enter();                                                                      \
     type *block = outermost && FAILS(name) ? no_memory() : next_allocator()->name arguments;       \
     if (is_new(block))                                                                             \
-      block_made(block, bytes);                                                                    \
+      block_made(block, bytes, CALLER);                                                            \
     heap_thread.depth--;                                                                           \
     return block;                                                                                  \
   }
 
 /* With a size of zero, these free the old block. */
 #define REALLOCATOR(name, parameters, arguments, is_zero, bytes)                                   \
-  STAND_IN(void *, name, parameters) {                                                             \
+  HEAP_FUNCTION(void *, name, parameters) {                                                        \
     bool outermost = enter();                                                                      \
     bool frees = old && (is_zero);                                                                 \
-    size_t old_size = block_forget(old);                                                           \
+    uint64_t account = block_may_move(old, CALLER);                                                \
     void *block =                                                                                  \
         outermost && !frees && FAILS(name) ? no_memory() : next_allocator()->name arguments;       \
     if (is_new(block))                                                                             \
-      block_made(block, bytes);                                                                    \
-    else if (!block && !frees)                                                                     \
-      block_restore(old, old_size);                                                                \
+      block_made(block, bytes, CALLER);                                                            \
+    if (block || frees)                                                                            \
+      block_moved(old, CALLER);                                                                    \
+    else                                                                                           \
+      block_stayed(old, account);                                                                  \
     heap_thread.depth--;                                                                           \
     return block;                                                                                  \
   }
@@ -110,19 +114,39 @@ REALLOCATOR(realloc, (void *old, size_t size), (old, size), !size, size)
 REALLOCATOR(reallocarray, (void *old, size_t count, size_t size), (old, count, size),
             !count || !size, (count * size))
 
-STAND_IN(int, posix_memalign, (void **block, size_t alignment, size_t size)) {
+HEAP_FUNCTION(int, posix_memalign, (void **block, size_t alignment, size_t size)) {
   bool outermost = enter();
   int error = outermost && FAILS(posix_memalign)
                   ? ENOMEM
                   : next_allocator()->posix_memalign(block, alignment, size);
   if (!error && is_new(*block))
-    block_made(*block, size);
+    block_made(*block, size, CALLER);
   heap_thread.depth--;
   return error;
 }
 
-bool stands_in_for_malloc(void) {
+HEAP_FUNCTION(void, free, (void *block)) {
+  heap_thread.entered = true;
+  next_allocator()->free(block ? block_freed(block, CALLER, true) : NULL);
+}
+
+/* A library that is loaded apart finds libc's malloc first. These must end in tail calls, since
+   the loader takes its search path from the caller. */
+HEAP_FUNCTION(void *, dlopen, (const char *file, int mode)) {
+  if (mode & RTLD_DEEPBIND)
+    library_loads_apart();
+  return next_allocator()->dlopen(file, mode);
+}
+
+HEAP_FUNCTION(void *, dlmopen, (Lmid_t list, const char *file, int mode)) {
+  if (list != LM_ID_BASE || mode & RTLD_DEEPBIND)
+    library_loads_apart();
+  return next_allocator()->dlmopen(list, file, mode);
+}
+
+bool is_first_allocator(void) {
   return dlsym(RTLD_DEFAULT, "malloc") == (void *)__instr_heap_malloc &&
          dlsym(RTLD_DEFAULT, "calloc") == (void *)__instr_heap_calloc &&
-         dlsym(RTLD_DEFAULT, "realloc") == (void *)__instr_heap_realloc;
+         dlsym(RTLD_DEFAULT, "realloc") == (void *)__instr_heap_realloc &&
+         dlsym(RTLD_DEFAULT, "free") == (void *)__instr_heap_free;
 }

@@ -36,7 +36,8 @@ static uint64_t add_live(void *block, size_t size) {
   return account.live;
 }
 
-void block_made(void *block, size_t size) {
+void block_made(void *block, size_t size, const void *caller) {
+  (void)caller;
   if (stage == GIVEN_UP)
     return;
   uint64_t live = add_live(block, size);
@@ -49,39 +50,30 @@ void block_made(void *block, size_t size) {
     account.early_peak = live;
 }
 
-size_t block_forget(void *block) {
+uint64_t block_may_move(void *block, const void *caller) {
+  (void)caller;
   size_t size = block && stage != GIVEN_UP ? sizes_take(block) : 0;
   if (size)
     account.live -= size;
   return size;
 }
 
-void block_restore(void *block, size_t size) { add_live(block, size); }
+void block_stayed(void *block, uint64_t size) { add_live(block, size); }
 
-STAND_IN(void, free, (void *block)) {
-  heap_thread.entered = true;
-  block_forget(block);
-  next_allocator()->free(block);
+void block_moved(void *block, const void *caller) { (void)block, (void)caller; }
+
+void *block_freed(void *block, const void *caller, bool may_hold) {
+  (void)may_hold;
+  block_may_move(block, caller);
+  return block;
 }
 
-/* A library that is loaded apart finds libc's malloc first. These must end in tail calls, since
-   the loader takes its search path from the caller. */
-STAND_IN(void *, dlopen, (const char *file, int mode)) {
-  if (mode & RTLD_DEEPBIND)
-    note_gap(HEAP_LOADED_APART);
-  return next_allocator()->dlopen(file, mode);
-}
-
-STAND_IN(void *, dlmopen, (Lmid_t list, const char *file, int mode)) {
-  if (list != LM_ID_BASE || mode & RTLD_DEEPBIND)
-    note_gap(HEAP_LOADED_APART);
-  return next_allocator()->dlmopen(list, file, mode);
-}
+void library_loads_apart(void) { note_gap(HEAP_LOADED_APART); }
 
 /* The names are not enough: valgrind runs its own code for them, and libc passes over any that
    have a version of the program's. So libc is made to call free(NULL). */
 static bool is_in_force(void) {
-  if (dlsym(RTLD_DEFAULT, "free") != (void *)__instr_heap_free || !stands_in_for_malloc())
+  if (!is_first_allocator())
     return false;
   heap_thread.entered = false;
   CPU_FREE(NULL);

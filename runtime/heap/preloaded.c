@@ -1,82 +1,183 @@
-/* What only the preloaded library stands in for. A sanitizer's or jemalloc's operator new does not
-   call malloc. */
-#include "heap/heap.h"
+/* The start and the end of libinstr-heap.so, and the allocations that it fails. */
+#include "heap/preloaded.h"
 
-#include "probe/probe.h"
+#include "os/environment.h"
+#include "os/system.h"
+#include "shared/spec/counter_spec.h"
 
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <gnu/libc-version.h>
+#include <link.h>
 #include <pthread.h>
-#include <stdlib.h>
+#include <string.h>
+#include <sys/single_threaded.h>
 
-static void leave(const int *depth) { heap_thread.depth = *depth; }
+/* The status that LeakSanitizer gives, so that a replay ends alike with either checker. */
+enum { LEAK_STATUS = 23 };
 
-/* An exception may pass through these. */
-#define ENTER() __attribute__((cleanup(leave))) const int depth = heap_thread.depth++
+static struct {
+  bool numbers_hits;
+  bool stops;
+  bool checks_leaks;
+  bool leaks_keep_status;
+  struct selection selection;
+  struct hit_range failing;
+} settings = {.selection = {true, -1}, .failing = {-1, -1}};
 
-/* It keeps no account. */
-void block_made(void *block, size_t size) { (void)block, (void)size; }
-void block_restore(void *block, size_t size) { (void)block, (void)size; }
-size_t block_forget(void *block) {
-  (void)block;
-  return 0;
+static _Atomic int64_t next_hit;
+static _Atomic record_id stack_of_failure;
+static const char *first_thread;
+static bool has_lost_threads; /* in a fork, and with them what they alone pointed to */
+static int (*hidden_getattr)(pthread_t, pthread_attr_t *);
+
+record_id failed_stack(void) { return stack_of_failure; }
+
+int64_t hits_so_far(void) { return next_hit; }
+
+const char *first_thread_pointer(void) { return first_thread; }
+
+bool allocation_fails(const char *function, const void *caller) {
+  /* Before libc has started, only a sanitizer allocates. */
+  static bool libc_has_started;
+  libc_has_started = libc_has_started || environ || *program_invocation_name;
+  if (!settings.numbers_hits || !libc_has_started)
+    return false;
+  struct tracer *tracer = probe_tracer();
+  struct call_site site = {.address = caller};
+  int64_t hit = next_hit++;
+  int64_t number = tracer_count_hit(tracer, hit, site);
+  if (number < 0 || number < settings.failing.first || number > settings.failing.last ||
+      !is_selected(tracer, settings.selection))
+    return false;
+  if (number == settings.failing.first) {
+    stack_of_failure =
+        tracer_note(tracer, &(struct note_request){NOTE_HIT, hit, .strings = {function}}, site);
+    if (blocks_allow_leak_check())
+      remember_stack();
+    if (settings.stops)
+      breakpoint();
+  }
+  return true;
 }
 
 /* A sanitizer calls this for each new thread, and cannot go on if it fails. */
 INTERPOSED int pthread_getattr_np(pthread_t which, pthread_attr_t *attributes) {
-  if (!has_sanitizer() && !has_leak_checker())
-    return NEXT(pthread_getattr_np)(which, attributes);
-  ENTER();
-  return NEXT(pthread_getattr_np)(which, attributes);
+  if (!has_sanitizer())
+    return hidden_getattr(which, attributes);
+  ENTER_ALLOCATOR();
+  return hidden_getattr(which, attributes);
 }
 
-/* The executable's own malloc comes before any library's. */
-bool heap_is_replaced(void) {
-  ENTER();
-  void *(*first_malloc)(size_t) = dlsym(RTLD_DEFAULT, "malloc");
-  heap_thread.entered = false;
-  free(first_malloc(1));
-  return heap_thread.entered;
-}
-
-/* A C program may have loaded libstdc++ for one library alone, out of RTLD_NEXT's sight. */
-static void *cxx_function(const char *symbol) {
-  ENTER();
-  void *function = dlsym(RTLD_NEXT, symbol);
-  void *library = function ? NULL : dlopen("libstdc++.so.6", RTLD_LAZY);
-  return library ? dlsym(library, symbol) : function;
-}
-
-/* As the standard says: returns if the new-handler may have found memory, and otherwise throws. */
-static void handle_failed_new(void) {
-  typedef void action(void);
-  action *handler = ((action * (*)(void)) cxx_function("_ZSt15get_new_handlerv"))();
-  (handler ? handler : (action *)cxx_function("_ZSt17__throw_bad_allocv"))();
-}
-
-static bool new_fails(const void *caller) {
-  ENTER();
-  return !depth && allocation_fails("operator new", caller);
-}
-
-/* Any further arguments, an alignment and std::nothrow, are each one word. */
-#define OPERATOR_NEW(symbol, throws)                                                               \
-  INTERPOSED void *symbol(size_t size, size_t second, size_t third) {                              \
-    static void *_Atomic next;                                                                     \
-    while (new_fails(__builtin_return_address(0))) {                                               \
-      if (!(throws))                                                                               \
-        return no_memory();                                                                        \
-      handle_failed_new();                                                                         \
-    }                                                                                              \
-    ENTER();                                                                                       \
-    if (!next)                                                                                     \
-      next = cxx_function(#symbol);                                                                \
-    return ((__typeof__(symbol) *)(void *)next)(size, second, third);                              \
+/* The command can name the frames, and this library cannot. */
+void show_notes(void) {
+  const struct tracer *tracer = probe_tracer();
+  long file = tracer->is_replay && tracer->journal ? SYSTEM(memfd_create, "journal") : -1;
+  if (file < 0)
+    return;
+  char path[PATH_MAX];
+  const char *arguments[] = {path_beside_library(path, sizeof path, "instr"), "sweep",
+                             SHOW_JOURNAL_OPTION, NULL};
+  uint64_t signals = signals_block();
+  write_all(file, tracer->journal, tracer->journal->used, 0);
+  /* It is a child of which the program gets no signal and no status. */
+  long child = SYSTEM(clone, 0);
+  if (child == 0) {
+    SYSTEM(dup3, file, STDIN_FILENO);
+    SYSTEM(execve, path, arguments, &(char *){NULL});
+    SYSTEM(exit_group, 1);
   }
+  if (child > 0)
+    SYSTEM(wait4, child, NULL, __WALL);
+  signals_restore(signals);
+  SYSTEM(close, file);
+}
 
-OPERATOR_NEW(_Znwm, true)
-OPERATOR_NEW(_Znam, true)
-OPERATOR_NEW(_ZnwmSt11align_val_t, true)
-OPERATOR_NEW(_ZnamSt11align_val_t, true)
-OPERATOR_NEW(_ZnwmRKSt9nothrow_t, false)
-OPERATOR_NEW(_ZnamRKSt9nothrow_t, false)
-OPERATOR_NEW(_ZnwmSt11align_val_tRKSt9nothrow_t, false)
-OPERATOR_NEW(_ZnamSt11align_val_tRKSt9nothrow_t, false)
+static void before_main(void) {
+  struct tracer *tracer = probe_tracer();
+  if (tracer->journal && tracer->journal->survey.tries_allocators)
+    tracer_set_flags(tracer, try_own_allocators());
+}
+
+static void start_child(void) {
+  has_lost_threads |= !__libc_single_threaded;
+  block_checks_start_child();
+  mappings_start_child();
+}
+
+/* A child that only runs another program, or leaves at once, has no need to keep its parent's
+   pointers, and the compiler knows that. */
+static long check_own_blocks(const struct ending *ending) {
+  return blocks_allow_leak_check()
+             ? check_for_leaks(ending, ending->is_by_exit && !has_lost_threads)
+             : -1;
+}
+
+static void at_end(const struct ending *ending) {
+  if (!settings.checks_leaks)
+    return;
+  ENTER_ALLOCATOR();
+  struct tracer *tracer = probe_tracer();
+  long leaks = !has_leak_sanitizer() ? check_own_blocks(ending) : run_leak_sanitizer() ? 0 : -1;
+  tracer_set_flags(tracer, leaks < 0 ? PROCESS_LEAK_CHECK_FAILED : PROCESS_LEAKS_CHECKED);
+  if (leaks <= 0 || !tracer->is_replay)
+    return;
+  if (ending->is_by_exit)
+    fflush(NULL);
+  show_notes();
+  if (!settings.leaks_keep_status)
+    SYSTEM(exit_group, LEAK_STATUS);
+}
+
+static void read_failures(void) {
+  struct tracer *tracer = probe_tracer();
+  struct span range = span_of(trial_setting(VARIABLE_HEAP));
+  const char *selector = trial_setting(VARIABLE_PROCESS);
+  if (!span_is(range, "none") &&
+      !hit_range_parse(&settings.failing, range, &(struct parse_error){0}))
+    refuse_to_run(
+        "instr: bad INSTR_HEAP; write the allocations to fail as N, FIRST-LAST, FIRST- or none\n");
+  if (selector && !tracer_select(tracer, selector, &settings.selection))
+    refuse_to_run("instr: bad INSTR_PROCESS; copy the whole line that sweep printed\n");
+  if (!tracer_choose_first_call(tracer))
+    refuse_to_run("instr: bad INSTR_CALL; copy the whole line that sweep printed\n");
+  settings.stops = trial_setting(VARIABLE_HEAP_BREAK);
+  settings.numbers_hits = true;
+}
+
+/* A sanitizer has its own checks, and allocates without calling malloc. So does a program that
+   calls jemalloc's mallocx. With any allocator but libc's, a pointer that we have not seen proves
+   nothing. */
+static unsigned choose_checks(void) {
+  bool is_libcs =
+      loaded_file_of(next_allocator()->malloc) == loaded_file_of(gnu_get_libc_version());
+  bool is_sanitizers = has_sanitizer() && !is_libcs;
+  const void *allocator = loaded_file_of(next_allocator()->malloc);
+  if (!is_libcs && !is_sanitizers && is_named_by_others("allocx", allocator)) {
+    tracer_set_flags(probe_tracer(), PROCESS_BYPASSES_MALLOC);
+    return 0;
+  }
+  return (is_sanitizers ? 0 : CHECKS_BAD_FREES) |
+         (is_libcs && is_first_allocator() ? CHECKS_UNKNOWN_POINTERS : 0) |
+         (settings.checks_leaks && !has_leak_sanitizer() ? CHECKS_LEAKS : 0);
+}
+
+__attribute__((constructor)) static void start(int count, char **arguments, char **environment) {
+  (void)count;
+  static struct checker checker = {0, before_main, start_child, at_end};
+  bool fails_allocations = trial_setting(VARIABLE_HEAP);
+  checker.flags = fails_allocations ? PROCESS_NUMBERS_HITS : 0;
+  first_thread = thread_pointer();
+  next_allocator();
+  find_operators();
+  find_first_allocators();
+  find_mapping_functions();
+  measure_static_tls();
+  hidden_getattr = dlsym(RTLD_NEXT, "pthread_getattr_np");
+  probe_start(arguments, environment, &checker);
+  settings.checks_leaks = trial_setting(VARIABLE_LEAKS);
+  settings.leaks_keep_status = find_text(setting(sanitizer_variable(LSAN)), LEAKS_KEEP_STATUS);
+  block_checks_start(is_under_test() ? choose_checks() : 0, loaded_file_of((void *)_r_debug.r_brk));
+  if (is_under_test() && fails_allocations)
+    read_failures();
+}

@@ -106,8 +106,10 @@ call_on_stack:
         .cfi_def_cfa x29, 16
         .cfi_offset x29, -16
         .cfi_offset x30, -8
-        mov     sp, x1
-        blr     x0
+        mov     sp, x2
+        mov     x2, x0
+        mov     x0, x1
+        blr     x2
         mov     sp, x29
         ldp     x29, x30, [sp], 16
         ret

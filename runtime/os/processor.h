@@ -29,6 +29,6 @@
 #endif
 
 /* Runs the function on another stack, which grows down from `top`. */
-void call_on_stack(void (*function)(void), void *top);
+void call_on_stack(void (*function)(void *), void *argument, void *top);
 
 #endif

@@ -56,8 +56,9 @@ call_on_stack:
         .cfi_rel_offset %rbp, 0
         mov     %rsp, %rbp
         .cfi_def_cfa_register %rbp
-        mov     %rsi, %rsp
-        call    *%rdi
+        mov     %rdx, %rsp
+        xchg    %rdi, %rsi
+        call    *%rsi
         leave
         .cfi_def_cfa %rsp, 8
         ret

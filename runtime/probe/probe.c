@@ -1,88 +1,151 @@
-/* Follows a process from its start to its end, and notes the programs that it runs. */
+/* The start and the end of a process. */
 #include "probe/probe.h"
 
 #include "os/environment.h"
 #include "os/system.h"
-#include "shared/spec/system_paths.h"
+#include "shared/base/assertion.h"
+#include "shared/spec/programs.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
+#include <link.h>
 #include <pthread.h>
-#include <spawn.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
+#include <string.h>
+#include <sys/mman.h>
 
-struct tracer tracer;
+static struct tracer tracer;
 static bool under_test;
+static const struct checker *checker; /* NULL unless the program is under test */
+/* The kernel clears it in a forked child. */
+static atomic_bool *is_same_process;
 
-static bool is_named(const char *programs) {
-  struct span list = span_of(programs);
-  for (struct span item; span_next_item(&list, &item);)
-    if (span_is(item, program_name()) || span_is(item, interpreter_name()))
-      return true;
-  return false;
+/* All are found at the start, since a later dlsym would clear the program's dlerror. */
+const struct hidden_functions *hidden(void) {
+  static struct hidden_functions functions;
+  static atomic_bool are_found;
+  if (are_found)
+    return &functions;
+#define FIND(name) functions.name = dlsym(RTLD_NEXT, #name);
+  HIDDEN_FUNCTIONS(FIND)
+  are_found = true;
+  return &functions;
 }
 
-static bool is_under_test(void) {
-  const char *programs = setting("INSTR_PROGRAM");
-  if (programs && (heap_start || is_named(programs)))
-    return is_named(programs);
-  char path[64] = "";
-  SYSTEM(readlinkat, AT_FDCWD, "/proc/self/exe", path, sizeof path - 1);
-  return !is_system_path(path);
-}
+bool is_under_test(void) { return under_test; }
 
-static void before_fork(void) { tracer_before_fork(&tracer); }
+bool has_checker(void) { return checker; }
 
-static void start_child(void) {
-  tracer_start_child(&tracer);
-  if (under_test)
-    tracer_mark_output(&tracer);
-}
-
-static _Noreturn void refuse(const char *message) {
+void refuse_to_run(const char *message) {
   SYSTEM(write, STDERR_FILENO, message, strlen(message));
   _exit(2);
 }
 
-__attribute__((constructor)) static void start(int count, char **arguments, char **environment) {
-  (void)count;
-  under_test = is_under_test();
-  start_leak_checker(under_test, arguments, environment);
-  bool numbers_hits = heap_start && under_test;
-  if (numbers_hits && !heap_start())
-    refuse(
-        "instr: bad INSTR_HEAP; write the allocations to fail as N, FIRST-LAST, FIRST- or none\n");
-  if (!tracer_start(&tracer, TRACE_PROBED | (numbers_hits ? TRACE_NUMBERS_HITS : 0) |
-                                 (has_sanitizer() ? TRACE_SANITIZED : 0)))
-    refuse("instr: bad INSTR_PROCESS; copy the whole line that sweep or bisect printed\n");
-  if (*tracer.folder)
-    watch_fatal_signals();
+const char *path_beside_library(char *buffer, size_t size, const char *name) {
+  const char *own = ((const struct link_map *)loaded_file_of(&tracer))->l_name;
+  const char *file = own;
+  for (const char *slash; (slash = strchr(file, '/'));)
+    file = slash + 1;
+  struct sink sink = sink_into(buffer, size);
+  sink_bytes(&sink, own, (size_t)(file - own));
+  sink_text(&sink, name);
+  return sink_string(&sink);
+}
+
+/* Forks */
+
+static void before_fork(void) {
+  tracer_before_fork(probe_tracer());
+  tracer_pause_unwinding(&tracer);
+}
+
+static void after_fork_in_parent(void) { tracer_resume_unwinding(&tracer); }
+
+static void start_child(void) {
+  if (is_same_process)
+    *is_same_process = true;
+  /* Another library's handler may have allocated, and so brought us here already. */
+  if (tracer_is_own(&tracer))
+    return;
+  tracer_start_child(&tracer);
+  if (checker)
+    checker->start_child();
   if (under_test)
     tracer_mark_output(&tracer);
-  pthread_atfork(before_fork, NULL, start_child);
 }
 
-/* LeakSanitizer's turn comes about now, and it may end the process before stdio is flushed. */
-__attribute__((destructor)) static void finish(void) {
-  tracer_set_flags(&tracer, TRACE_ENDED | (has_leak_checker() ? TRACE_LEAKS_CHECKED : 0));
-  if (!under_test || !*tracer.folder)
-    return;
-  if (ftrylockfile(stdout) == 0) {
+struct tracer *probe_tracer(void) {
+  if (is_same_process && !*is_same_process)
+    start_child();
+  return &tracer;
+}
+
+void probe_forget(void) {
+  is_same_process = NULL;
+  tracer.journal = NULL;
+  tracer.output_path = NULL;
+}
+
+static void follow_forks(void) {
+  atomic_bool *sign = map_private(sizeof *sign);
+  if (sign) {
+    SYSTEM(madvise, sign, sizeof *sign, MADV_WIPEONFORK);
+    *sign = true;
+  }
+  is_same_process = sign;
+  pthread_atfork(before_fork, after_fork_in_parent, start_child);
+}
+
+/* The end */
+
+void check_at_end(const struct ending *ending) {
+  if (checker && tracer_is_own(probe_tracer()))
+    checker->at_end(ending);
+}
+
+/* All that is above this frame is the program's, with the registers that its caller has saved. */
+static __attribute__((noinline)) void check_from_here(bool is_by_exit) {
+  check_at_end(&(struct ending){__builtin_frame_address(0), .is_by_exit = is_by_exit});
+}
+
+__attribute__((noinline)) void check_before_leaving(void) {
+  __builtin_unwind_init();
+  check_from_here(false);
+  __asm__ volatile(""); /* or the call would be a jump, after the registers were taken back */
+}
+
+/* Where the live part of the stack ended when this thread began to exit. What libc's exit puts
+   beneath has gaps, in which old pointers would hide leaks. */
+static _Thread_local __attribute__((tls_model("initial-exec"))) const void *stack_at_exit;
+
+static __attribute__((noinline)) void begin_exit(void) {
+  stack_at_exit = __builtin_frame_address(0);
+  wipe_dead_frames();
+}
+
+/* It is the first handler to be registered, so it runs after all others, and all destructors. */
+static void finish(int status, void *unused) {
+  (void)status, (void)unused;
+  if (under_test && tracer.output_path && ftrylockfile(stdout) == 0) {
     fflush_unlocked(stdout);
     funlockfile(stdout);
+    tracer_mark_output(&tracer);
   }
-  tracer_mark_output(&tracer);
+  __builtin_unwind_init();
+  if (stack_at_exit)
+    check_at_end(&(struct ending){stack_at_exit, .is_by_exit = true});
+  else
+    check_from_here(true);
+  tracer_set_flags(probe_tracer(), PROCESS_EXITED);
 }
 
-typedef int main_function(int, char **, char **);
 static main_function *programs_main;
 
 static int run_main(int count, char **arguments, char **environment) {
-  if (heap_start && under_test && !heap_is_replaced())
-    tracer_set_flags(&tracer, TRACE_OWN_ALLOCATOR);
+  if (checker)
+    checker->before_main();
   int status = programs_main(count, arguments, environment);
+  /* libc's frames above this one will stay, but this one will not. */
+  stack_at_exit = __builtin_dwarf_cfa();
   wipe_dead_frames();
   return status;
 }
@@ -90,103 +153,67 @@ static int run_main(int count, char **arguments, char **environment) {
 INTERPOSED int __libc_start_main(main_function *main, int count, char **arguments, void *init,
                                  void *fini, void *loader_fini, void *stack_end) {
   programs_main = main;
-  return NEXT(__libc_start_main)(run_main, count, arguments, init, fini, loader_fini, stack_end);
+  return hidden()->__libc_start_main(run_main, count, arguments, init, fini, loader_fini,
+                                     stack_end);
 }
 
 INTERPOSED void exit(int status) {
-  __typeof__(exit) *next = NEXT(exit);
-  wipe_dead_frames();
-  next(status);
+  __builtin_unwind_init();
+  begin_exit();
+  hidden()->exit(status);
   __builtin_unreachable();
 }
 
+static void leave_at_once(void) {
+  check_before_leaving();
+  tracer_set_flags(probe_tracer(), PROCESS_EXITED);
+}
+
 INTERPOSED void _exit(int status) {
-  tracer_set_flags(&tracer, TRACE_ENDED);
-  NEXT(_exit)(status);
+  leave_at_once();
+  hidden()->_exit(status);
   __builtin_unreachable();
 }
 
 INTERPOSED void _Exit(int status) { _exit(status); }
 
 INTERPOSED void quick_exit(int status) {
-  tracer_set_flags(&tracer, TRACE_ENDED);
-  NEXT(quick_exit)(status);
+  leave_at_once();
+  hidden()->quick_exit(status);
   __builtin_unreachable();
 }
 
-static bool has_variable(char *const *environment, const char *name, const char *part) {
-  for (; environment && *environment; environment++)
-    if (strncmp(*environment, name, strlen(name)) == 0)
-      for (const char *at = *environment; *at; at++)
-        if (strncmp(at, part, strlen(part)) == 0)
-          return true;
-  return false;
+INTERPOSED int isatty(int file) {
+  if (file == STDOUT_FILENO || file == STDERR_FILENO)
+    tracer_set_flags(probe_tracer(), PROCESS_ASKS_FOR_TERMINAL);
+  return hidden()->isatty(file);
 }
 
-/* So that a sweep can name the programs that this library never got into. */
-static void note_launch(const char *path, char *const *environment) {
-  if (!tracer.process || is_system_path(path))
-    return;
-  char whole[sizeof((struct trace_note){0}).text] = "";
-  if (*path != '/' && strchr(path, '/') && SYSTEM(getcwd, whole, sizeof whole - 1) > 0)
-    whole[strlen(whole)] = '/';
-  if (strlen(whole) + strlen(path) < sizeof whole)
-    memcpy(whole + strlen(whole), path, strlen(path));
-  bool follows = has_variable(environment, "LD_PRELOAD=", "/libinstr-") &&
-                 has_variable(environment, "INSTR_TRACE=", tracer.folder);
-  tracer_note(&tracer, NOTE_LAUNCH, !follows, whole, (struct first_frame){0});
+/* The start */
+
+static bool is_meant(void) {
+  const char *list = trial_setting(VARIABLE_PROGRAM);
+  if (list)
+    return lists_program(list, program_name()) || lists_program(list, interpreter_name());
+  char path[PATH_MAX] = "";
+  read_program_path(path, sizeof path);
+  return !is_system_path(path);
 }
 
-INTERPOSED int execve(const char *path, char *const *arguments, char *const *environment) {
-  note_launch(path, environment);
-  return NEXT(execve)(path, arguments, environment);
+void probe_start(char **arguments, char **environment, const struct checker *given_checker) {
+  ASSERT(!tracer.process);
+  hidden();
+  under_test = is_meant();
+  restart_if_needed(arguments, environment, given_checker);
+  checker = under_test ? given_checker : NULL;
+  tracer_start(&tracer,
+               PROCESS_PROBED | (under_test ? PROCESS_UNDER_TEST : 0) |
+                   (has_sanitizer() ? PROCESS_SANITIZED : 0) | (checker ? checker->flags : 0),
+               checker);
+  if (!tracer.is_replay || (checker && trial_setting(VARIABLE_LEAKS)))
+    watch_signals(!tracer.is_replay);
+  if (under_test)
+    tracer_mark_output(&tracer);
+  follow_forks();
+  on_exit(finish, NULL);
 }
-
-INTERPOSED int execvpe(const char *file, char *const *arguments, char *const *environment) {
-  note_launch(file, environment);
-  return NEXT(execvpe)(file, arguments, environment);
-}
-
-INTERPOSED int execv(const char *path, char *const *arguments) {
-  return execve(path, arguments, environ);
-}
-
-INTERPOSED int execvp(const char *file, char *const *arguments) {
-  return execvpe(file, arguments, environ);
-}
-
-static int exec_list(__typeof__(execve) *exec, const char *path, const char *first, va_list *rest,
-                     bool has_environment) {
-  va_list counted;
-  va_copy(counted, *rest);
-  size_t count = 1;
-  for (const char *word = first; word; word = va_arg(counted, const char *))
-    count++;
-  va_end(counted);
-  const char *arguments[count];
-  for (size_t i = 0; i < count; i++)
-    arguments[i] = i ? va_arg(*rest, const char *) : first;
-  return exec(path, (char **)arguments, has_environment ? va_arg(*rest, char **) : environ);
-}
-
-#define EXEC_LIST(name, exec, has_environment)                                                     \
-  INTERPOSED int name(const char *path, const char *first, ...) {                                  \
-    va_list rest;                                                                                  \
-    va_start(rest, first);                                                                         \
-    int result = exec_list(exec, path, first, &rest, has_environment);                             \
-    va_end(rest);                                                                                  \
-    return result;                                                                                 \
-  }
-EXEC_LIST(execl, execve, false)
-EXEC_LIST(execle, execve, true)
-EXEC_LIST(execlp, execvpe, false)
-
-#define SPAWN(name)                                                                                \
-  INTERPOSED int name(pid_t *pid, const char *path, const posix_spawn_file_actions_t *files,       \
-                      const posix_spawnattr_t *attributes, char *const *arguments,                 \
-                      char *const *environment) {                                                  \
-    note_launch(path, environment);                                                                \
-    return NEXT(name)(pid, path, files, attributes, arguments, environment);                       \
-  }
-SPAWN(posix_spawn)
-SPAWN(posix_spawnp)

@@ -1,38 +1,97 @@
-/* The library that bisect and sweep preload into each process of a trial. It notes crashes and
-   sanitizers' reports, and starts LeakSanitizer. It starts before libc and the sanitizers do. */
+/* The probe follows each process of a trial from its start to its end. It records what the process
+   runs, how its children end, and where it crashes. It starts before libc and the sanitizers do.
+
+   Bisect preloads it alone, as libinstr-probe.so. Sweep preloads libinstr-heap.so, which has the
+   probe and runtime/heap. The heap code calls the probe. The probe calls back only through a
+   `struct checker`, which it is given. */
 #ifndef INSTR_PROBE_PROBE_H
 #define INSTR_PROBE_PROBE_H
 
-#include "trial/trace.h"
+#include "trial/tracer.h"
 
-#include <dlfcn.h>
+#include <pthread.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define INTERPOSED __attribute__((visibility("default")))
 
-/* The definition that ours hides. */
-#define NEXT(function)                                                                             \
-  __extension__({                                                                                  \
-    static void *_Atomic found;                                                                    \
-    if (!found)                                                                                    \
-      found = dlsym(RTLD_NEXT, #function);                                                         \
-    (__typeof__(function) *)(void *)found;                                                         \
-  })
+/* How far beneath its stack pointer a function that was interrupted may keep its variables. */
+enum { RED_ZONE = 128 };
 
-extern struct tracer tracer;
+/* What the ending thread was using. All else on its stack is dead. */
+struct ending {
+  const void *stack;
+  struct span registers;
+  bool is_by_exit; /* or a return from main, so the program has had its chance to clean up */
+};
 
-/* The heap library defines these. */
-__attribute__((weak)) bool heap_start(void);
-__attribute__((weak)) bool heap_is_replaced(void);
+/* What is to be done in each program under test. */
+struct checker {
+  uint32_t flags; /* of its record */
+  void (*before_main)(void);
+  void (*start_child)(void);
+  /* Before an exec too, which may fail. */
+  void (*at_end)(const struct ending *ending);
+};
+
+/* probe.c */
+
+/* Call it from the library's constructor. It may run the program again, with other variables.
+   `checker` may be NULL. */
+void probe_start(char **arguments, char **environment, const struct checker *checker);
+bool is_under_test(void);
+/* The calling process's, even if it was forked without libc's help. */
+struct tracer *probe_tracer(void);
+/* For a child that is the library's own, and no part of the trial. */
+void probe_forget(void);
+/* Prints the message, and exits with status 2. */
+_Noreturn void refuse_to_run(const char *message);
+/* The path of a file beside this library. */
+const char *path_beside_library(char *buffer, size_t size, const char *name);
+
+/* The rest is for the probe's own files. */
+
+bool has_checker(void);
+void check_at_end(const struct ending *ending);
+/* Does that for the caller's own frame and registers. */
+void check_before_leaving(void);
+
+typedef int main_function(int, char **, char **);
+int __libc_start_main(main_function *main, int count, char **arguments, void *init, void *fini,
+                      void *loader_fini, void *stack_end);
+
+/* The definitions that ours hide. */
+/* clang-format off */
+#define HIDDEN_FUNCTIONS(X)                                                                        \
+  X(__libc_start_main) X(exit) X(_exit) X(quick_exit) X(execve) X(execvpe) X(fexecve) X(execveat)  \
+  X(posix_spawn) X(posix_spawnp) X(system) X(popen) X(wait4) X(waitid) X(sigaction) X(signal)      \
+  X(__sysv_signal) X(pthread_create) X(isatty)
+/* clang-format on */
+#define HIDDEN_FUNCTION(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
+struct hidden_functions {
+  HIDDEN_FUNCTIONS(HIDDEN_FUNCTION)
+};
+const struct hidden_functions *hidden(void);
 
 /* signals.c */
-void watch_fatal_signals(void);
+/* A replay watches only those that give the checker its turn. */
+void watch_signals(bool crashes_too);
 
-/* leaks.c: runs the program again with LeakSanitizer, if INSTR_LEAKS names that and it is `wanted`.
-   Its children are left to choose for themselves. */
-void start_leak_checker(bool wanted, char **arguments, char **environment);
-bool has_leak_checker(void);
+/* restart.c: runs the program again if its variables would hide something from the trial. */
+void restart_if_needed(char **arguments, char **environment, bool has_heap_library);
+
+/* sanitizers.c */
 bool has_sanitizer(void);
-/* Old pointers in dead frames would hide a leak. */
+bool has_leak_sanitizer(void);
+/* Whether the program gives a sanitizer options or suppressions of its own. */
+bool may_have_suppressions(void);
+/* Returns false if the program has turned it off. */
+bool run_leak_sanitizer(void);
+/* Old pointers in dead frames would hide a leak from LeakSanitizer. */
 void wipe_dead_frames(void);
 
 #endif

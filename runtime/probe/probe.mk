@@ -13,16 +13,18 @@ $(PROBE_OBJECTS) $(HEAP_OBJECTS): $(BUILD)/toolchain
 $(PROBE_OBJECTS) $(HEAP_OBJECTS): RUNTIME_OPTIONS += -O2 -fexceptions -fno-omit-frame-pointer \
   -foptimize-sibling-calls -fno-builtin
 
-PROBE_NEEDS := $(call objects,runtime,$(COMMON_SOURCES) runtime/trial/trace.c \
+PROBE_NEEDS := $(call objects,runtime,$(COMMON_SOURCES) $(wildcard runtime/trial/*.c) \
   $(addprefix runtime/os/,environment.c executable.c message.c state.c stderr.c \
-  string.c system.c pages.c))
+  string.c system.c pages.c $(PROCESSOR).S))
 $(BUILD)/probe-needs.a: $(PROBE_NEEDS)
 	rm -f $@
 	$(call target_tool,ar) qcsD $@ $^
 
 heap_objects = $(call objects,runtime,$(1:%=runtime/heap/%.c))
-$(OUT)/libinstr-heap.so: $(call heap_objects,allocator failures preloaded)
-$(PRELOADED): $(PROBE_OBJECTS) $(BUILD)/probe-needs.a
+PROBE_START := $(call objects,runtime,runtime/probe/alone.c)
+$(OUT)/libinstr-probe.so: $(PROBE_START)
+$(OUT)/libinstr-heap.so: $(filter-out $(call heap_objects,linked sizes),$(HEAP_OBJECTS))
+$(PRELOADED): $(filter-out $(PROBE_START),$(PROBE_OBJECTS)) $(BUILD)/probe-needs.a
 	$(call step,LINK,$@)
 	$(GCC) -shared $(LDFLAGS) -Wl,-z,defs,-z,now,-z,initfirst,-Bsymbolic-functions,--gc-sections \
 	  $(filter %.o,$^) $(BUILD)/probe-needs.a -Wl,--no-as-needed -lgcc_s -o $@

@@ -104,13 +104,18 @@ EXPORTED void ABI_AFTER_PROCESS_CALL(uint64_t kind, long result, const void *sta
   }
 }
 
+static void start_cloned_child(void *unused) {
+  (void)unused;
+  after_fork_in_child();
+}
+
 /* The stack that the program gave to clone may be too small for making a file. */
 EXPORTED int ABI_CLONE_CHILD(void *start_in_parent) {
   enum { STACK_SIZE = 64 * 1024 };
   struct abi_clone_start start = *(struct abi_clone_start *)start_in_parent;
   uint64_t signals = signals_block();
   char *stack = required(pages_allocate(STACK_SIZE));
-  call_on_stack(after_fork_in_child, stack + STACK_SIZE);
+  call_on_stack(start_cloned_child, NULL, stack + STACK_SIZE);
   pages_free(stack, STACK_SIZE);
   signals_restore(signals);
   int status = start.function(start.argument);

@@ -32,8 +32,8 @@ HOT void charge(struct tree *tree, uint64_t reading, uint64_t cost) {
   struct activation *top = tree->top;
   uint64_t rise = reading - LOAD(tree->head->last_reading);
   tree_charge(tree->head, top->node, reading, rise, cost);
-  if (RARELY(top->node->parent == TREE_UNPLACED) && top->stand_in)
-    add(&top->stand_in->folded_flat, rise);
+  if (RARELY(top->node->parent == TREE_UNPLACED) && top->folds_into)
+    add(&top->folds_into->folded_flat, rise);
 }
 
 /* `cost` is the overhead since the last reading. */
@@ -122,7 +122,7 @@ HOT uint64_t push(struct tree *tree, uint32_t scope, const struct stack_place *p
   opened->node = node;
   opened->serial = ++tree->thread->serial;
   if (RARELY(node->parent == TREE_UNPLACED)) {
-    opened->stand_in = caller->node->parent == TREE_UNPLACED ? caller->stand_in : caller->node;
+    opened->folds_into = caller->node->parent == TREE_UNPLACED ? caller->folds_into : caller->node;
     STORE(scopes_of(tree->thread)->quick_tree, NULL);
     tree->first_unplaced = tree->first_unplaced ? tree->first_unplaced : opened->serial;
   }

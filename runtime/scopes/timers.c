@@ -81,7 +81,8 @@ STEP uint64_t enter_after_search(struct abi_scope *site, const void *frame, stru
   return push(tree, top, *tree_latest(tree, site->number) = node, true);
 }
 
-/* A scope is most often called from where it last was, and otherwise found at the first probe. */
+/* A scope is most often called from where it last was, and otherwise found in the first slot tried.
+ */
 STEP uint64_t enter(struct abi_scope *site, const void *frame) {
   struct thread_table *table = known_or_blank_table();
   struct tree *tree = LOAD(scopes_in(table)->quick_tree);

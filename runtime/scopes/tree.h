@@ -27,7 +27,7 @@ static inline bool is_abandoned(const struct stack_place *open, const struct sta
 
 struct activation {
   struct tree_node *node;
-  struct tree_node *stand_in; /* only for an unplaced node: the ancestor that it folds into */
+  struct tree_node *folds_into; /* only for an unplaced node: one of its ancestors */
   uint64_t serial;
   struct stack_place place;
   uint64_t first_reading; /* this and the next are kept only for hooks */

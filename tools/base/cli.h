@@ -8,7 +8,13 @@
 #include <getopt.h>
 #include <stdio.h>
 
-enum status { STATUS_DONE = 0, STATUS_FOUND = 1, STATUS_TROUBLE = 2 };
+enum status {
+  STATUS_DONE = 0,
+  STATUS_FOUND = 1,     /* something that fails a check */
+  STATUS_NO_ANSWER = 1, /* to a search */
+  STATUS_TROUBLE = 2,
+  STATUS_INCOMPLETE = 3, /* nothing was found, but not all was looked at */
+};
 
 struct subcommand {
   const char *name;

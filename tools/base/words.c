@@ -122,7 +122,7 @@ struct words words_with_response_files(struct words arguments) {
 }
 
 /* What a terminal would act on is made by printf, so the line is safe to show. */
-void write_shell_word(struct sink *sink, const char *word) {
+static void write_shell_word(struct sink *sink, const char *word) {
   static const char plain[] =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./@%";
   if (*word && !word[strspn(word, plain)]) {

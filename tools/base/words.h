@@ -3,7 +3,7 @@
 #define INSTR_TOOLS_BASE_WORDS_H
 
 #include "shared/base/arena.h"
-#include "shared/base/sink.h"
+#include "shared/base/span.h"
 
 /* A zeroed list is empty. In any other that this file makes, a NULL follows the last item, as exec
    wants. A list does not own its words. */
@@ -35,9 +35,7 @@ struct words words_of_setting(const char *variable, const char *value);
 /* The arguments as GCC sees them, with each @FILE replaced by its words. */
 struct words words_with_response_files(struct words arguments);
 
-/* As a shell would need it typed, and safe to show on a terminal. */
-void write_shell_word(struct sink *sink, const char *word);
-/* The same for each word, with spaces between. The caller frees the result. */
+/* As a shell would need it typed, and safe to show on a terminal. The caller frees the result. */
 char *command_text(struct words command);
 /* The same for a line that a shell is to run. */
 char *shell_command(struct words command);

@@ -2,6 +2,7 @@
 #include "abi/abi.h"
 #include "bisection.h"
 #include "shared/render/report.h"
+#include "shared/base/assertion.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -62,17 +63,22 @@ static const struct call *member_at(const struct bisection *bisection, int64_t p
   return position < unwatched ? NULL : &bisection->members[position - unwatched];
 }
 
+/* `breaks` is an INSTR_BREAK value, or NULL. */
 static char *command_line(const struct bisection *bisection, const char *breaks) {
-  char *spec = decisions_spec(&bisection->space, &bisection->search.failing);
   const struct call *culprit = &bisection->culprit;
-  const char *first_word = bisection->experiment.setup.command[0];
-  bool is_wrapped = !culprit->command[0] || strcmp(culprit->command[0], first_word) != 0;
-  bool has_contexts = culprit->fact_count && culprit->facts[culprit->fact_count - 1].is_context;
-  char *replay = replay_text(&bisection->experiment, spec, breaks, is_wrapped);
+  struct trial_settings settings = bisection->experiment.settings;
+  char *spec = decisions_spec(&bisection->space, &bisection->search.failing);
+  char *counters = with_users_counters(spec);
+  settings.variables[VARIABLE_COUNTER] = counters;
+  settings.variables[VARIABLE_BREAK] = breaks;
+  settings.is_wrapped =
+      !culprit->command.count || strcmp(culprit->command.items[0], settings.command.items[0]) != 0;
   /* A program may do more while statev is on, as it was in every run. */
-  char *line =
-      format_text("%s%s", has_contexts && !bisection->space.key ? "INSTR_DETAILS=1 " : "", replay);
-  free(replay);
+  bool has_contexts = culprit->fact_count && culprit->facts[culprit->fact_count - 1].is_context;
+  if (!has_contexts || bisection->space.key)
+    settings.variables[VARIABLE_DETAILS] = NULL;
+  char *line = replay_line(&settings);
+  free(counters);
   free(spec);
   return line;
 }
@@ -130,7 +136,7 @@ static void write_json(struct sink *sink, const struct bisection *bisection) {
     json_set(&object, "values", bisection, LIST_VALUES);
   }
   char *spec = decisions_spec(&bisection->space, &search->failing);
-  char *texts[] = {full_counter_setting(spec), command_line(bisection, NULL), gdb_line(bisection),
+  char *texts[] = {with_users_counters(spec), command_line(bisection, NULL), gdb_line(bisection),
                    spec};
   json_text(&object, "spec", texts[0]);
   json_text(&object, "cause", bisection->space.on_executes ? "executing" : "skipping");
@@ -162,7 +168,7 @@ static void write_members(struct sink *sink, const struct bisection *bisection) 
     }
     if (call && hit_of(&bisection->space, decision).sequence->process) {
       sink_text(sink, ", in `");
-      put_printable(sink, command_text(words_until_null(call->command)));
+      put_printable(sink, command_text(call->command));
       sink_text(sink, "`");
     }
     sink_text(sink, "\n");
@@ -196,6 +202,7 @@ static void write_text(struct sink *sink, const struct bisection *bisection) {
 }
 
 void tell_answer(const struct bisection *bisection) {
+  ASSERT(bisection->has_culprit && hit_set_has(&bisection->search.failing, bisection->search.last));
   struct output output;
   (bisection->experiment.as_json ? write_json : write_text)(output_open(&output, NULL), bisection);
   output_close(&output);
@@ -213,11 +220,9 @@ void tell_range(const struct bisection *bisection) {
   if (!bisection->has_culprit)
     complain("the range reached: the command first fails somewhere from %s to %s%s", ends[0],
              ends[1], spans_processes ? " in a later process" : "");
-  char *spec = decisions_spec(&bisection->space, &search->failing);
-  char *replay = replay_text(&bisection->experiment, spec, NULL, false);
+  char *replay = command_line(bisection, NULL);
   complain("the least that was seen to fail: %s", replay);
   free(replay);
-  free(spec);
   free(ends[0]);
   free(ends[1]);
 }

@@ -120,8 +120,7 @@ static bool find_culprit(struct bisection *bisection, enum verdict empty) {
       explain_dead_end(bisection, end);
       return false;
     }
-    if (!survey_is_stale(bisection) ||
-        (bisection->culprit.processes && !bisection->latest.trace.count))
+    if (!survey_is_stale(bisection))
       return true;
     if (searches == MOST_SEARCHES) {
       explain_race(bisection);
@@ -145,7 +144,7 @@ static enum status search_and_tell(struct bisection *bisection, enum verdict emp
       complain("that was wrong: the failure is flaky, and can come before that hit");
     bisection->has_culprit = false;
     if (!find_culprit(bisection, empty))
-      return STATUS_FOUND;
+      return STATUS_NO_ANSWER;
     bisection->has_culprit = true;
     tell_culprit(bisection);
     minimise(bisection);
@@ -187,10 +186,13 @@ static enum status run(int argc, char **argv) {
   if (bisection.failure.by_output)
     experiment->setup.wanted_line = &bisection.failure.output;
   experiment->setup.when_interrupted = when_interrupted;
-  setenv("INSTR_DETAILS", "1", true);
+  experiment->settings.library = PROBE_LIBRARY;
+  experiment->settings.variables[VARIABLE_TRACED] = experiment->counter;
+  experiment->settings.variables[VARIABLE_DETAILS] = "1";
   trials_prepare(&experiment->setup, &bisection.latest.trial, 1);
   enum verdict empty;
-  return choose_direction(&bisection, &empty) ? search_and_tell(&bisection, empty) : STATUS_FOUND;
+  return choose_direction(&bisection, &empty) ? search_and_tell(&bisection, empty)
+                                              : STATUS_NO_ANSWER;
 }
 
 const struct subcommand bisect_subcommand = {
@@ -204,7 +206,7 @@ const struct subcommand bisect_subcommand = {
     "a signal or a timeout; a run that goes wrong in another way is unresolved.\n"
     "\n" EXPERIMENT_HELP "  --by=KEY           number hits within each value of this context\n"
     "  --budget=N         try at most N smaller sets of hits (200)\n"
-    "  --timeout=SECONDS  kill a run's whole process group after this long\n" FAILURE_HELP "\n"
+    "  --timeout=SECONDS  kill all of a run's processes after this long\n" FAILURE_HELP "\n"
     "The status is 0 for a confirmed cause, and 1 if none could be found.\n"
     "\n"
     "example: instr bisect --counter='opt_*' -- ./run-tests.sh\n",

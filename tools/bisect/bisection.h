@@ -33,7 +33,6 @@ struct bisection {
   struct {
     struct trial trial;
     struct snapshot run;
-    struct trace trace;
     int crashes; /* of processes that had hits */
   } latest;
   /* A script can hide a crash. There may be as many as in the ends; any number before that is

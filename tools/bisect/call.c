@@ -1,6 +1,5 @@
 #include "call.h"
 
-#include "trial/experiment.h"
 #include "shared/render/report.h"
 #include "shared/spec/signature.h"
 
@@ -30,36 +29,24 @@ static void take_detail(struct call *call, const struct detail_row *row, struct 
   }
 }
 
-/* A note does not say which value its hit had, so a stack is taken only if it is the only one for
-   that number. */
 static void take_note(struct call *call, struct hit hit, uint64_t pid, const struct trace *trace,
                       struct arena *arena) {
-  size_t found = 0;
   for (const struct note *note = trace->notes; note < trace->notes + trace->note_count; note++) {
-    if (note->kind != NOTE_HIT || (uint64_t)note->pid != pid || note->number != hit.number)
+    if (note->kind != NOTE_HIT || (uint64_t)note->process->pid != pid ||
+        note->number != hit.number || strcmp(note->value, hit.sequence->value) != 0)
       continue;
-    call->command = copy_command(note->process->command, arena);
-    size_t size = note->stack.count * sizeof(struct frame);
-    call->stack = found++ || !size ? (struct stack){0} : note->stack;
-    if (call->stack.count)
-      call->stack.frames = memcpy(arena_allocate(arena, size), note->stack.frames, size);
+    call->command = words_copy(note->process->command, arena);
+    call->stack = named_stack(note->stack);
+    size_t size = call->stack.count * sizeof(struct frame);
+    if (size)
+      call->stack.frames = memcpy(arena_allocate(arena, size), call->stack.frames, size);
   }
-}
-
-/* A program that was linked with an earlier runtime tells only where the hit was. */
-static void take_site(struct call *call, struct hit hit, const struct snapshot *run,
-                      struct arena *arena) {
-  struct sites sites = find_sites(run, hit.number);
-  call->processes = sites.count;
-  call->site = copy_site(sites.likeliest, arena);
 }
 
 struct call find_call(const struct hit_space *space, int64_t decision, const struct snapshot *run,
                       const struct trace *trace, struct arena *arena) {
-  static char *no_words[1];
   struct hit hit = hit_of(space, decision);
-  struct call call = {
-      .site = {.function = "?", .caller = "", .file = ""}, .signature = "", .command = no_words};
+  struct call call = {.site = UNKNOWN_SITE, .signature = ""};
   struct detail_row **rows = (struct detail_row **)run->details.rows;
   uint64_t pid = 0;
   size_t count = 0;
@@ -82,8 +69,6 @@ struct call find_call(const struct hit_space *space, int64_t decision, const str
     }
   }
   take_note(&call, hit, pid, trace, arena);
-  if (!run->sequences.count)
-    take_site(&call, hit, run, arena);
   return call;
 }
 
@@ -159,7 +144,7 @@ void write_call(struct sink *sink, const struct call *call) {
   sink_text(sink, ":");
   sink_unsigned(sink, call->site.line);
   free(here);
-  char *command = command_text(words_until_null(call->command));
+  char *command = command_text(call->command);
   sink_text(sink, *command ? ", in `" : "");
   sink_printable(sink, command);
   sink_text(sink, *command ? "`\n" : "\n");

@@ -3,6 +3,7 @@
 #define INSTR_TOOLS_BISECT_CALL_H
 
 #include "hit_space.h"
+#include "trial/experiment.h"
 
 /* An argument or a context. */
 struct fact {
@@ -15,11 +16,11 @@ struct fact {
 
 struct call {
   size_t processes; /* how many had the hit. With none, the rest is blank. */
-  struct watched_row site;
+  struct site site;
   const char *signature; /* abi/abi.h */
   struct fact *facts;
   size_t fact_count;
-  char **command;
+  struct words command;
   struct stack stack;
   int64_t sequence_hits; /* in that whole run */
   bool is_shared;        /* several threads had hits in its sequence */

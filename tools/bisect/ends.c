@@ -38,7 +38,7 @@ static void check_key(const struct bisection *bisection) {
 static void run_all(struct bisection *bisection, struct end *all) {
   run_end(bisection, all, NULL);
   if (!hits_seen(&bisection->latest.run, all->spec)) {
-    explain_no_hits(&bisection->experiment, &bisection->latest.run);
+    explain_no_hits(&bisection->experiment, &bisection->latest.run, all->spec);
     trial_show_output(&bisection->latest.trial);
     bisection->space.count = 0;
   } else if (all->verdict == VERDICT_FAILS || !bisection->space.count) {

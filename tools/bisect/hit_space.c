@@ -1,6 +1,7 @@
 #include "hit_space.h"
 
 #include "base/cli.h"
+#include "shared/base/assertion.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -28,16 +29,31 @@ static int sequence_order(const void *left, const void *right) {
                          ((const struct sequence *)right)->value);
 }
 
+static int pid_order(const void *left, const void *right) {
+  return COMPARE_NUMBERS(((const struct sequence_row *)left)->pid,
+                         ((const struct sequence_row *)right)->pid);
+}
+
+/* `rows` are in order of pid. */
 static void add_process(struct hit_space *space, const struct traced_process *process,
-                        const struct snapshot *run) {
+                        struct sequence_row *const *rows, size_t count) {
   const char *selector = process->selector ? arena_string(&space->arena, process->selector) : NULL;
   size_t first = space->count;
-  for (size_t i = 0; i < run->sequences.count; i++) {
-    const struct sequence_row *row = run->sequences.rows[i];
-    if (row->pid == (uint64_t)process->pid && hit_space_has_row(space, row))
-      add_sequence(space, (struct sequence){
-                              selector, row->value, (int64_t)row->first_hit, (int64_t)row->hits,
-                              .has_twins = selector && (process->forked || strchr(selector, '.'))});
+  size_t low = 0;
+  for (size_t high = count; low < high;) {
+    size_t middle = low + (high - low) / 2;
+    if (rows[middle]->pid < (uint64_t)process->pid)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  for (; low < count && rows[low]->pid == (uint64_t)process->pid; low++) {
+    const struct sequence_row *row = rows[low];
+    if (hit_space_has_row(space, row))
+      add_sequence(
+          space,
+          (struct sequence){selector, row->value, (int64_t)row->first_hit, (int64_t)row->hits,
+                            .has_twins = selector && (process->lineage || strchr(selector, '.'))});
   }
   if (space->count > first)
     qsort(space->sequences + first, space->count - first, sizeof *space->sequences, sequence_order);
@@ -47,16 +63,18 @@ static int64_t decisions_in(const struct hit_space *space, const struct sequence
   return sequence->hits + (space->count > 1);
 }
 
-void hit_space_fill(struct hit_space *space, const char *spec, const struct snapshot *run,
+void hit_space_fill(struct hit_space *space, const struct snapshot *run,
                     const struct trace *trace) {
   space->count = 0;
   space->decisions = 0;
+  void **rows = allocate(run->sequences.count, sizeof *rows);
+  for (size_t i = 0; i < run->sequences.count; i++)
+    rows[i] = run->sequences.rows[i];
+  sort_rows(rows, run->sequences.count, pid_order);
   for (size_t i = 0; i < trace->count; i++)
-    if (has_hits(&trace->processes[i]))
-      add_process(space, &trace->processes[i], run);
-  /* A program that was linked with an earlier runtime tells only this much. */
-  if (!space->count && hits_seen(run, spec))
-    add_sequence(space, (struct sequence){.value = "", .hits = hits_seen(run, spec)});
+    if (has_hits(trace->processes[i]))
+      add_process(space, trace->processes[i], (struct sequence_row **)rows, run->sequences.count);
+  free(rows);
   for (size_t i = 0; i < space->count; i++) {
     space->sequences[i].first_decision = space->decisions;
     space->decisions += decisions_in(space, &space->sequences[i]);
@@ -64,6 +82,7 @@ void hit_space_fill(struct hit_space *space, const char *spec, const struct snap
 }
 
 struct hit hit_of(const struct hit_space *space, int64_t decision) {
+  ASSERT(space->count > 0 && decision >= 0);
   const struct sequence *low = space->sequences;
   for (const struct sequence *high = low + space->count; high - low > 1;) {
     const struct sequence *middle = low + (high - low) / 2;

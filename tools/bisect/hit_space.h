@@ -4,7 +4,7 @@
 #define INSTR_TOOLS_BISECT_HIT_SPACE_H
 
 #include "search/hit_set.h"
-#include "trial/trial.h"
+#include "trial/run.h"
 
 /* Hits that are numbered together. If there are several sequences, each has one more decision, for
    any further hits that another run may have. */
@@ -27,9 +27,8 @@ struct hit_space {
   struct arena arena;
 };
 
-/* Takes the hits of a run under `spec`, whose processes have their selectors. */
-void hit_space_fill(struct hit_space *space, const char *spec, const struct snapshot *run,
-                    const struct trace *trace);
+/* Takes the hits of a run whose processes have their selectors. */
+void hit_space_fill(struct hit_space *space, const struct snapshot *run, const struct trace *trace);
 
 /* Whether the row is of this space's counter. */
 bool hit_space_has_row(const struct hit_space *space, const struct sequence_row *row);

@@ -2,6 +2,7 @@
  */
 #include "bisection.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_MEMBERS_WATCHED = 256 };
@@ -15,18 +16,24 @@ static struct call run_watching_one(struct bisection *bisection, const struct hi
 
 /* How far the culprit's sequence got in the latest run. */
 static int64_t hits_reached(const struct bisection *bisection, const struct sequence *sequence) {
+  const struct trace *trace = &bisection->latest.trial.trace;
+  pid_t *pids = allocate(trace->count, sizeof *pids);
+  size_t pid_count = 0;
+  for (size_t i = 0; i < trace->count; i++)
+    if (words_are_equal(bisection->culprit.command, trace->processes[i]->command))
+      pids[pid_count++] = trace->processes[i]->pid;
   int64_t most = 0;
   for (size_t i = 0; i < bisection->latest.run.sequences.count; i++) {
     const struct sequence_row *row = bisection->latest.run.sequences.rows[i];
-    bool is_its = hit_space_has_row(&bisection->space, row) && !strcmp(row->value, sequence->value);
+    if (!hit_space_has_row(&bisection->space, row) || strcmp(row->value, sequence->value) != 0 ||
+        (int64_t)row->hits <= most)
+      continue;
     bool in_its_process = !sequence->process;
-    for (size_t j = 0; is_its && j < bisection->latest.trace.count; j++)
-      in_its_process |=
-          (uint64_t)bisection->latest.trace.processes[j].pid == row->pid &&
-          is_same_command(bisection->culprit.command, bisection->latest.trace.processes[j].command);
-    if (is_its && in_its_process && (int64_t)row->hits > most)
-      most = (int64_t)row->hits;
+    for (size_t j = 0; j < pid_count; j++)
+      in_its_process |= (uint64_t)pids[j] == row->pid;
+    most = in_its_process ? (int64_t)row->hits : most;
   }
+  free(pids);
   return most;
 }
 

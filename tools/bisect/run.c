@@ -9,12 +9,8 @@ enum { LONGEST_SPEC_SHOWN = 60 };
 static int count_crashes(const struct trace *trace) {
   int count = 0;
   for (size_t i = 0; i < trace->count; i++) {
-    bool crashed = false;
-    for (size_t j = 0; j < trace->note_count; j++)
-      crashed |=
-          trace->notes[j].kind == NOTE_SIGNAL && trace->notes[j].pid == trace->processes[i].pid;
-    count +=
-        crashed && has_hits(&trace->processes[i]) && !(trace->processes[i].flags & TRACE_ENDED);
+    const struct traced_process *process = trace->processes[i];
+    count += has_hits(process) && process->end == END_SIGNAL && is_crash_signal(process->signal);
   }
   return count;
 }
@@ -32,14 +28,15 @@ static enum verdict judge_latest(struct bisection *bisection) {
 }
 
 enum verdict run_once(struct bisection *bisection, const char *spec, const char *watch) {
-  trial_discard(&bisection->latest.trial);
+  struct trial_settings settings = bisection->experiment.settings;
+  char *counters = with_users_counters(spec);
+  settings.variables[VARIABLE_COUNTER] = counters;
+  settings.variables[VARIABLE_WATCH] = watch && *watch ? watch : NULL;
+  trial_run(&bisection->latest.trial, &settings);
+  free(counters);
   snapshot_free(&bisection->latest.run);
-  trace_free(&bisection->latest.trace);
-  trial_start(&bisection->latest.trial, spec, watch);
-  trials_wait();
   trial_load(&bisection->latest.trial, &bisection->latest.run);
-  trial_trace(&bisection->latest.trial, &bisection->latest.trace);
-  bisection->latest.crashes = count_crashes(&bisection->latest.trace);
+  bisection->latest.crashes = count_crashes(&bisection->latest.trial.trace);
   enum verdict verdict = judge_latest(bisection);
   /* The end is what changes from run to run. */
   size_t cut = strlen(spec) > LONGEST_SPEC_SHOWN ? strlen(spec) - LONGEST_SPEC_SHOWN : 0;
@@ -54,14 +51,14 @@ enum verdict run_repeatedly(struct bisection *bisection, const char *spec, const
     if (run_once(bisection, spec, watch) != verdict) {
       complain("the command is inconsistent: two runs with %s disagree", spec);
       advise_on_inconsistency();
-      exit(STATUS_FOUND);
+      exit(STATUS_NO_ANSWER);
     }
   return verdict;
 }
 
 struct call latest_call(struct bisection *bisection, int64_t decision) {
-  return find_call(&bisection->space, decision, &bisection->latest.run, &bisection->latest.trace,
-                   &bisection->arena);
+  return find_call(&bisection->space, decision, &bisection->latest.run,
+                   &bisection->latest.trial.trace, &bisection->arena);
 }
 
 void add_sighting(struct bisection *bisection, int64_t decision, enum verdict verdict,
@@ -86,19 +83,21 @@ enum verdict run_watching(struct bisection *bisection, const struct hit_set *on,
 
 /* Takes the hits of the latest run, which had this counter. */
 void survey(struct bisection *bisection, const char *spec) {
-  trace_choose_selectors(&bisection->latest.trace, &bisection->latest.trace);
-  bool has_several = false;
-  for (size_t i = 0; i < bisection->latest.trace.count; i++)
-    has_several |= bisection->latest.trace.processes[i].selector != NULL;
+  struct trial *trial = &bisection->latest.trial;
+  size_t with_hits = 0;
+  for (size_t i = 0; i < trial->trace.count; i++)
+    with_hits += has_hits(trial->trace.processes[i]);
+  if (!with_hits && hits_seen(&bisection->latest.run, spec))
+    die("%s", UNRECORDED_HITS);
   struct snapshot run = bisection->latest.run;
-  struct trace trace;
-  trial_trace(&bisection->latest.trial, &trace);
   bisection->latest.run = (struct snapshot){0};
+  struct trace trace;
+  trial_copy_trace(trial, &trace);
   /* A second run shows which words of a command line vary. */
-  if (has_several)
+  if (with_hits > 1)
     run_once(bisection, spec, NULL);
-  trace_choose_selectors(&trace, &bisection->latest.trace);
-  hit_space_fill(&bisection->space, spec, &run, &trace);
+  trace_choose_selectors(&trace, &trial->trace);
+  hit_space_fill(&bisection->space, &run, &trace);
   bisection->sighting_count = 0;
   trace_free(&trace);
   snapshot_free(&run);

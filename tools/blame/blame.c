@@ -11,7 +11,7 @@ enum { TIMEOUT_FACTOR = 10, LEAST_TIMEOUT = 5 };
 
 static _Noreturn void stop_with_nothing_to_search(const char *why) {
   complain("%s", why);
-  exit(STATUS_FOUND);
+  exit(STATUS_NO_ANSWER);
 }
 
 static void note_how_build_fails(struct project *project) {

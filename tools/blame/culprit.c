@@ -221,7 +221,7 @@ static void locate_crash(struct finding *finding, struct source *source) {
   if (!compile || !has_ended(compile, ENDED_CRASHED)) {
     complain("GCC crashed on %s, but not a second time; it may have run out of memory",
              short_path(source->path));
-    exit(STATUS_FOUND);
+    exit(STATUS_NO_ANSWER);
   }
   struct words site = crash_site(compile);
   if (!*site.items[0]) {
@@ -229,7 +229,7 @@ static void locate_crash(struct finding *finding, struct source *source) {
     complain("GCC crashes on %s outside any pass, as in the front end, so no optimisation is to "
              "blame; add -freport-bug to that compile for a report to GCC",
              short_path(source->path));
-    exit(STATUS_FOUND);
+    exit(STATUS_NO_ANSWER);
   }
   finding->project->crash_pass = site.items[0];
   finding->culprit = (struct decision){
@@ -266,7 +266,7 @@ void find_culprit(struct finding *finding) {
     complain(
         "too many mixtures of optimised and unoptimised files do not build, or fail in another "
         "way; say which failure you mean with --exit-status, --signal or --match");
-    exit(STATUS_FOUND);
+    exit(STATUS_NO_ANSWER);
   }
   for (enum level level = LEVEL_FUNCTIONS; level <= LEVEL_PASSES; level++) {
     offer_decisions(finding, level);

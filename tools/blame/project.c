@@ -4,6 +4,7 @@
 #include "base/spawn.h"
 #include "shared/base/hash.h"
 #include "stand_in.h"
+#include "shared/base/assertion.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static struct trial_setup setup;
+static struct runner_setup setup;
 static struct words build_command;
 static bool plain_build_works;
 
@@ -115,24 +116,15 @@ void project_open(struct project *project) {
                                       "sh", "-c", project->build));
   setup.when_interrupted = project_restore;
   setup.wanted_line = project->failure.by_output ? &project->failure.output : NULL;
-  /* The program has no runtime to probe, and must run just as it does for the user. */
-  const char *preloaded = getenv("LD_PRELOAD");
   trials_prepare(&setup, &project->trial, 1);
-  if (preloaded)
-    setenv("LD_PRELOAD", preloaded, true);
-  else
-    unsetenv("LD_PRELOAD");
   project->default_plan = "";
 }
 
 /* Building */
 
-static bool run(struct project *project, const char *const *command, double timeout) {
-  setup.command = (char **)command;
-  setup.timeout = timeout;
-  trial_discard(&project->trial);
-  trial_start(&project->trial, NULL, NULL);
-  trials_wait();
+/* The program has no runtime, and must run just as it does for the user. */
+static bool run(struct project *project, struct words command, double timeout) {
+  trial_run(&project->trial, &(struct trial_settings){command, NO_LIBRARY, .timeout = timeout});
   return outcome_is_ok(project->trial.outcome);
 }
 
@@ -232,7 +224,7 @@ bool project_build(struct project *project) {
       remove_output(source->compiles[j].target);
     }
   }
-  bool is_done = run(project, build_command.items, 0);
+  bool is_done = run(project, build_command, 0);
   plain_build_works |= is_done && !project->builds;
   project->builds++;
   note_compiles_of_build(project);
@@ -246,10 +238,11 @@ bool project_build(struct project *project) {
 
 const struct compile *project_compile(struct project *project, const struct source *source,
                                       size_t which) {
+  ASSERT(which < source->compile_count);
   struct compile like = source->compiles[which];
   like.plan = hash_of(source->plan);
   write_plan(source);
-  run(project, WORDS(workspace_path("bin", "cc1"), AGAIN_OPTION, like.command).items, 0);
+  run(project, WORDS(workspace_path("bin", "cc1"), AGAIN_OPTION, like.command), 0);
   size_t count;
   struct compile *compiles = take_journal(project, &count);
   if (!count) {
@@ -272,7 +265,7 @@ void project_check_compilers(struct project *project) {
       continue;
     checked = command.compiler;
     const char *plugin = format_text("-fplugin=%s", own_file("instr.so"));
-    if (!run(project, WORDS(checked, "-quiet", "-nostdinc", plugin, "-E", "/dev/null").items, 0)) {
+    if (!run(project, WORDS(checked, "-quiet", "-nostdinc", plugin, "-E", "/dev/null"), 0)) {
       trial_show_output(&project->trial);
       die("the build uses %s, which is not the GCC that this instr was built for",
           command_of_driver(&command).items[0]);
@@ -343,13 +336,13 @@ static enum verdict judge_build(const struct project *project) {
 enum verdict project_test(struct project *project) {
   enum verdict verdict = VERDICT_UNRESOLVED;
   for (int i = 0; i == 0 || i < project->failure.repeats; i++) {
-    run(project, (const char *const *)project->test, project->timeout);
+    run(project, words_until_null(project->test), project->timeout);
     project->tests++;
     enum verdict next = failure_judge(&project->failure, &project->trial);
     if (i > 0 && next != verdict) {
       complain("the test is inconsistent: with one build it %s and %s", verdict_text(verdict),
                verdict_text(next));
-      exit(STATUS_FOUND);
+      exit(STATUS_NO_ANSWER);
     }
     verdict = next;
   }
@@ -388,7 +381,7 @@ void stop_as_inconsistent(void) {
   complain("the test is inconsistent: the same code both failed and passed, so no cause is named");
   complain("remove what varies between runs (threads, time, random seeds, files left behind), or "
            "have the test repeat itself until it fails");
-  exit(STATUS_FOUND);
+  exit(STATUS_NO_ANSWER);
 }
 
 enum verdict project_try(struct project *project, bool demanded) {

@@ -1,6 +1,7 @@
 #include "hit_set.h"
 
 #include "base/cli.h"
+#include "shared/base/assertion.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -9,6 +10,7 @@
 void hit_set_append(struct hit_set *set, int64_t first, int64_t last) {
   if (first > last)
     return;
+  ASSERT(!set->count || set->ranges[set->count - 1].last < first);
   if (set->count && set->ranges[set->count - 1].last == first - 1) {
     set->ranges[set->count - 1].last = last;
     return;

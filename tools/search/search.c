@@ -4,6 +4,7 @@
 #include "search.h"
 
 #include "base/cli.h"
+#include "shared/base/assertion.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -26,16 +27,17 @@ enum {
 static const double acceptable_doubt = 0.0005;
 
 /* The runs at one limit. */
-struct probe {
+struct sample {
   int64_t limit;
   int counts[VERDICT_UNRESOLVED + 1];
 };
 
 struct boundary_search {
   struct search *search;
-  struct probe *probes; /* by rising limit */
+  struct sample *samples; /* by rising limit */
   size_t count;
-  /* Positions in `probes`: the first that failed, and the last before it that passed, or else 0. */
+  /* Positions in `samples`: the first that failed, and the last before it that passed, or else 0.
+   */
   size_t high, low;
   int runs, unresolved, passes;
 };
@@ -53,33 +55,34 @@ static void replace_set(struct hit_set *set, struct hit_set with) {
   *set = with;
 }
 
-static struct probe *probe_at(struct boundary_search *state, int64_t limit) {
+static struct sample *sample_at(struct boundary_search *state, int64_t limit) {
   size_t i = 0;
-  while (i < state->count && state->probes[i].limit < limit)
+  while (i < state->count && state->samples[i].limit < limit)
     i++;
-  if (i == state->count || state->probes[i].limit != limit) {
-    state->probes = make_room(state->probes, state->count, sizeof *state->probes);
-    memmove(&state->probes[i + 1], &state->probes[i], (state->count++ - i) * sizeof *state->probes);
-    state->probes[i] = (struct probe){.limit = limit};
+  if (i == state->count || state->samples[i].limit != limit) {
+    state->samples = make_room(state->samples, state->count, sizeof *state->samples);
+    memmove(&state->samples[i + 1], &state->samples[i],
+            (state->count++ - i) * sizeof *state->samples);
+    state->samples[i] = (struct sample){.limit = limit};
   }
-  return &state->probes[i];
+  return &state->samples[i];
 }
 
 static void take_stock(struct boundary_search *state) {
   struct search *search = state->search;
-  const struct probe *probes = state->probes;
+  const struct sample *samples = state->samples;
   state->low = 0;
-  for (state->high = 0; !probes[state->high].counts[VERDICT_FAILS]; state->high++)
-    if (probes[state->high].counts[VERDICT_PASSES])
+  for (state->high = 0; !samples[state->high].counts[VERDICT_FAILS]; state->high++)
+    if (samples[state->high].counts[VERDICT_PASSES])
       state->low = state->high;
   search->failures = search->misses = 0;
   for (size_t i = state->high; i < state->count; i++) {
-    search->failures += probes[i].counts[VERDICT_FAILS];
-    search->misses += probes[i].counts[VERDICT_PASSES];
+    search->failures += samples[i].counts[VERDICT_FAILS];
+    search->misses += samples[i].counts[VERDICT_PASSES];
   }
-  search->first = probes[state->low].limit;
-  search->last = probes[state->high].limit - 1;
-  replace_set(&search->failing, below_limit_and(probes[state->high].limit, &search->kept));
+  search->first = samples[state->low].limit;
+  search->last = samples[state->high].limit - 1;
+  replace_set(&search->failing, below_limit_and(samples[state->high].limit, &search->kept));
 }
 
 static void try_limit(struct boundary_search *state, int64_t limit) {
@@ -87,30 +90,30 @@ static void try_limit(struct boundary_search *state, int64_t limit) {
   struct hit_set set = below_limit_and(limit, &search->kept);
   enum verdict verdict = search->run(search->context, &set);
   hit_set_free(&set);
-  probe_at(state, limit)->counts[verdict]++;
+  sample_at(state, limit)->counts[verdict]++;
   state->runs++;
   state->passes += verdict == VERDICT_PASSES;
   state->unresolved += verdict == VERDICT_UNRESOLVED;
   take_stock(state);
 }
 
-/* How many untried limits lie below a probe. */
+/* How many untried limits lie below a sample. */
 static int64_t gap_below(const struct boundary_search *state, size_t i) {
-  return state->probes[i].limit - state->probes[i - 1].limit - 1;
+  return state->samples[i].limit - state->samples[i - 1].limit - 1;
 }
 
 static void try_gap_below(struct boundary_search *state, size_t i) {
   /* The parity varies, since decisions that come in pairs leave every other limit unresolved. */
   int64_t gap = gap_below(state, i);
   int64_t step = gap > 2 && state->unresolved % 2;
-  try_limit(state, state->probes[i - 1].limit + (gap + 1) / 2 + step);
+  try_limit(state, state->samples[i - 1].limit + (gap + 1) / 2 + step);
 }
 
 /* The run is unresolved without the last decision of the failing set, so that stays on. What was
    learnt with it off no longer holds. */
 static void keep_last_decision(struct boundary_search *state) {
   struct search *search = state->search;
-  int64_t decision = state->probes[state->high].limit - 1;
+  int64_t decision = state->samples[state->high].limit - 1;
   struct hit_set kept = {0};
   hit_set_append(&kept, decision, decision);
   for (size_t i = 0; i < search->kept.count; i++)
@@ -118,13 +121,13 @@ static void keep_last_decision(struct boundary_search *state) {
   replace_set(&search->kept, kept);
   int64_t passed = search->first;
   state->count = 0;
-  probe_at(state, 0);
-  probe_at(state, decision)->counts[VERDICT_FAILS] = 1;
+  sample_at(state, 0);
+  sample_at(state, decision)->counts[VERDICT_FAILS] = 1;
   take_stock(state);
   if (decision > passed)
     try_limit(state, passed);
   /* Such decisions often come together. */
-  if (state->probes[state->high].limit == decision && decision - 1 > search->first)
+  if (state->samples[state->high].limit == decision && decision - 1 > search->first)
     try_limit(state, decision - 1);
 }
 
@@ -135,7 +138,7 @@ static void step_round(struct boundary_search *state) {
   for (size_t i = state->low + 1; i < state->high; i++)
     if (gap_below(state, i) > gap_below(state, widest))
       widest = i;
-  bool has_passed = state->probes[state->low].counts[VERDICT_PASSES];
+  bool has_passed = state->samples[state->low].counts[VERDICT_PASSES];
   bool above = gap_below(state, state->high) > 0;
   bool below = has_passed && gap_below(state, state->low + 1) > 0;
   bool samples = above || below
@@ -163,13 +166,13 @@ static double log_chance(int failures, int misses) {
   return lgamma(failures + 1) + lgamma(misses + 1) - lgamma(failures + misses + 2);
 }
 
-/* The odds, against the highest place, that the boundary is in the gap below probe `i` or at it.
+/* The odds, against the highest place, that the boundary is in the gap below sample `i` or at it.
    All the passes from there up would have been misses. */
 static double odds_of(const struct boundary_search *state, size_t i) {
   const struct search *search = state->search;
   int misses = search->misses;
   for (size_t j = i; j < state->high; j++)
-    misses += state->probes[j].counts[VERDICT_PASSES];
+    misses += state->samples[j].counts[VERDICT_PASSES];
   return (double)(gap_below(state, i) + 1) *
          exp(log_chance(search->failures, misses) - log_chance(search->failures, search->misses));
 }
@@ -187,11 +190,11 @@ static bool try_median(struct boundary_search *state) {
   for (; i < state->high && rest > odds_of(state, i); i++)
     rest -= odds_of(state, i);
   double share = fmin(rest / odds_of(state, i), 1);
-  int64_t limit = state->probes[i - 1].limit + llround(share * (double)(gap_below(state, i) + 1));
-  int64_t highest = state->probes[state->high].limit - 1;
+  int64_t limit = state->samples[i - 1].limit + llround(share * (double)(gap_below(state, i) + 1));
+  int64_t highest = state->samples[state->high].limit - 1;
   limit = limit < highest ? limit : highest;
-  const struct probe *probe = probe_at(state, limit);
-  bool is_blind = probe->counts[VERDICT_UNRESOLVED] && !probe->counts[VERDICT_PASSES];
+  const struct sample *sample = sample_at(state, limit);
+  bool is_blind = sample->counts[VERDICT_UNRESOLVED] && !sample->counts[VERDICT_PASSES];
   take_stock(state);
   try_limit(state, is_blind ? state->search->first : limit);
   return true;
@@ -200,8 +203,8 @@ static bool try_median(struct boundary_search *state) {
 /* A command may also fail now and then whatever the decisions, so the two sides of a flaky answer
    must differ by more than chance (Fisher's exact test). Returns false once they do. */
 static bool compare_sides(struct boundary_search *state) {
-  const struct probe *low = &state->probes[state->low];
-  const struct probe *high = &state->probes[state->high];
+  const struct sample *low = &state->samples[state->low];
+  const struct sample *high = &state->samples[state->high];
   /* The first failure is what chose this limit, so it is no evidence. */
   int failures = high->counts[VERDICT_FAILS] - 1;
   int runs = failures + high->counts[VERDICT_PASSES];
@@ -221,8 +224,8 @@ static bool try_again(struct boundary_search *state, int64_t total) {
   bool is_large = total > 1 << 17;
   int passes = state->search->thrifty ? 1 : is_large ? 5 : 6;
   int failures = state->search->thrifty ? 1 : is_large ? 2 : 4;
-  const struct probe *low = &state->probes[state->low];
-  const struct probe *high = &state->probes[state->high];
+  const struct sample *low = &state->samples[state->low];
+  const struct sample *high = &state->samples[state->high];
   /* To mislead, a flaky failure must show in all of the one and hide in all of the other. This is
      the rate at which that is likeliest. */
   double rate = (double)failures / (failures + passes);
@@ -239,8 +242,8 @@ static bool try_again(struct boundary_search *state, int64_t total) {
 static enum search_end find_boundary(struct boundary_search *state, int64_t total) {
   struct search *search = state->search;
   while (state->high > 0 && state->runs < MOST_RUNS && !search->abandoned) {
-    const struct probe *high = &state->probes[state->high];
-    bool has_passed = state->probes[state->low].counts[VERDICT_PASSES];
+    const struct sample *high = &state->samples[state->high];
+    bool has_passed = state->samples[state->low].counts[VERDICT_PASSES];
     bool is_clear = has_passed && state->low + 1 == state->high;
     bool is_narrow = is_clear && !gap_below(state, state->high);
     if (high->counts[VERDICT_PASSES] > RAREST_FAILURE * high->counts[VERDICT_FAILS])
@@ -261,16 +264,17 @@ static enum search_end find_boundary(struct boundary_search *state, int64_t tota
 }
 
 enum search_end search_boundary(struct search *search, int64_t total, enum verdict empty) {
+  ASSERT(total > 0 && empty != VERDICT_FAILS);
   struct boundary_search state = {.search = search, .passes = empty == VERDICT_PASSES};
   hit_set_free(&search->kept);
-  probe_at(&state, 0)->counts[empty] = 1;
-  *probe_at(&state, total) =
-      (struct probe){total, {[VERDICT_FAILS] = 1, [VERDICT_PASSES] = search->misses}};
+  sample_at(&state, 0)->counts[empty] = 1;
+  *sample_at(&state, total) =
+      (struct sample){total, {[VERDICT_FAILS] = 1, [VERDICT_PASSES] = search->misses}};
   take_stock(&state);
   enum search_end end = find_boundary(&state, total);
   if (end != SEARCH_FOUND && search->kept.count)
     search->last = search->kept.ranges[search->kept.count - 1].last;
-  free(state.probes);
+  free(state.samples);
   return end;
 }
 

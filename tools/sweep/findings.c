@@ -1,21 +1,35 @@
 #include "findings.h"
 
 #include "base/cli.h"
-#include "shared/spec/system_paths.h"
+#include "shared/spec/programs.h"
 
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 enum { MOST_WRAPPERS = 3 };
 
 struct known_fault {
-  const char *key;
-  int64_t blocks; /* the most that one process leaked there */
+  uint64_t key;
+  int64_t count; /* the most blocks that one process leaked there, or the most crashes of one run */
+  int64_t first_limit; /* the least of those leaks' */
 };
 
-static int known_order(const void *left, const void *right) {
-  return strcmp(((const struct known_fault *)left)->key, ((const struct known_fault *)right)->key);
+static struct known_fault *find_known(const struct table *faults, uint64_t key) {
+  return table_find(faults, key, &(struct known_fault){.key = key}, leading_key_order);
+}
+
+static struct known_fault *add_known(struct table *faults, uint64_t key, struct arena *arena) {
+  struct known_fault *known = find_known(faults, key);
+  return known ? known
+               : table_add(faults, arena, key, &(struct known_fault){.key = key}, sizeof *known);
+}
+
+static bool is_bad_free(const struct note *note) {
+  return note->kind == NOTE_REPORT &&
+         (strcmp(note->text, DOUBLE_FREE) == 0 || strcmp(note->text, INVALID_FREE) == 0);
 }
 
 bool is_leak(const struct note *note) {
@@ -68,6 +82,14 @@ static struct stack leak_place(struct stack leaked, struct stack failed) {
   return leaked;
 }
 
+/* A thread that is just waking from a sleep is running too, but its loop is not a busy one. */
+static bool spins(const struct note *thread) {
+  struct stack stack = named_stack(thread->stack);
+  return thread->number && stack.count &&
+         !(stack.frames->is_system &&
+           has_word(stack.frames->function, "sleep,poll,select,futex,wait"));
+}
+
 /* A busy loop is caught at a different line each time. What stays is the function that it shares
    with the failed call. */
 static const char *spinning_function(struct stack stack, struct stack failed) {
@@ -78,6 +100,19 @@ static const char *spinning_function(struct stack stack, struct stack failed) {
   return own_frames(stack).frames->function;
 }
 
+/* A helper that sleeps or waits may have callers that do go on. So a thread that is blocked is
+   known by all its frames, as far as a function that led to the failed call too. */
+uint64_t way_of_hanging(const struct note *thread, struct stack failed) {
+  struct stack stack = own_frames(named_stack(thread->stack));
+  if (spins(thread))
+    return hash_string(0, spinning_function(stack, failed));
+  uint64_t hash = 0;
+  for (size_t i = 0; i < stack.count && !(i && stack_has(failed, stack.frames[i - 1].function));
+       i++)
+    hash = hash_bytes(hash + 1, &stack.frames[i].address, sizeof stack.frames->address);
+  return hash;
+}
+
 bool is_uncaught_exception(struct stack stack) {
   struct stack own = own_frames(stack);
   stack.count -= own.count;
@@ -85,39 +120,98 @@ bool is_uncaught_exception(struct stack stack) {
          (stack_has(stack, "__cxa_throw") || stack_has(stack, "__cxa_rethrow"));
 }
 
-char *fault_place(const struct fault *fault, struct stack failed, const char *site) {
-  const struct note *note = fault->note;
-  const char *failure = fault->failure.text;
-  if (!note || !note->stack.count) {
-    char *call = describe_stack(past_allocators(failed), 1);
-    char *place = format_text("%s after %s %s", failure, site ? site : "", call);
-    free(call);
-    return place;
+/* A stack runs out at any line of a recursion. Of its functions, the first by name stands for it.
+ */
+static const char *recursing_function(struct stack stack) {
+  const char *first = NULL;
+  for (size_t i = 0; i < stack.count; i++) {
+    const char *name = stack.frames[i].function;
+    struct stack rest = {.frames = stack.frames + i + 1, .count = stack.count - i - 1};
+    if (stack_has(rest, name) && (!first || strcmp(name, first) < 0))
+      first = name;
   }
-  if (note->kind == NOTE_THREAD && *note->text == 'R')
-    return format_text("%s %s", failure, spinning_function(note->stack, failed));
-  if (is_uncaught_exception(note->stack))
-    return format_text("%s uncaught in %s", failure, note->process->program);
-  struct stack place = is_leak(note) ? leak_place(note->stack, failed)
-                       : strcmp(failure, "SIGABRT") == 0
-                           ? past_helpers(note->stack, "assert_fail,abort,fatal,panic,die")
-                           : own_frames(note->stack);
-  const struct frame *frame = place.frames;
-  if (*frame->file)
-    return format_text("%s %s:%d", failure, frame->file, frame->line);
-  if (site && !is_leak(note))
-    return format_text("%s %s after %s", failure, frame->function, site);
-  return format_text("%s %s+%" PRIx64, failure, frame->module, frame->address);
+  return first ? first : own_frames(stack).frames->function;
+}
+
+/* Inlined copies of one line have their own addresses. */
+static bool is_same_call(struct stack a, struct stack b) {
+  bool is_inlined = a.count > 1 && is_same_frame(a.frames, a.frames + 1);
+  return is_same_frame(a.frames, b.frames) || (is_inlined && a.frames->line == b.frames->line &&
+                                               strcmp(a.frames->function, b.frames->function) == 0);
+}
+
+/* A program that has been deleted may have had another name in each run. */
+static void write_frame(FILE *out, struct stack stack) {
+  if (stack.count && *stack.frames->file)
+    fprintf(out, " %s:%d", stack.frames->file, stack.frames->line);
+  else if (stack.count)
+    fprintf(out, " %s+%" PRIx64,
+            access(stack.frames->module, F_OK) == 0 ? stack.frames->module : "",
+            stack.frames->address);
+}
+
+/* A double free is known by both its frees, outside any helper that they go through. The first has
+   only one frame if it came before the failed call. */
+static void write_bad_free(FILE *out, const struct note *note) {
+  static const char helpers[] = "free,destroy,delete,release,dispose,unref,~";
+  struct stack first = own_frames(named_stack(note->other_stack));
+  struct stack whole = own_frames(named_stack(note->stack));
+  struct stack second = whole;
+  while (first.count && second.count && is_same_call(first, second)) {
+    first = outer(first);
+    second = outer(second);
+  }
+  second = second.count ? second : whole;
+  if (!first.count || strcmp(first.frames->function, second.frames->function) != 0) {
+    first = past_helpers(first, helpers);
+    second = past_helpers(second, helpers);
+  }
+  write_frame(out, first);
+  write_frame(out, second);
+}
+
+static void write_place(FILE *out, const struct fault *fault, struct stack failed,
+                        const char *site) {
+  const struct note *note = fault->note;
+  struct stack stack = named_stack(note ? note->stack : NULL);
+  if (!note || !stack.count) {
+    char *call = describe_stack(past_allocators(failed), 1);
+    fprintf(out, " in %s after %s %s", note ? note->process->program : "", site ? site : "", call);
+    free(call);
+  } else if (note->kind == NOTE_THREAD && spins(note)) {
+    fprintf(out, " %s", spinning_function(stack, failed));
+  } else if (strcmp(note->text, STACK_OVERFLOW) == 0) {
+    fprintf(out, " overflow in %s", recursing_function(stack));
+  } else if (is_uncaught_exception(stack)) {
+    fprintf(out, " uncaught in %s", note->process->program);
+  } else if (is_bad_free(note)) {
+    write_bad_free(out, note);
+  } else if (is_leak(note)) {
+    write_frame(out, leak_place(stack, failed));
+  } else {
+    stack = strcmp(fault->failure.text, "SIGABRT") == 0
+                ? past_helpers(stack, "assert_fail,abort,fatal,panic,die")
+                : own_frames(stack);
+    if (site && !*stack.frames->file)
+      fprintf(out, " %s after %s", stack.frames->function, site);
+    else
+      write_frame(out, stack);
+  }
+}
+
+char *fault_place(const struct fault *fault, struct stack failed, const char *site) {
+  struct text text;
+  fputs(fault->failure.text, text_open(&text));
+  write_place(text.stream, fault, failed, site);
+  return text_close(&text);
+}
+
+static uint64_t hash_of_stack(const struct note *note) {
+  return note->stack ? note->stack->hash : 0;
 }
 
 char *fault_path(const struct fault *fault) {
-  struct text text;
-  FILE *out = text_open(&text);
-  fputs(fault->failure.text, out);
-  for (size_t i = 0; fault->note && i < fault->note->stack.count; i++)
-    fprintf(out, " %s+%" PRIx64, fault->note->stack.frames[i].module,
-            fault->note->stack.frames[i].address);
-  return text_close(&text);
+  return format_text("%s with stack %" PRIx64, fault->failure.text, hash_of_stack(fault->note));
 }
 
 void faults_add(struct faults *faults, const char *failure, const struct note *note) {
@@ -140,89 +234,138 @@ static struct fault fault_of(const struct note *note) {
   return fault;
 }
 
-static char *baseline_key(const struct fault *fault) {
-  return is_leak(fault->note) ? fault_path(fault) : fault_place(fault, (struct stack){0}, NULL);
+static uint64_t baseline_key(const struct fault *fault) {
+  if (is_leak(fault->note))
+    return hash_of_stack(fault->note);
+  char *place = fault_place(fault, (struct stack){0}, NULL);
+  uint64_t key = hash_string(0, place);
+  free(place);
+  return key;
 }
 
-static struct known_fault *find_known(const struct baseline *baseline, const char *key) {
-  return table_find(&baseline->faults, hash_string(0, key), &(struct known_fault){key, 0},
-                    known_order);
+/* What one trace shows of each process. */
+struct census {
+  struct table counts; /* of the blocks of each stack in each process, and of crashes so far */
+  struct table reported_lines; /* by a sanitizer, in each process */
+  struct process_faults {
+    bool has_report;       /* from a sanitizer */
+    bool is_counted;       /* among those that crashed */
+    bool has_crashed;      /* in a way that the clean run did not */
+    bool has_bad_free;     /* likewise */
+    bool has_leak;         /* likewise */
+    bool lacks_some_leaks; /* so those that it lists cannot be compared */
+  } * processes;
+  bool has_crash;
+  struct arena arena;
+};
+
+static uint64_t leak_key(const struct note *note) {
+  return hash_bytes(hash_of_stack(note), &note->process->index, sizeof note->process->index);
 }
 
-static bool is_same_leak(const struct note *a, const struct note *b) {
-  bool same = is_leak(a) && is_leak(b) && a->pid == b->pid && a->stack.count == b->stack.count;
-  for (size_t i = 0; same && i < a->stack.count; i++)
-    same = is_same_frame(&a->stack.frames[i], &b->stack.frames[i]);
-  return same;
+static uint64_t line_key(const struct note *note) {
+  struct stack stack = own_frames(named_stack(note->stack));
+  return stack.count ? hash_string(note->process->index << 32 | (unsigned)stack.frames->line,
+                                   stack.frames->function)
+                     : 0;
 }
 
-/* A failure can make a direct leak of an indirect one. */
-static int64_t blocks_leaked(const struct trace *trace, const struct note *note) {
-  int64_t blocks = 0;
-  for (size_t i = 0; is_leak(note) && i < trace->note_count; i++)
-    blocks += is_same_leak(note, &trace->notes[i]) ? trace->notes[i].blocks : 0;
-  return blocks;
+/* A failure can make a direct leak of an indirect one, so the two are added up. */
+static void take_census(struct census *census, const struct trace *trace) {
+  *census = (struct census){0};
+  census->processes =
+      arena_allocate(&census->arena, (trace->count + 1) * sizeof *census->processes);
+  for (const struct note *note = trace->notes; note < trace->notes + trace->note_count; note++) {
+    struct process_faults *own = &census->processes[note->process->index];
+    if (is_leak(note))
+      add_known(&census->counts, leak_key(note), &census->arena)->count += note->count;
+    if (note->kind == NOTE_REPORT && !is_bad_free(note))
+      add_known(&census->reported_lines, line_key(note), &census->arena);
+    own->has_report |=
+        note->kind == NOTE_REPORT || note->kind == NOTE_NO_LEAK_CHECK || is_leak(note);
+    own->lacks_some_leaks |= note->kind == NOTE_NO_LEAK_CHECK || trace->losses;
+  }
+}
+
+/* The blocks of a leak; or for a crash, how many processes have crashed there, with this one. */
+static int64_t count_of(struct census *census, const struct note *note, uint64_t key) {
+  if (is_leak(note))
+    return find_known(&census->counts, leak_key(note))->count;
+  bool is_fatal = note->kind == NOTE_SIGNAL && note->process->end == END_SIGNAL;
+  bool *is_counted = &census->processes[note->process->index].is_counted;
+  if (!is_fatal || *is_counted)
+    return 0;
+  *is_counted = true;
+  return ++add_known(&census->counts, key, &census->arena)->count;
 }
 
 void baseline_add(struct baseline *baseline, const struct trace *trace) {
+  struct census census;
+  take_census(&census, trace);
   for (const struct note *note = trace->notes; note < trace->notes + trace->note_count; note++) {
     struct fault fault = fault_of(note);
     if (!*fault.failure.text)
       continue;
-    char *key = baseline_key(&fault);
-    struct known_fault *known = find_known(baseline, key);
-    if (!known)
-      known =
-          table_add(&baseline->faults, &baseline->arena, hash_string(0, key),
-                    &(struct known_fault){arena_string(&baseline->arena, key), 0}, sizeof *known);
-    int64_t blocks = blocks_leaked(trace, note);
-    known->blocks = blocks > known->blocks ? blocks : known->blocks;
-    free(key);
+    uint64_t key = baseline_key(&fault);
+    struct known_fault *known = add_known(&baseline->faults, key, &baseline->arena);
+    if (!known->count || note->first_limit < known->first_limit)
+      known->first_limit = note->first_limit;
+    int64_t count = count_of(&census, note, key);
+    known->count = count > known->count ? count : known->count;
   }
+  arena_free(&census.arena);
 }
 
-static bool is_new(const struct baseline *baseline, const struct trace *trace,
-                   const struct fault *fault) {
-  char *key = baseline_key(fault);
-  const struct known_fault *known = find_known(baseline, key);
-  free(key);
-  return !known || blocks_leaked(trace, fault->note) > known->blocks;
+/* What the clean run does at the same place is no excuse in two cases. The process whose call
+   failed crashes, and did not in the clean run. Or it leaks an earlier block than the clean run
+   ever does: up to the failure the two runs number their blocks alike. */
+static bool is_new(const struct baseline *baseline, struct census *census,
+                   const struct fault *fault, const struct failed_call *failed) {
+  const struct note *note = fault->note;
+  uint64_t key = baseline_key(fault);
+  const struct known_fault *known = find_known(&baseline->faults, key);
+  if (!known || count_of(census, note, key) > known->count)
+    return true;
+  if (!failed || note->process != failed->note->process)
+    return false;
+  if (note->kind == NOTE_SIGNAL)
+    return !failed->in_clean_run->has_noted_crash && !is_crash_signal(failed->in_clean_run->signal);
+  return failed->has_steady_number && note->first_limit && note->first_limit < known->first_limit &&
+         note->first_limit <= failed->note->number;
 }
 
-/* A sanitizer aborts after its report, a handler or a shell raises a signal again, and a leaked
-   block takes others with it. */
-static bool is_consequence(const struct trace *trace, const struct faults *earlier,
-                           const struct note *note) {
-  for (size_t i = 0; note->kind == NOTE_SIGNAL && i < trace->note_count; i++)
-    if (note->number == SIGABRT && note->stack.is_in_sanitizer &&
-        trace->notes[i].pid == note->pid &&
-        (trace->notes[i].kind == NOTE_REPORT || trace->notes[i].kind >= NOTE_LEAK))
-      return true;
-  for (size_t i = 0; i < earlier->count; i++) {
-    const struct note *cause = earlier->items[i].note;
-    bool same = cause->pid == note->pid;
-    if (note->kind == NOTE_SIGNAL
-            ? cause->kind == NOTE_SIGNAL && (same || is_system_path(note->process->program))
-            : same && note->kind == NOTE_INDIRECT_LEAK && is_leak(cause))
-      return true;
-  }
-  return false;
+/* A sanitizer aborts after its report, or lets the line crash, and libc aborts after a bad free. A
+   handler or a shell raises a signal again. A crash leaves blocks behind, and a leaked block takes
+   others with it. */
+static bool is_consequence(const struct census *census, const struct note *note) {
+  const struct process_faults *own = &census->processes[note->process->index];
+  if (own->has_bad_free)
+    return true;
+  if (is_leak(note))
+    return own->has_crashed || own->lacks_some_leaks ||
+           (note->kind == NOTE_INDIRECT_LEAK && own->has_leak);
+  return note->kind == NOTE_SIGNAL &&
+         (own->has_crashed ||
+          (own->has_report && find_known(&census->reported_lines, line_key(note))) ||
+          (census->has_crash && is_system_path(note->process->program)) ||
+          (note->number == SIGABRT && own->has_report && named_stack(note->stack).is_in_sanitizer));
 }
 
 /* One that waits for another thread or process is the least likely to be the cause. */
-static const struct note *likeliest_thread(const struct trace *trace) {
+const struct note *likeliest_thread(const struct trace *trace) {
   const struct note *best = NULL;
   int best_score = -1;
-  pid_t steered = 0;
+  const struct traced_process *steered = NULL;
   for (const struct note *note = trace->notes; note < trace->notes + trace->note_count; note++) {
-    steered = note->kind == NOTE_HIT ? note->pid : steered;
+    steered = note->kind == NOTE_HIT ? note->process : steered;
     if (note->kind != NOTE_THREAD)
       continue;
+    struct stack stack = named_stack(note->stack);
     bool waits = false;
-    for (size_t i = 0; i < note->stack.count && note->stack.frames[i].is_system; i++)
-      waits |= has_word(note->stack.frames[i].function, "join,wait4,waitpid,waitid");
+    for (size_t i = 0; i < stack.count && stack.frames[i].is_system; i++)
+      waits |= has_word(stack.frames[i].function, "join,wait4,waitpid,waitid");
     int score = 8 * !is_system_path(note->process->program) + 4 * !waits +
-                2 * (note->pid == steered) + (*note->text == 'R');
+                2 * (note->process == steered) + (int)note->number;
     if (score > best_score) {
       best = note;
       best_score = score;
@@ -232,15 +375,24 @@ static const struct note *likeliest_thread(const struct trace *trace) {
 }
 
 struct faults find_faults(const struct trace *trace, struct outcome outcome,
-                          const struct baseline *baseline) {
+                          const struct baseline *baseline, const struct failed_call *failed) {
   struct faults faults = {0};
+  struct census census;
+  take_census(&census, trace);
   for (int indirect = 0; indirect < 2; indirect++)
     for (const struct note *note = trace->notes; note < trace->notes + trace->note_count; note++) {
       struct fault fault = fault_of(note);
-      if (*fault.failure.text && (note->kind == NOTE_INDIRECT_LEAK) == indirect &&
-          !is_consequence(trace, &faults, note) && is_new(baseline, trace, &fault))
-        faults_add(&faults, fault.failure.text, note);
+      if (!*fault.failure.text || (note->kind == NOTE_INDIRECT_LEAK) != indirect ||
+          is_consequence(&census, note) || !is_new(baseline, &census, &fault, failed))
+        continue;
+      faults_add(&faults, fault.failure.text, note);
+      struct process_faults *own = &census.processes[note->process->index];
+      own->has_crashed |= note->kind == NOTE_SIGNAL;
+      own->has_bad_free |= is_bad_free(note);
+      own->has_leak |= is_leak(note);
+      census.has_crash |= note->kind == NOTE_SIGNAL || is_bad_free(note);
     }
+  arena_free(&census.arena);
   if (outcome.kind == OUTCOME_TIMEOUT)
     faults_add(&faults, "timeout", likeliest_thread(trace));
   else if (outcome.kind == OUTCOME_SIGNAL && !faults.count)

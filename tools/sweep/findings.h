@@ -3,7 +3,7 @@
 #define INSTR_TOOLS_SWEEP_FINDINGS_H
 
 #include "shared/base/table.h"
-#include "trial/trial.h"
+#include "trial/run.h"
 
 /* It points into the trace, but for `failure`. */
 struct fault {
@@ -22,12 +22,26 @@ struct baseline {
   struct arena arena;
 };
 
+/* The call that a trial was to fail, and did. */
+struct failed_call {
+  const struct note *note;
+  const struct traced_process *in_clean_run;
+  bool has_steady_number;
+};
+
 /* Those that the notes show and the baseline lacks, or else a signal or a timeout of the command
-   itself. The caller frees `items`. */
+   itself. `failed` may be NULL. The caller frees `items`. */
 struct faults find_faults(const struct trace *trace, struct outcome outcome,
-                          const struct baseline *baseline);
+                          const struct baseline *baseline, const struct failed_call *failed);
 void faults_add(struct faults *faults, const char *failure, const struct note *note);
 void baseline_add(struct baseline *baseline, const struct trace *trace);
+
+/* Of a trial that hangs, or NULL. */
+const struct note *likeliest_thread(const struct trace *trace);
+
+/* A hash that is equal for two runs only if one hangs as the other does. Two places of one finding
+   may have different ones. */
+uint64_t way_of_hanging(const struct note *thread, struct stack failed);
 
 bool is_uncaught_exception(struct stack stack);
 bool is_leak(const struct note *note);

@@ -1,4 +1,4 @@
-/* What a sweep could not see. Without these, "no findings" would claim too much. */
+/* What a sweep did not see. A run counts as clean only if nothing here stands against it. */
 #include "sweep.h"
 
 #include <fcntl.h>
@@ -7,107 +7,308 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Frees `text`, if it has been said already. */
-static void warn(struct sweep *sweep, char *text) {
-  for (size_t i = 0; i < sweep->warning_count; i++)
-    if (strcmp(sweep->warnings[i], text) == 0) {
-      free(text);
-      return;
-    }
-  sweep->warnings = make_room(sweep->warnings, sweep->warning_count, sizeof text);
-  sweep->warnings[sweep->warning_count++] = text;
+/* Remarks */
+
+static int text_order(const void *left, const void *right) {
+  return strcmp(((const struct remark *)left)->text, ((const struct remark *)right)->text);
 }
 
-/* As execvp would find it, or NULL. */
+static struct remark *remark_with(struct sweep *sweep, const char *text) {
+  uint64_t hash = hash_string(0, text);
+  struct remark *remark =
+      table_find(&sweep->remarks, hash, &(struct remark){.text = text}, text_order);
+  return remark ? remark
+                : table_add(&sweep->remarks, &sweep->arena, hash,
+                            &(struct remark){.text = arena_string(&sweep->arena, text)},
+                            sizeof *remark);
+}
+
+void warn(struct sweep *sweep, const char *text) { remark_with(sweep, text); }
+
+struct remark *leave_untested(struct sweep *sweep, const char *reason, struct words command,
+                              int64_t hits) {
+  struct remark *remark = remark_with(sweep, reason);
+  if (!remark->leaves_untested || (hits && !remark->hits))
+    remark->command = words_copy(command, &sweep->arena);
+  remark->leaves_untested = true;
+  remark->hits += hits;
+  return remark;
+}
+
+bool is_complete(const struct sweep *sweep) {
+  for (size_t i = 0; i < sweep->remarks.count; i++)
+    if (((const struct remark *)sweep->remarks.rows[i])->leaves_untested)
+      return false;
+  return true;
+}
+
+/* Programs that ran unseen */
+
+/* As execvp would find it, or else as it is. The caller frees it. */
 static char *find_program(const char *name) {
-  if (strchr(name, '/'))
-    return realpath(name, NULL);
-  char *found = NULL;
-  char *folders = format_text("%s", getenv("PATH") ? getenv("PATH") : "");
-  for (char *rest = folders, *folder; !found && (folder = strsep(&rest, ":"));) {
+  char *found = strchr(name, '/') ? realpath(name, NULL) : NULL;
+  char *folders = format_text("%s", getenv("PATH") && !strchr(name, '/') ? getenv("PATH") : "");
+  for (char *rest = *folders ? folders : NULL, *folder; !found && (folder = strsep(&rest, ":"));) {
     char *path = format_text("%s/%s", *folder ? folder : ".", name);
     found = access(path, X_OK) == 0 ? realpath(path, NULL) : NULL;
     free(path);
   }
   free(folders);
-  return found;
+  return found ? found : format_text("%s", name);
 }
 
-static const char *why_nothing_is_preloaded(const char *path) {
+struct program_file {
+  bool is_static, is_32_bit, changes_user;
+  bool may_run_others;
+};
+
+static bool imports_launcher(Elf *elf) {
+  GElf_Shdr header;
+  for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+    Elf_Data *data = gelf_getshdr(section, &header) && header.sh_type == SHT_DYNSYM
+                         ? elf_getdata(section, NULL)
+                         : NULL;
+    GElf_Sym symbol;
+    for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+      const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+      if (name &&
+          (strstr(name, "exec") || strstr(name, "spawn") || strstr(name, "fork") ||
+           strstr(name, "Main") || strstr(name, "_run") || is_among(name, "system popen ")) &&
+          strcmp(name, "regexec") != 0 && strcmp(name, "__register_atfork") != 0)
+        return true;
+    }
+  }
+  return false;
+}
+
+static struct program_file inspect(const char *path) {
   int file = open(path, O_RDONLY | O_CLOEXEC);
   elf_version(EV_CURRENT);
   Elf *elf = elf_begin(file, ELF_C_READ, NULL);
-  const char *reason = elf_kind(elf) == ELF_K_ELF ? "it is linked statically" : NULL;
+  struct program_file program = {.is_static = elf_kind(elf) == ELF_K_ELF,
+                                 .is_32_bit = gelf_getclass(elf) == ELFCLASS32};
   GElf_Phdr segment;
   for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
-    reason = segment.p_type == PT_INTERP ? NULL : reason;
+    program.is_static &= segment.p_type != PT_INTERP;
+  program.may_run_others = elf_kind(elf) != ELF_K_ELF || program.is_static || imports_launcher(elf);
   struct stat status;
-  if (gelf_getclass(elf) == ELFCLASS32)
-    reason = "it is a 32-bit program";
-  else if (fstat(file, &status) == 0 && ((status.st_mode & S_ISUID && status.st_uid != getuid()) ||
-                                         (status.st_mode & S_ISGID && status.st_gid != getgid())))
-    reason = "it is set-uid or set-gid";
+  program.changes_user =
+      stat(path, &status) == 0 && ((status.st_mode & S_ISUID && status.st_uid != getuid()) ||
+                                   (status.st_mode & S_ISGID && status.st_gid != getgid()));
   elf_end(elf);
   close(file);
-  return reason;
+  return program;
 }
 
-static void warn_of_launch(struct sweep *sweep, const char *name, bool loses_variables) {
-  char *path = find_program(name);
-  const char *only = sweep->experiment.setup.program;
-  if (path && (only ? strstr(only, basename(name)) != NULL : !is_system_path(path))) {
-    const char *reason = loses_variables
-                             ? "it was started without the sweep's LD_PRELOAD or INSTR_ variables"
-                             : why_nothing_is_preloaded(path);
-    if (reason)
-      warn(sweep, format_text("%s %s: %s", path,
-                              sweep->heap       ? "was not swept"
-                              : loses_variables ? "may not have been swept"
-                                                : "leaves no stack when it crashes",
-                              reason));
+static void remark_on_launch(struct sweep *sweep, const struct unseen_launch *launch,
+                             const char *path) {
+  const char *only = sweep->experiment.settings.variables[VARIABLE_PROGRAM];
+  bool is_meant = only ? lists_program(only, basename(launch->path)) : !is_system_path(path);
+  struct program_file file = inspect(path);
+  /* These pass the variables on, so whatever they run is seen. */
+  bool is_only_unseen =
+      launch->keeps_variables && !file.changes_user && (file.is_static || file.is_32_bit);
+  const char *reason =
+      !launch->keeps_variables
+          ? "it was started without the sweep's LD_PRELOAD or INSTR_ variables; pass those on to it"
+      : file.changes_user ? "it is set-uid or set-gid; sweep a copy that is not"
+      : file.is_32_bit    ? "it is a 32-bit program; build it for 64 bits"
+      : file.is_static    ? "it is linked statically; link it dynamically"
+                       : "it did not record its start; it needs its libraries, a free descriptor, "
+                         "some memory, and the right to write in TMPDIR";
+  if (is_only_unseen ? !is_meant : !is_meant && !file.may_run_others)
+    return;
+  if (launch->was_killed && launch->keeps_variables && !is_only_unseen && !file.changes_user)
+    return;
+  char *text =
+      is_only_unseen && !sweep->heap
+          ? format_text("%s leaves no stack when it crashes: %s", path, reason)
+          : format_text(is_meant ? "%s was not swept: %s" : "what %s ran was not swept: %s", path,
+                        reason);
+  if (is_only_unseen && !sweep->heap)
+    warn(sweep, text);
+  else
+    leave_untested(sweep, text, WORDS(launch->path), 0)->is_beyond_reach =
+        is_only_unseen || file.changes_user;
+  free(text);
+}
+
+static void remark_on_process(struct sweep *sweep, const struct traced_process *process) {
+  static const struct {
+    enum process_flag flag;
+    const char *reason;
+  } gaps[] = {
+      {PROCESS_OWN_MALLOC,
+       "has a malloc of its own, or valgrind's, which the heap library cannot reach; "
+       "link that allocator or sanitizer as a shared library, or build it with gate=malloc"},
+      {PROCESS_OWN_NEW,
+       "has an operator new of its own that does not call malloc, so the heap "
+       "library cannot reach it; build it with gate='operator new', or without that"},
+      {PROCESS_LOADED_APART, "loads a library with RTLD_DEEPBIND or dlmopen, whose allocations the "
+                             "heap library cannot reach; load it without"},
+      {PROCESS_LOST_BLOCKS,
+       "had no memory left in which the heap library could follow its blocks; raise its limit"},
+      {PROCESS_CHANGED_VARIABLES,
+       "was started with other INSTR_ variables than the sweep gave; pass "
+       "those on to it as they are"}};
+  for (size_t i = 0; i < sizeof gaps / sizeof *gaps; i++) {
+    bool matters = gaps[i].flag == PROCESS_CHANGED_VARIABLES
+                       ? process->flags & PROCESS_UNDER_TEST || !is_system_path(process->program)
+                       : sweep->heap || sweep->leaks;
+    if (!(process->flags & gaps[i].flag) || !matters)
+      continue;
+    char *text = format_text("%s %s", process->program, gaps[i].reason);
+    leave_untested(sweep, text, process->command, 0)->is_beyond_reach =
+        gaps[i].flag == PROCESS_OWN_MALLOC;
+    free(text);
   }
-  free(path);
 }
 
-void warn_of_clean_run(struct sweep *sweep, const struct trace *earlier) {
-  const struct trace *clean = &sweep->clean;
-  warn_of_launch(sweep, sweep->experiment.setup.command[0], false);
-  for (const struct note *note = clean->notes; note < clean->notes + clean->note_count; note++)
-    if (note->kind == NOTE_LAUNCH)
-      warn_of_launch(sweep, note->text, note->number);
-  for (size_t i = 0; i < clean->count; i++) {
-    const struct traced_process *process = &clean->processes[i];
-    if (process->flags & TRACE_OWN_ALLOCATOR)
-      warn(sweep, format_text("%s has a malloc of its own, which --heap cannot fail; build it with "
-                              "gate=malloc, or link that allocator as a shared library",
-                              process->program));
-    if (process->flags & TRACE_STACKS_LOST && sweep->by_stack)
-      warn(sweep, format_text("the stacks of %s could not be told apart, so every hit is tried",
-                              process->program));
+void find_unseen_programs(struct sweep *sweep, const struct trace *trace) {
+  static struct table inspected;
+  /* A lost record would look like a program that never started. */
+  for (size_t i = 0; !trace->losses && i < trace->unseen_count; i++) {
+    const struct unseen_launch *launch = &trace->unseen[i];
+    uint64_t key = hash_string(2 * launch->keeps_variables + launch->was_killed, launch->path);
+    if (table_find(&inspected, key, &key, leading_key_order))
+      continue;
+    table_add(&inspected, &sweep->arena, key, &key, sizeof key);
+    char *path = find_program(launch->path);
+    remark_on_launch(sweep, launch, path);
+    free(path);
   }
-  if (count_hits(earlier) != count_hits(clean))
-    warn(sweep, format_text("two clean runs had %lld and %lld hits, so some may be missed, and a "
-                            "replay may fail another call",
-                            (long long)count_hits(earlier), (long long)count_hits(clean)));
+  for (size_t i = 0; i < trace->count; i++)
+    remark_on_process(sweep, trace->processes[i]);
 }
 
-/* After an exec, only the last program of a pid can end. */
-static bool has_no_end(const struct trace *trace, const struct traced_process *process) {
-  if (!(process->flags & TRACE_PROBED) || process->flags & TRACE_ENDED)
-    return false;
-  for (const struct traced_process *later = process + 1; later < trace->processes + trace->count;
-       later++)
-    if (later->pid == process->pid && later->flags & TRACE_PROBED)
-      return false;
-  return true;
+/* Clean runs */
+
+static void find_programs_that_never_ran(struct sweep *sweep, const struct trace *trace) {
+  const char *only = sweep->experiment.settings.variables[VARIABLE_PROGRAM];
+  struct span list = span_of(only && sweep->heap && !trace->losses ? only : "");
+  for (struct span item; span_next_item(&list, &item);) {
+    const char *name = arena_copy(&sweep->arena, item.begin, span_length(item));
+    bool has_run = false;
+    for (size_t i = 0; !has_run && i < trace->count; i++) {
+      const struct traced_process *process = trace->processes[i];
+      /* A script is named in its interpreter's first arguments. */
+      for (size_t j = 0;
+           j <= 3 && j <= process->command.count && process->flags & PROCESS_UNDER_TEST; j++) {
+        const char *word = basename(j ? process->command.items[j - 1] : process->program);
+        has_run |= lists_program(name, word) || strcmp(only, word) == 0;
+      }
+    }
+    if (!has_run)
+      leave_untested(sweep,
+                     arena_format(&sweep->arena,
+                                  "--heap entered no program called '%s'; check --program", name),
+                     WORDS(name), 0)
+          ->is_beyond_reach = true;
+  }
 }
 
-static size_t count_with_no_end(const struct trace *trace, const char *program, pid_t except) {
-  size_t count = 0;
-  for (const struct traced_process *each = trace->processes; each < trace->processes + trace->count;
-       each++)
-    count += each->pid != except && strcmp(each->program, program) == 0 && has_no_end(trace, each);
-  return count;
+/* The run folder has the hits of every instrumented program, whether or not the journal has. */
+static void find_unrecorded_hits(struct sweep *sweep, const struct trial *trial) {
+  struct snapshot run;
+  trial_load(trial, &run);
+  uint64_t counted = 0;
+  struct arena scratch = {0};
+  struct counter_spec spec;
+  char *text = hit_set_spec(&(struct hit_set){0}, sweep->experiment.counter, false);
+  counter_spec_parse(&spec, span_of(text), &scratch, &(struct parse_error){0});
+  for (size_t i = 0; i < run.counters.count; i++) {
+    const struct counter_row *row = run.counters.rows[i];
+    counted += strcmp(row->spec, spec.text) == 0 ? row->hits : 0;
+  }
+  uint64_t recorded = 0;
+  for (size_t i = 0; i < trial->trace.count; i++)
+    recorded += (uint64_t)own_hits(trial->trace.processes[i]);
+  if (counted > recorded && recorded && !trial->killed)
+    leave_untested(sweep, UNRECORDED_HITS, sweep->experiment.settings.command, 0);
+  free(text);
+  arena_free(&scratch);
+  snapshot_free(&run);
+}
+
+void find_gaps_of_clean_run(struct sweep *sweep, const struct trial *trial) {
+  if (trial->trace.losses)
+    return;
+  find_unseen_programs(sweep, &trial->trace);
+  find_programs_that_never_ran(sweep, &trial->trace);
+  if (!sweep->heap)
+    find_unrecorded_hits(sweep, trial);
+  if (trial->filled_disk)
+    leave_untested(sweep, explain_losses(LOST_TO_NO_SPACE), sweep->experiment.settings.command, 0);
+  if (trial->killed)
+    warn(sweep, "some processes were left running 2 seconds after the command had ended, and were "
+                "killed");
+  if (trial->read_terminal)
+    warn(sweep,
+         "the command read from the terminal, and got the end of input; give it input with <");
+  for (size_t i = 0; i < trial->trace.count; i++) {
+    const struct traced_process *process = trial->trace.processes[i];
+    /* A shell that is killed may have had more to run. */
+    bool matters = process->flags & PROCESS_UNDER_TEST ||
+                   is_among(basename(process->program), "sh dash bash ");
+    if (matters && process->end == END_KILLED_BY_US && trial->outcome.kind != OUTCOME_TIMEOUT)
+      leave_untested(
+          sweep,
+          arena_format(&sweep->arena,
+                       "%s outlives the command, and was killed before its end; have the "
+                       "command stop it and wait for it",
+                       process->program),
+          process->command, 0);
+  }
+}
+
+/* Trials */
+
+static const char *why_leak_check_failed(const struct traced_process *process) {
+  if (process->flags & (PROCESS_LOADED_APART | PROCESS_LOST_BLOCKS))
+    return "a process was not checked for leaks, since its blocks could not all be followed";
+  if (process->flags & PROCESS_BYPASSES_MALLOC)
+    return "a process was not checked for leaks, since it calls jemalloc's mallocx; build it with "
+           "another allocator";
+  if (process->flags & PROCESS_SANITIZED)
+    return "a process was not checked for leaks; it may have turned LeakSanitizer off";
+  return "a process could not be checked for leaks; that needs some memory, and if it has threads, "
+         "a free descriptor and ptrace, which a debugger may have taken";
+}
+
+static const char *missing_leak_check(const struct trace *trace,
+                                      const struct traced_process *failed) {
+  bool lists_leaks = false;
+  for (size_t i = 0; i < trace->note_count; i++)
+    lists_leaks |= trace->notes[i].process == failed && is_leak(&trace->notes[i]);
+  if (failed->flags & PROCESS_SANITIZER_SAW_LEAKS && !lists_leaks)
+    return "LeakSanitizer saw leaks, and did not write them to the sweep's log; the program may "
+           "have "
+           "chosen another with __sanitizer_set_report_path";
+  for (size_t i = 0; i < trace->note_count; i++)
+    if (trace->notes[i].kind == NOTE_NO_LEAK_CHECK)
+      return "LeakSanitizer could not list a process's leaks; it needs ptrace, and lists only "
+             "5,000 "
+             "stacks; sweep a build without the sanitizer";
+  for (size_t i = 0; i < trace->count; i++)
+    if (trace->processes[i]->flags & PROCESS_LEAK_CHECK_FAILED)
+      return why_leak_check_failed(trace->processes[i]);
+  /* What a process had when it crashed is no leak. Nor is it if the loader lacked memory, and ended
+   * it. */
+  const struct note *call = NULL;
+  for (size_t i = 0; i < trace->note_count; i++)
+    call = trace->notes[i].kind == NOTE_HIT && trace->notes[i].process == failed ? &trace->notes[i]
+                                                                                 : call;
+  bool is_loaders = call && call->stack && call->stack->count &&
+                    has_prefix(basename(call->stack->places->module), "ld-linux");
+  if (failed->flags & PROCESS_LEAKS_CHECKED || (is_loaders && failed->end == END_EXIT) ||
+      (failed->end == END_SIGNAL && is_crash_signal(failed->signal)))
+    return NULL;
+  return !(failed->flags & PROCESS_PROBED)
+             ? "a static program cannot be checked for leaks; link it dynamically"
+         : !(failed->flags & PROCESS_UNDER_TEST)
+             ? "the system's programs are not checked for leaks; name it with --program"
+             : "the process whose call failed was killed, or left without libc, before it could be "
+               "checked for leaks; let it exit, or end it with SIGTERM";
 }
 
 static void add_bystander(struct sweep *sweep, const char *program, size_t run) {
@@ -125,60 +326,51 @@ static void add_bystander(struct sweep *sweep, const char *program, size_t run) 
   known->first_run = run < known->first_run ? run : known->first_run;
 }
 
-void note_bystanders(struct sweep *sweep, const struct trace *trace, pid_t failed, size_t run) {
-  pid_t swept = failed ? sweep->plan[run].process->pid : 0;
-  for (const struct traced_process *each = trace->processes; each < trace->processes + trace->count;
-       each++)
-    if (each->pid != failed && has_no_end(trace, each) &&
-        count_with_no_end(trace, each->program, failed) >
-            count_with_no_end(&sweep->clean, each->program, swept))
-      add_bystander(sweep, each->program, run);
-}
-
 /* An error path may mean to stop its helpers, so this is no finding. */
-static void warn_of_bystander(struct sweep *sweep, const struct bystander *bystander) {
-  const struct attempt *first = &sweep->plan[bystander->first_run];
-  warn(sweep,
-       format_text("in %zu of the runs, unlike the clean one, a process of %s in which nothing "
-                   "failed was not seen to exit: it was killed, or outlived the command; "
-                   "the first was hit %lld of %s",
-                   bystander->runs, bystander->program, (long long)first->hit,
-                   basename(first->process->program)));
+void warn_of_bystanders(struct sweep *sweep) {
+  for (const struct bystander *each = sweep->bystanders;
+       each < sweep->bystanders + sweep->bystander_count; each++) {
+    const struct attempt *first = &sweep->plan[each->first_run];
+    warn(sweep, arena_format(&sweep->arena,
+                             "in %zu of the runs, unlike the clean one, a process of %s in which "
+                             "nothing failed was not seen to exit, since a signal ended it; the "
+                             "first was hit %lld of %s",
+                             each->runs, each->program, (long long)first->hit,
+                             basename(first->process->program)));
+  }
 }
 
-void warn_of_trials(struct sweep *sweep) {
-  for (size_t i = 0; i < sweep->bystander_count; i++)
-    warn_of_bystander(sweep, &sweep->bystanders[i]);
-  if (sweep->unreached)
-    warn(sweep, format_text("%zu of the runs never reached their hit: the command varies, or an "
-                            "earlier run left files behind",
-                            sweep->unreached));
-  if (sweep->cut_short)
-    warn(sweep, format_text("in %zu of the runs, the process whose call failed was not seen to "
-                            "exit: it was killed, or outlived the command",
-                            sweep->cut_short));
-  if (sweep->experiment.counts_variables && sweep->crashes + sweep->leaky_runs)
-    warn(sweep, format_text("the hits may depend on the environment, so replay from this shell"));
-  if (sweep->unchecked)
-    warn(sweep, format_text("%zu of the runs were not checked for leaks: that needs a dynamic "
-                            "program that calls exit, ptrace, and no ThreadSanitizer",
-                            sweep->unchecked));
-  if (sweep->fails_calls)
-    warn(sweep, format_text("gate-calls cannot see calls from code built without it, nor calls "
-                            "through a pointer other than to libc's allocators; --heap sees every "
-                            "allocation"));
+static const char *missing_end_of_others(struct sweep *sweep, const struct trace *trace, size_t run,
+                                         const struct traced_process *failed) {
+  struct table programs = {0};
+  struct arena scratch = {0};
+  count_ends(&programs, trace, failed, &scratch);
+  const char *missing = NULL;
+  for (size_t i = 0; i < trace->count; i++) {
+    const struct traced_process *other = trace->processes[i];
+    if (other == failed || other->end == END_EXIT || other->end == END_EXEC)
+      continue;
+    struct program_total *now = program_total(&programs, other, &scratch);
+    struct program_total usual = total_of_program(sweep->clean, other);
+    if (now->unseen_ends > usual.unseen_ends)
+      missing = arena_format(&sweep->arena,
+                             "a process of %s in which nothing failed was not seen to exit, unlike "
+                             "in the clean run; have the command stop it and wait for it",
+                             other->program);
+    else if (now->signalled > usual.signalled)
+      add_bystander(sweep, other->program, run);
+  }
+  arena_free(&scratch);
+  return missing;
 }
 
-void explain_no_allocations(const struct sweep *sweep) {
-  for (size_t i = 0; i < sweep->warning_count; i++)
-    complain("%s", sweep->warnings[i]);
-  bool entered = false;
-  for (size_t i = 0; i < sweep->clean.count; i++)
-    entered |= sweep->clean.processes[i].flags & TRACE_NUMBERS_HITS;
-  if (entered)
-    complain("the command made no allocation that --heap can fail");
-  else if (sweep->experiment.setup.program)
-    complain("--heap entered no program called '%s'", sweep->experiment.setup.program);
-  else
-    complain("--heap entered no program; it leaves the system's out, unless --program names them");
+const char *missing_evidence(struct sweep *sweep, const struct trial *trial, size_t run,
+                             const struct traced_process *failed) {
+  if (trial->trace.losses || trial->filled_disk)
+    return explain_losses(trial->filled_disk ? LOST_TO_NO_SPACE : trial->trace.losses);
+  if (failed->end == END_UNKNOWN || failed->end == END_KILLED_BY_US)
+    return "the process whose call failed was not seen to exit, as it was killed or outlived the "
+           "command; have the command stop it and wait for it";
+  const char *missing = missing_end_of_others(sweep, &trial->trace, run, failed);
+  return missing || !sweep->leaks ? missing : missing_leak_check(&trial->trace, failed);
 }

@@ -1,21 +1,11 @@
+/* Sorts the runs by bug, and keeps an example of each. */
 #include "sweep.h"
 
-#include "trial/reports.h"
+#include "base/files.h"
 
-#include <errno.h>
-#include <inttypes.h>
-#include <signal.h>
+#include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
-
-/* A trial that has ended. */
-struct result {
-  const struct trial *trial;
-  const struct trace *trace;
-  size_t run;
-  const struct note *failed; /* NULL if the call was not noted */
-  struct watched_row site;
-};
+#include <unistd.h>
 
 struct group_key {
   const char *text;
@@ -46,20 +36,40 @@ static struct group **group_for(struct sweep *sweep, struct groups *groups, char
 }
 
 static struct stack failed_stack(const struct result *result) {
-  return result->failed ? result->failed->stack : (struct stack){0};
+  return named_stack(result->failed ? result->failed->stack : NULL);
+}
+
+/* libstdc++'s operator new is failed through the malloc that it calls. */
+static const char *failed_function(const struct result *result) {
+  struct stack stack = failed_stack(result);
+  bool is_in_new = !*result->failed->file && stack.count && stack.frames->is_system &&
+                   has_prefix(stack.frames->function, "operator new");
+  return is_in_new ? "operator new" : result->failed->text;
+}
+
+static struct site site_of(const struct result *result) {
+  const struct note *failed = result->failed;
+  struct stack stack = own_frames(failed_stack(result));
+  if (!failed)
+    return UNKNOWN_SITE;
+  if (*failed->file || !stack.count)
+    return (struct site){failed->text, failed->caller, failed->file, failed->line};
+  return (struct site){failed_function(result), stack.frames->function, stack.frames->file,
+                       (uint64_t)stack.frames->line};
 }
 
 static char *describe_call(const struct result *result, size_t most_frames) {
   struct stack stack = own_frames(failed_stack(result));
-  const char *function = result->site.function;
+  struct site known = site_of(result);
+  const char *function = known.function;
   /* Without debug information, a gate knows its own place better. */
-  bool site_is_better = *result->site.file && (!stack.count || !*stack.frames->file);
+  bool site_is_better = *known.file && (!stack.count || !*stack.frames->file);
   bool is_own_frame = stack.count && strcmp(stack.frames->function, function) == 0;
   /* The program's line may call opendir, say, and not malloc. */
   const char *called =
       stack.count < failed_stack(result).count ? stack.frames[-1].function : function;
-  char *site = site_is_better                  ? describe_site(&result->site, true)
-               : strcmp(called, function) != 0 ? format_text("%s < %s", function, called)
+  char *site = site_is_better                  ? describe_site(&known, true)
+               : !has_prefix(called, function) ? format_text("%s < %s", function, called)
                                                : format_text("%s", is_own_frame ? "" : function);
   size_t shown = site_is_better && stack.count;
   char *callers =
@@ -76,43 +86,53 @@ static void keep_output(struct sweep *sweep, struct group *group, const struct r
   if (!group->kept_output)
     group->kept_output =
         kept(sweep, format_text("%s/finding-%zu.txt", sweep->keep, ++sweep->kept_count));
-  FILE *file = fopen(group->kept_output, "we");
-  if (!file)
-    die("cannot write %s: %s", group->kept_output, strerror(errno));
-  fwrite(result->trial->output.bytes, 1, result->trial->output.size, file);
-  struct text report = read_whole(format_text("%s/" REPORT_FILE ".%d", result->trial->folder, pid));
-  fwrite(report.string, 1, report.size, file);
-  free(report.string);
-  if (fclose(file) != 0)
-    die("cannot write %s: %s", group->kept_output, strerror(errno));
+  const struct capture *output = &result->trial->output;
+  write_file(group->kept_output, (struct span){output->bytes, output->bytes + output->size},
+             O_TRUNC);
+  char *path = format_text("%s/" REPORT_FILE ".%d", result->trial->folder, pid);
+  struct span report = read_file(path);
+  write_file(group->kept_output, report, O_APPEND);
+  free((char *)report.begin);
+  free(path);
+}
+
+static void replace_stack(struct stack *kept_stack, struct raw_stack *stack) {
+  stack_free(kept_stack);
+  *kept_stack = stack_copy(named_stack(stack));
+}
+
+static void keep_other_threads(struct sweep *sweep, struct group *group, const struct trace *trace,
+                               const struct note *note) {
+  while (group->thread_count)
+    stack_free(&group->threads[--group->thread_count].stack);
+  for (size_t i = 0; note && note->kind == NOTE_THREAD && i < trace->note_count; i++) {
+    const struct note *thread = &trace->notes[i];
+    if (thread->kind != NOTE_THREAD || thread == note ||
+        (thread->process != note->process && is_system_path(thread->process->program)))
+      continue;
+    group->threads = make_room(group->threads, group->thread_count, sizeof *group->threads);
+    group->threads[group->thread_count++] =
+        (struct thread_stack){words_copy(thread->process->command, &sweep->arena),
+                              stack_copy(named_stack(thread->stack))};
+  }
 }
 
 static void set_example(struct sweep *sweep, struct group *group, const struct result *result,
                         const struct note *note) {
-  struct arena *arena = &sweep->arena;
+  struct site site = site_of(result);
   group->example = result->run;
   group->outcome = name_outcome(result->trial->outcome);
-  group->site = copy_site(&result->site, arena);
+  group->site = copy_site(&site, &sweep->arena);
   group->call = kept(sweep, describe_call(result, FRAMES_SHOWN));
-  stack_free(&group->stack);
-  stack_free(&group->failure_stack);
-  group->stack = stack_copy(failed_stack(result));
-  group->failure_stack = stack_copy(note ? note->stack : (struct stack){0});
-  group->failure_command = note ? copy_command(note->process->command, arena) : NULL;
+  replace_stack(&group->stack, result->failed ? result->failed->stack : NULL);
+  replace_stack(&group->failure_stack, note ? note->stack : NULL);
+  replace_stack(&group->first_free, note ? note->other_stack : NULL);
+  group->failure_command =
+      words_copy(note ? note->process->command : (struct words){0}, &sweep->arena);
   group->leaked_bytes = note && is_leak(note) ? note->number : 0;
-  pid_t pid = note ? note->pid : result->failed ? result->failed->pid : 0;
+  pid_t pid = note ? note->process->pid : result->failed ? result->failed->process->pid : 0;
   group->last_line = kept(sweep, capture_last_line(&result->trial->output, pid));
-  while (group->thread_count)
-    stack_free(&group->threads[--group->thread_count].stack);
-  for (size_t i = 0; note && note->kind == NOTE_THREAD && i < result->trace->note_count; i++) {
-    const struct note *thread = &result->trace->notes[i];
-    if (thread->kind != NOTE_THREAD || thread == note ||
-        (thread->pid != pid && is_system_path(thread->process->program)))
-      continue;
-    group->threads = make_room(group->threads, group->thread_count, sizeof *group->threads);
-    group->threads[group->thread_count++] = (struct thread_stack){
-        copy_command(thread->process->command, arena), stack_copy(thread->stack)};
-  }
+  keep_other_threads(sweep, group, &result->trial->trace, note);
   if (sweep->keep && is_finding(group) && sweep->planned)
     keep_output(sweep, group, result, pid);
 }
@@ -121,29 +141,31 @@ static void add_call(struct sweep *sweep, struct group *group, const struct resu
   struct stack stack = own_frames(failed_stack(result));
   char *call = describe_call(result, stack.count - past_allocators(stack).count + 1);
   size_t i = 0;
-  while (i < group->call_count && strcmp(group->calls[i], call) != 0)
+  while (i < group->calls.count && strcmp(group->calls.items[i], call) != 0)
     i++;
-  if (i == group->call_count) {
-    group->calls = make_room(group->calls, group->call_count, sizeof *group->calls);
-    group->calls[group->call_count++] = arena_string(&sweep->arena, call);
-  }
+  if (i == group->calls.count)
+    words_add(&group->calls, arena_string(&sweep->arena, call));
   if (group->example == result->run) {
-    const char *first = group->calls[0];
-    group->calls[0] = group->calls[i];
-    group->calls[i] = first;
+    const char *first = group->calls.items[0];
+    group->calls.items[0] = group->calls.items[i];
+    group->calls.items[i] = first;
   }
   free(call);
 }
 
-/* With no fault, the run was orderly. */
-static void add_to_group(struct sweep *sweep, struct groups *groups, const struct result *result,
-                         const struct fault *fault) {
-  char *site = describe_site(&result->site, false);
-  struct group **place =
-      group_for(sweep, groups,
-                fault ? fault_place(fault, failed_stack(result), sweep->heap ? NULL : site)
-                      : format_text("%s at %s", name_outcome(result->trial->outcome).text, site));
+static char *key_of(const struct sweep *sweep, const struct result *result,
+                    const struct fault *fault) {
+  struct site known = site_of(result);
+  char *site = describe_site(&known, false);
+  char *key = fault ? fault_place(fault, failed_stack(result), sweep->heap ? NULL : site)
+                    : format_text("%s at %s", name_outcome(result->trial->outcome).text, site);
   free(site);
+  return key;
+}
+
+void add_to_group(struct sweep *sweep, struct groups *groups, const struct result *result,
+                  const struct fault *fault) {
+  struct group **place = group_for(sweep, groups, key_of(sweep, result, fault));
   /* Where a leak is put depends on the failed call too, but one stack is one leak. */
   struct group **path =
       fault && is_leak(fault->note) ? group_for(sweep, groups, fault_path(fault)) : place;
@@ -166,103 +188,78 @@ static void add_to_group(struct sweep *sweep, struct groups *groups, const struc
     add_call(sweep, group, result);
 }
 
-uint64_t flags_of(const struct trace *trace, pid_t pid) {
-  uint64_t flags = 0;
-  for (size_t i = 0; i < trace->count; i++)
-    flags |= trace->processes[i].pid == pid ? trace->processes[i].flags : 0;
-  return flags;
+static int run_order(const void *left, const void *right) {
+  return COMPARE_NUMBERS(*(const size_t *)left, *(const size_t *)right);
 }
 
-/* Of those that the command started, and whose crashes the preloaded library cannot note. */
-static size_t count_unfinished(const struct trial *trial, const struct trace *trace,
-                               const struct snapshot *run) {
+static int rank_of(const struct group *group) {
+  return is_finding(group) ? has_failure(group, "leak")
+                           : 2 + (strcmp(group->outcome.text, "ok") == 0);
+}
+
+/* The worst first. */
+static int group_order(const void *left, const void *right) {
+  const struct group *a = left;
+  const struct group *b = right;
+  int order = COMPARE_NUMBERS(rank_of(a), rank_of(b));
+  return order ? order : COMPARE_NUMBERS(a->example, b->example);
+}
+
+/* Both lists of runs are in order. */
+static bool has_runs_of(const struct group *group, const struct group *other) {
+  size_t found = 0;
+  for (size_t i = 0; i < group->count && found < other->count; i++)
+    found += group->runs[i] == other->runs[found];
+  return found == other->count;
+}
+
+/* One early return drops all the blocks that its function holds. In a loop, it may hold more in
+   later turns. So a leak that comes only with another, and after all the same calls, is the same
+   bug. */
+static bool takes_in(const struct group *group, const struct group *other) {
+  return has_failure(group, "leak") && has_failure(other, "leak") &&
+         group->calls.count == other->calls.count && has_runs_of(group, other);
+}
+
+/* Of two leaks in the same runs, the one that is allocated on the earlier line leads. */
+static int leak_order(const void *left, const void *right) {
+  const struct group *a = left;
+  const struct group *b = right;
+  int order = COMPARE_NUMBERS(b->count, a->count);
+  struct stack ours = past_allocators(a->failure_stack);
+  struct stack theirs = past_allocators(b->failure_stack);
+  if (order || !ours.count || !theirs.count)
+    return order;
+  order = strcmp(ours.frames->file, theirs.frames->file);
+  order = order ? order : COMPARE_NUMBERS(ours.frames->line, theirs.frames->line);
+  return order ? order : COMPARE_NUMBERS(ours.frames->address, theirs.frames->address);
+}
+
+static void join_leaks(struct groups *groups) {
+  sort_rows((void **)groups->items, groups->count, leak_order);
   size_t count = 0;
-  for (size_t i = 0; i < run->processes.count; i++) {
-    const struct process_row *row = run->processes.rows[i];
-    count += !row->finished && row->pid != (uint64_t)trial->leader &&
-             !(flags_of(trace, (pid_t)row->pid) & TRACE_PROBED);
+  for (size_t i = 0; i < groups->count; i++) {
+    struct group *group = groups->items[i];
+    size_t j = has_failure(group, "leak") ? 0 : count;
+    while (j < count && !takes_in(groups->items[j], group))
+      j++;
+    if (j == count) {
+      groups->items[count++] = group;
+      continue;
+    }
+    struct group *leader = groups->items[j];
+    leader->other_leaks = make_room(leader->other_leaks, leader->other_leak_count, sizeof group);
+    leader->other_leaks[leader->other_leak_count++] = group;
+    if (group->kept_output)
+      unlink(group->kept_output);
   }
-  return count;
+  groups->count = count;
 }
 
-void record_clean_run(struct sweep *sweep, const struct trial *trial, const struct trace *trace) {
-  struct result result = {trial, trace, 0, NULL, {.function = "", .caller = "", .file = ""}};
-  struct faults faults = find_faults(trace, trial->outcome, &sweep->baseline);
-  for (size_t i = 0; i < faults.count; i++) {
-    add_to_group(sweep, &sweep->clean_groups, &result, &faults.items[i]);
-    sweep->clean_run_leaks |= is_leak(faults.items[i].note);
-  }
-  free(faults.items);
-  baseline_add(&sweep->baseline, trace);
-  struct snapshot run;
-  trial_load(trial, &run);
-  sweep->unfinished_when_clean = count_unfinished(trial, trace, &run);
-  snapshot_free(&run);
-}
-
-static struct watched_row site_of_allocation(const struct note *failed) {
-  struct stack stack = failed ? own_frames(failed->stack) : (struct stack){0};
-  if (!stack.count)
-    return (struct watched_row){.function = failed ? failed->text : "?", .caller = "", .file = ""};
-  return (struct watched_row){.function = failed->text,
-                              .caller = stack.frames->function,
-                              .file = stack.frames->file,
-                              .line = (uint64_t)stack.frames->line};
-}
-
-/* Of the process whose call was failed. The command's own end is its outcome. */
-static bool has_no_end(const struct result *result) {
-  uint64_t flags = result->failed ? flags_of(result->trace, result->failed->pid) : 0;
-  return flags & TRACE_PROBED && !(flags & TRACE_ENDED) &&
-         result->failed->pid != result->trial->leader;
-}
-
-/* As by SIGKILL, or when a thread has no stack left for a handler. A forked child may just have
-   outlived the command, in its group or as a daemon. */
-static bool vanished(const struct sweep *sweep, const struct result *result) {
-  const struct traced_process *clean = sweep->plan[result->run].process;
-  return has_no_end(result) && flags_of(&sweep->clean, clean->pid) & TRACE_ENDED &&
-         !(clean->forked && (result->trial->was_outlived || kill(result->failed->pid, 0) == 0));
-}
-
-static bool missed_leak_check(const struct sweep *sweep, const struct result *result) {
-  bool missed =
-      result->failed && !(flags_of(result->trace, result->failed->pid) & TRACE_LEAKS_CHECKED);
-  for (size_t i = 0; i < result->trace->note_count; i++)
-    missed |= result->trace->notes[i].kind == NOTE_NO_LEAK_CHECK;
-  return sweep->leaks && missed;
-}
-
-void record_run(struct sweep *sweep, const struct trial *trial, size_t run) {
-  struct trace trace;
-  struct snapshot snapshot;
-  trial_trace(trial, &trace);
-  trial_load(trial, &snapshot);
-  int64_t hit = sweep->plan[run].hit;
-  struct result result = {trial, &trace, run, trace_find_hit(&trace, hit), {0}};
-  struct sites sites = find_sites(&snapshot, hit);
-  result.site = sweep->heap ? site_of_allocation(result.failed) : *sites.likeliest;
-  struct faults faults = find_faults(&trace, trial->outcome, &sweep->baseline);
-  if (!faults.count && (vanished(sweep, &result) ||
-                        count_unfinished(trial, &trace, &snapshot) > sweep->unfinished_when_clean))
-    faults_add(&faults, "unfinished", NULL);
-  bool crashed = false;
-  for (size_t i = 0; i < faults.count; i++) {
-    add_to_group(sweep, &sweep->groups, &result, &faults.items[i]);
-    crashed |= !is_leak(faults.items[i].note);
-  }
-  if (!faults.count)
-    add_to_group(sweep, &sweep->groups, &result, NULL);
-  if (!crashed)
-    note_bystanders(sweep, &trace, result.failed ? result.failed->pid : 0, run);
-  sweep->done++;
-  sweep->crashes += crashed;
-  sweep->leaky_runs += faults.count && !crashed;
-  sweep->unreached += !result.failed && !sites.count;
-  sweep->cut_short += !faults.count && has_no_end(&result);
-  sweep->unchecked += !faults.count && missed_leak_check(sweep, &result);
-  sweep->fails_calls |= !sweep->heap && *result.site.caller;
-  free(faults.items);
-  snapshot_free(&snapshot);
-  trace_free(&trace);
+void finish_groups(struct sweep *sweep) {
+  struct groups *groups = &sweep->groups;
+  for (size_t i = 0; i < groups->count; i++)
+    qsort(groups->items[i]->runs, groups->items[i]->count, sizeof(size_t), run_order);
+  join_leaks(groups);
+  sort_rows((void **)groups->items, groups->count, group_order);
 }

@@ -1,141 +1,36 @@
+/* The report of a sweep as text. */
 #include "sweep.h"
 
+#include "base/files.h"
 #include "shared/render/report.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
   MOST_RANGES_SHOWN = 6,
   MOST_CALLS_SHOWN = 3,
+  MOST_LEAKS_SHOWN = 6,
   MOST_PROCESSES_SHOWN = 8,
   LONGEST_COMMAND = 100
 };
 
-char *setting_that_fails(const struct sweep *sweep, int64_t hit) {
-  struct hit_range failed = {hit, sweep->persistent ? HIT_UNLIMITED : hit};
-  return sweep->heap
-             ? format_text("%" PRId64 "%s", hit, sweep->persistent ? "-" : "")
-             : hit_set_spec(&(struct hit_set){&failed, 1}, sweep->experiment.counter, false);
+/* A leak never changes a run's status, though it does change its replay's. */
+bool is_hidden(const struct group *group) {
+  return is_finding(group) && !has_failure(group, "leak") && strcmp(group->outcome.text, "ok") == 0;
 }
 
-/* As when a script goes on after a crash. */
-static bool is_hidden(const struct group *group) {
-  return is_finding(group) && strcmp(group->outcome.text, "ok") == 0;
-}
-
-static char *replay_of(const struct sweep *sweep, const struct group *group, bool in_gdb) {
-  const struct attempt *attempt = &sweep->plan[group->example];
-  struct experiment experiment = sweep->experiment;
-  experiment.setup.process = attempt->process->selector;
-  char *setting = setting_that_fails(sweep, attempt->hit);
-  char *breaks = sweep->heap ? format_text("%s", "")
-                             : format_text("%s:%" PRId64, experiment.counter, attempt->hit);
-  bool wrapped = !sweep->clean.count;
-  for (size_t i = 0; i < sweep->clean.count; i++)
-    wrapped |= sweep->clean.processes[i].pid != attempt->process->pid ||
-               strcmp(sweep->clean.processes[i].program, attempt->process->program) != 0;
-  /* A script's interpreter has other arguments than the command. */
-  wrapped |= !is_same_command(attempt->process->command, experiment.setup.command);
-  char *command =
-      replay_text(&experiment, sweep->heap ? NULL : setting, in_gdb ? breaks : NULL, wrapped);
-  char *replay = sweep->heap ? format_text("%sINSTR_HEAP=%s %s%s", sweep->variables, setting,
-                                           in_gdb ? "INSTR_HEAP_BREAK=1 " : "", command)
-                             : format_text("%s%s", sweep->variables, command);
+char *describe_remark(const struct remark *remark) {
+  if (!remark->hits)
+    return format_text("%s", remark->text);
+  char *command = command_text(remark->command);
+  char *text =
+      format_text("%" PRId64 " hit%s untested, %sin %.*s: %s", remark->hits,
+                  remark->hits == 1 ? " is" : "s are", remark->hits == 1 ? "" : "the first ",
+                  LONGEST_COMMAND, command, remark->text);
   free(command);
-  free(breaks);
-  free(setting);
-  return replay;
-}
-
-/* Frees `text`. */
-static void json_made_text(struct json *object, const char *key, char *text) {
-  json_text(object, key, text);
-  free(text);
-}
-
-static void json_text_or_null(struct json *object, const char *key, const char *text) {
-  if (text && *text)
-    json_text(object, key, text);
-  else
-    sink_text(json_item(object, key), "null");
-}
-
-static void write_json_failure(struct json *object, const struct group *group) {
-  json_text_or_null(object, "failure", group->failure.text);
-  json_stack(object, "failure_stack", group->failure_stack);
-  json_command(object, "failure_command", group->failure_command);
-  json_text(object, "last_line", group->last_line);
-  if (group->leaked_bytes)
-    json_whole(object, "leaked_bytes", group->leaked_bytes);
-  struct json threads = JSON_LIST(json_item(object, "other_threads"));
-  for (size_t i = 0; i < group->thread_count; i++) {
-    struct json thread = JSON_OBJECT(json_item(&threads, NULL));
-    json_command(&thread, "command", group->threads[i].command);
-    json_stack(&thread, "stack", group->threads[i].stack);
-    json_end(&thread);
-  }
-  json_end(&threads);
-}
-
-static void write_json_group(struct sink *sink, const struct sweep *sweep,
-                             const struct group *group) {
-  const struct attempt *attempt = &sweep->plan[group->example];
-  struct json object = JSON_OBJECT(sink);
-  json_text(&object, "outcome", group->outcome.text);
-  json_made_text(&object, "site", describe_site(&group->site, false));
-  struct json hits = JSON_LIST(json_item(&object, "hits"));
-  for (size_t i = 0; i < group->count; i++)
-    json_whole(&hits, NULL, sweep->plan[group->runs[i]].hit);
-  json_end(&hits);
-  char *spec = sweep->heap ? NULL : setting_that_fails(sweep, attempt->hit);
-  json_made_text(&object, "spec", full_counter_setting(spec));
-  free(spec);
-  json_flag(&object, "finding", is_finding(group));
-  write_json_failure(&object, group);
-  json_stack(&object, "stack", group->stack);
-  json_command(&object, "command", attempt->process->command);
-  json_made_text(&object, "replay", replay_of(sweep, group, false));
-  json_flag(&object, "hidden", is_hidden(group));
-  json_made_text(&object, "gdb", replay_of(sweep, group, true));
-  json_text_or_null(&object, "output", group->kept_output);
-  json_end(&object);
-}
-
-static void write_json(struct sink *sink, const struct sweep *sweep) {
-  struct json object = JSON_OBJECT(sink);
-  json_text(&object, "counter", sweep->experiment.typed_counter);
-  json_whole(&object, "total", sweep->total);
-  json_whole(&object, "runs", (int64_t)sweep->done);
-  json_flag(&object, "interrupted", sweep->interrupted);
-  struct json list = JSON_LINES(json_item(&object, "groups"));
-  for (size_t i = 0; i < sweep->groups.count; i++)
-    write_json_group(json_item(&list, NULL), sweep, sweep->groups.items[i]);
-  json_end(&list);
-  list = JSON_LIST(json_item(&object, "clean_run"));
-  for (size_t i = 0; i < sweep->clean_groups.count; i++) {
-    struct json failure = JSON_OBJECT(json_item(&list, NULL));
-    write_json_failure(&failure, sweep->clean_groups.items[i]);
-    json_end(&failure);
-  }
-  json_end(&list);
-  list = JSON_LIST(json_item(&object, "processes"));
-  for (size_t i = 0; i < sweep->clean.count; i++) {
-    const struct traced_process *process = &sweep->clean.processes[i];
-    if (!has_hits(process))
-      continue;
-    struct json row = JSON_OBJECT(json_item(&list, NULL));
-    json_command(&row, "command", process->command);
-    json_whole(&row, "hits", process->hit_limit - process->first_hit);
-    json_end(&row);
-  }
-  json_end(&list);
-  list = JSON_LIST(json_item(&object, "warnings"));
-  for (size_t i = 0; i < sweep->warning_count; i++)
-    json_text(&list, NULL, sweep->warnings[i]);
-  json_end(&list);
-  json_end(&object);
-  sink_text(sink, "\n");
+  return text;
 }
 
 /* Both free `text`. */
@@ -149,8 +44,8 @@ static void write_line(struct sink *sink, char *text) {
   sink_text(sink, "\n");
 }
 
-static void write_command(struct sink *sink, const char *before, char **command) {
-  char *text = command_text(words_until_null(command));
+static void write_command(struct sink *sink, const char *before, struct words command) {
+  char *text = command_text(command);
   write_piece(sink, format_text("%s%.*s%s", before, LONGEST_COMMAND, text,
                                 strlen(text) > LONGEST_COMMAND ? "..." : ""));
   free(text);
@@ -165,20 +60,37 @@ static void write_stack(struct sink *sink, const char *before, struct stack stac
   write_piece(sink, describe_stack(own, FRAMES_SHOWN));
 }
 
+static void write_size(struct sink *sink, const char *before, int64_t bytes) {
+  write_piece(sink, format_text("%s%" PRId64 " byte%s", before, bytes, bytes == 1 ? "" : "s"));
+}
+
+static void write_other_leaks(struct sink *sink, const struct group *group) {
+  for (size_t i = 0; i < group->other_leak_count && i < MOST_LEAKS_SHOWN; i++) {
+    write_size(sink, "  and ", group->other_leaks[i]->leaked_bytes);
+    write_stack(sink, " allocated in ", group->other_leaks[i]->failure_stack);
+    sink_text(sink, "\n");
+  }
+  if (group->other_leak_count > MOST_LEAKS_SHOWN)
+    write_line(sink, format_text("  and blocks from %zu more places",
+                                 group->other_leak_count - MOST_LEAKS_SHOWN));
+}
+
 static void write_failure(struct sink *sink, const struct group *group, bool names_process) {
   sink_printable(sink, group->failure.text);
-  bool leaks = strcmp(group->failure.text, "leak") == 0;
+  bool leaks = has_failure(group, "leak");
   if (leaks)
-    write_piece(sink, format_text(", %" PRId64 " byte%s", group->leaked_bytes,
-                                  group->leaked_bytes == 1 ? "" : "s"));
+    write_size(sink, ", ", group->leaked_bytes);
   if (is_uncaught_exception(group->failure_stack))
     sink_text(sink, ", uncaught exception");
-  if (strcmp(group->failure.text, "unfinished") == 0)
+  if (has_failure(group, "unfinished"))
     sink_text(sink, "   a process that the command started did not finish");
   write_stack(sink, leaks ? "   allocated in " : "   in ", group->failure_stack);
-  if (names_process && group->failure_command && *group->failure_command)
+  if (names_process && group->failure_command.count)
     write_command(sink, ", in ", group->failure_command);
   sink_text(sink, "\n");
+  write_stack(sink, "  first freed in ", group->first_free);
+  sink_text(sink, group->first_free.count ? "\n" : "");
+  write_other_leaks(sink, group);
   for (size_t i = 0; i < group->thread_count && i < MOST_PROCESSES_SHOWN; i++) {
     write_command(sink, "  another thread of ", group->threads[i].command);
     write_stack(sink, ": ", group->threads[i].stack);
@@ -191,8 +103,14 @@ static void write_hits(struct sink *sink, const struct sweep *sweep, const struc
   const struct traced_process *process = sweep->plan[group->example].process;
   struct hit_set set = {0};
   size_t count = 0;
-  for (; count < group->count && sweep->plan[group->runs[count]].process == process; count++)
-    hit_set_append(&set, sweep->plan[group->runs[count]].hit, sweep->plan[group->runs[count]].hit);
+  for (int64_t last = -1; count < group->count; count++) {
+    const struct attempt *attempt = &sweep->plan[group->runs[count]];
+    if (attempt->process != process)
+      break;
+    if (attempt->hit > last)
+      hit_set_append(&set, attempt->hit, attempt->hit);
+    last = attempt->hit > last ? attempt->hit : last;
+  }
   sink_text(sink, group->count == 1 ? "1 run (hit " : "");
   if (group->count > 1)
     write_piece(sink, format_text("%zu runs (hits ", group->count));
@@ -208,16 +126,14 @@ static void write_hits(struct sink *sink, const struct sweep *sweep, const struc
 
 static void write_finding(struct sink *sink, const struct sweep *sweep, const struct group *group) {
   const struct traced_process *process = sweep->plan[group->example].process;
-  write_failure(sink, group,
-                group->failure_command &&
-                    !is_same_command(group->failure_command, process->command));
+  write_failure(sink, group, !words_are_equal(group->failure_command, process->command));
   write_piece(sink, format_text("  when this failed: %s", group->call));
-  write_command(sink, process->forked ? ", in a fork of " : ", in ", process->command);
+  write_command(sink, process->lineage ? ", in a fork of " : ", in ", process->command);
   sink_text(sink, "\n");
-  for (size_t i = 1; i < group->call_count && i < MOST_CALLS_SHOWN; i++)
-    write_line(sink, format_text("  or this: %s", group->calls[i]));
-  if (group->call_count > MOST_CALLS_SHOWN)
-    write_line(sink, format_text("  or %zu more", group->call_count - MOST_CALLS_SHOWN));
+  for (size_t i = 1; i < group->calls.count && i < MOST_CALLS_SHOWN; i++)
+    write_line(sink, format_text("  or this: %s", group->calls.items[i]));
+  if (group->calls.count > MOST_CALLS_SHOWN)
+    write_line(sink, format_text("  or %zu more", group->calls.count - MOST_CALLS_SHOWN));
   if (*group->last_line)
     write_line(sink, format_text("  last line: %s", group->last_line));
   if (is_hidden(group))
@@ -254,36 +170,42 @@ static void write_orderly_runs(struct sink *sink, const struct groups *groups) {
   sink_text(sink, any ? ".\n" : "");
 }
 
-static bool is_first_of_program(const struct trace *trace, size_t position) {
-  for (size_t i = 0; i < position; i++)
-    if (has_hits(&trace->processes[i]) &&
-        strcmp(trace->processes[i].program, trace->processes[position].program) == 0)
-      return false;
-  return has_hits(&trace->processes[position]);
+struct swept_program {
+  const char *path;
+  size_t processes;
+  int64_t hits;
+};
+
+static int path_order(const void *left, const void *right) {
+  return strcmp(((const struct swept_program *)left)->path,
+                ((const struct swept_program *)right)->path);
 }
 
 static void write_programs(struct sink *sink, const struct sweep *sweep) {
-  const struct trace *clean = &sweep->clean;
-  bool any = false;
-  for (size_t i = 0; i < clean->count; i++) {
-    if (!is_first_of_program(clean, i))
+  struct table programs = {0};
+  struct arena scratch = {0};
+  for (size_t i = 0; sweep->planned && i < sweep->clean->trace.count; i++) {
+    const struct traced_process *process = sweep->clean->trace.processes[i];
+    if (!own_hits(process))
       continue;
-    size_t processes = 0;
-    int64_t hits = 0;
-    for (const struct traced_process *other = clean->processes;
-         other < clean->processes + clean->count; other++)
-      if (has_hits(other) && strcmp(other->program, clean->processes[i].program) == 0) {
-        processes++;
-        hits += other->hit_limit - other->first_hit;
-      }
-    write_piece(sink, format_text("%s%s (%" PRId64 " hit%s",
-                                  any ? ", " : "Swept: ", basename(clean->processes[i].program),
-                                  hits, hits == 1 ? "" : "s"));
-    if (processes > 1)
-      write_piece(sink, format_text(" in %zu processes", processes));
-    sink_text(sink, ")");
-    any = true;
+    struct swept_program key = {.path = process->program};
+    uint64_t hash = hash_string(0, key.path);
+    struct swept_program *program = table_find(&programs, hash, &key, path_order);
+    program = program ? program : table_add(&programs, &scratch, hash, &key, sizeof key);
+    program->processes++;
+    program->hits += own_hits(process);
   }
+  for (size_t i = 0; i < programs.count; i++) {
+    const struct swept_program *program = programs.rows[i];
+    write_piece(sink, format_text("%s%s (%" PRId64 " hit%s",
+                                  i ? ", " : "Swept: ", basename(program->path), program->hits,
+                                  program->hits == 1 ? "" : "s"));
+    if (program->processes > 1)
+      write_piece(sink, format_text(" in %zu processes", program->processes));
+    sink_text(sink, ")");
+  }
+  bool any = programs.count;
+  arena_free(&scratch);
   sink_text(sink, any && sweep->heap ? "; mmap and mallocx are not failed" : "");
   sink_text(sink, any ? ".\n" : "");
 }
@@ -301,41 +223,50 @@ static void write_text(struct sink *sink, const struct sweep *sweep) {
   sink_text(sink, sweep->clean_groups.count ? "\n" : "");
   write_orderly_runs(sink, &sweep->groups);
   write_programs(sink, sweep);
-  for (size_t i = 0; i < sweep->warning_count; i++)
-    write_line(sink, format_text("Warning: %s.", sweep->warnings[i]));
+  for (size_t i = 0; i < sweep->remarks.count; i++) {
+    sink_text(sink, "Warning: ");
+    write_piece(sink, describe_remark(sweep->remarks.rows[i]));
+    sink_text(sink, ".\n");
+  }
   write_piece(sink,
               format_text("%sFailed %zu of %" PRId64 " hits of %s in turn%s: %zu crashed or hung",
-                          sweep->interrupted ? "Interrupted. " : "", sweep->done, sweep->total,
+                          sweep->interrupted ? "Interrupted. " : "", sweep->failed, sweep->total,
                           sweep->heap ? "the heap" : sweep->experiment.typed_counter,
                           sweep->by_stack ? ", by stack" : "", sweep->crashes));
   if (sweep->leaks || sweep->leaky_runs)
     write_piece(sink, format_text(", %zu leaked", sweep->leaky_runs));
-  write_line(sink, format_text(". %zu finding%s.", findings, findings == 1 ? "" : "s"));
-}
-
-static int run_order(const void *left, const void *right) {
-  return COMPARE_NUMBERS(*(const size_t *)left, *(const size_t *)right);
-}
-
-static int rank_of(const struct group *group) {
-  return is_finding(group) ? strcmp(group->failure.text, "leak") == 0
-                           : 2 + (strcmp(group->outcome.text, "ok") == 0);
-}
-
-/* The worst first. */
-static int group_order(const void *left, const void *right) {
-  const struct group *a = left;
-  const struct group *b = right;
-  int order = COMPARE_NUMBERS(rank_of(a), rank_of(b));
-  return order ? order : COMPARE_NUMBERS(a->example, b->example);
+  write_line(sink, format_text(". %zu finding%s.%s", findings, findings == 1 ? "" : "s",
+                               is_complete(sweep) ? "" : " The sweep is incomplete."));
 }
 
 void write_sweep_report(struct sweep *sweep) {
-  warn_of_trials(sweep);
-  for (size_t i = 0; i < sweep->groups.count; i++)
-    qsort(sweep->groups.items[i]->runs, sweep->groups.items[i]->count, sizeof(size_t), run_order);
-  sort_rows((void **)sweep->groups.items, sweep->groups.count, group_order);
+  finish_groups(sweep);
+  warn_of_bystanders(sweep);
   struct output output;
-  (sweep->experiment.as_json ? write_json : write_text)(output_open(&output, NULL), sweep);
+  (sweep->experiment.as_json ? write_sweep_json : write_text)(output_open(&output, NULL), sweep);
   output_close(&output);
+}
+
+/* The process that asks is our parent, and its latest notes are the ones to show. */
+void show_journal(void) {
+  struct trace trace = {0};
+  trace_read(&trace, read_all(STDIN_FILENO, LARGEST_JOURNAL));
+  struct output output;
+  struct sink *sink = output_to_stream(&output, stderr, "stderr");
+  size_t first = 0;
+  for (size_t i = 0; i < trace.note_count; i++)
+    if (trace.notes[i].kind == NOTE_REPORT && trace.notes[i].process->pid == getppid())
+      first = i;
+  for (const struct note *note = trace.notes + first; note < trace.notes + trace.note_count;
+       note++) {
+    if (note->process->pid != getppid() || (note->kind != NOTE_LEAK && note->kind != NOTE_REPORT))
+      continue;
+    struct group group = {.failure_stack = named_stack(note->stack),
+                          .first_free = named_stack(note->other_stack),
+                          .leaked_bytes = note->number};
+    snprintf(group.failure.text, sizeof group.failure.text, "%s", note->text);
+    sink_text(sink, "instr: ");
+    write_failure(sink, &group, false);
+  }
+  sink_flush(sink);
 }

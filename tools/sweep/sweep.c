@@ -1,267 +1,97 @@
+/* instr sweep: its options, and its steps in order. */
 #include "sweep.h"
 
 #include "call_failures.h"
-#include "base/progress.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum { MOST_JOBS = 1024 };
 
-/* Without --timeout, a trial hangs if it takes this much longer than a clean run. */
-static const double least_timeout = 5;
-static const double timeout_factor = 20;
-static const double long_sweep = 60;
-/* Off a terminal, the lines of progress come ever more slowly. */
-static const double first_progress = 2;
-static const double slowest_progress = 30;
-
-/* GCC's LeakSanitizer, which the loader finds by this name. */
-static const char leak_checker[] = "liblsan.so.0";
-
+/* It is all one sweep, and Ctrl-C must reach it. */
 static struct sweep the_sweep = {.range = {0, HIT_UNLIMITED}, .jobs = 1};
 
-static void start(struct sweep *sweep, struct trial *trial, size_t run) {
-  const struct attempt *attempt = &sweep->plan[run];
-  char *setting = setting_that_fails(sweep, attempt->hit);
-  sweep->trial_runs[trial - sweep->trials] = run;
-  sweep->experiment.setup.process = attempt->process->selector;
-  if (sweep->heap) {
-    setenv("INSTR_HEAP", setting, true);
-    trial_start(trial, NULL, NULL);
-  } else {
-    char *watch = format_text("%s=%" PRId64, sweep->experiment.counter, attempt->hit);
-    trial_start(trial, setting, watch);
-    free(watch);
-  }
-  free(setting);
-}
-
-static void show_progress(const struct sweep *sweep, double elapsed) {
-  static double next_line;
-  char *note = format_text("runs, %zu with findings", sweep->crashes + sweep->leaky_runs);
-  progress_show(sweep->done, sweep->planned, note);
-  if (!isatty(STDERR_FILENO) && elapsed >= next_line + first_progress) {
-    complain("%zu/%zu %s", sweep->done, sweep->planned, note);
-    next_line = elapsed + (elapsed < slowest_progress ? elapsed : slowest_progress);
-  }
-  free(note);
-}
-
-static void run_trials(struct sweep *sweep) {
-  double started = seconds_now();
-  size_t next = 0;
-  for (; next < sweep->jobs && next < sweep->planned; next++)
-    start(sweep, &sweep->trials[next], next);
-  show_progress(sweep, 0);
-  for (struct trial *trial; (trial = trials_wait());) {
-    record_run(sweep, trial, sweep->trial_runs[trial - sweep->trials]);
-    trial_discard(trial);
-    show_progress(sweep, seconds_now() - started);
-    if (next < sweep->planned)
-      start(sweep, trial, next++);
-  }
-  progress_clear();
-}
-
 static void report_interruption(void) {
-  the_sweep.interrupted = true;
-  write_sweep_report(&the_sweep);
+  struct sweep *sweep = &the_sweep;
+  sweep->interrupted = true;
+  leave_untested(sweep, "the sweep was interrupted", sweep->experiment.settings.command,
+                 (int64_t)(sweep->planned - sweep->tried));
+  write_sweep_report(sweep);
 }
 
-/* Leaves sweep->trials[0] to be discarded. */
-static void run_clean(struct sweep *sweep, const char *spec, struct trace *trace) {
-  trial_discard(sweep->trials);
-  trial_start(sweep->trials, spec, NULL);
-  trials_wait();
-  trial_trace(sweep->trials, trace);
-  record_clean_run(sweep, sweep->trials, trace);
+static bool hangs_in_known_way(const struct trial *trial) {
+  return is_known_hang(&the_sweep, trial);
 }
 
-static void add_options(const char *variable, const char *before, const char *after) {
-  const char *given = getenv(variable);
-  given = given ? given : "";
-  char *options = format_text("%s%s%s%s%s", before, *before && *given ? ":" : "", given,
-                              *after && (*before || *given) ? ":" : "", after);
-  setenv(variable, options, true);
-  free(options);
-}
-
-/* A leak of the clean run must not stop a script before its later programs. So it gets no exit
-   status until it is known that there is none. The first run also has one variable fewer, which
-   shows a program that copies them all, as interpreters do. */
-static void learn_clean_run(struct sweep *sweep, const char *spec, struct trace *earlier) {
-  char *given = format_text("%s", getenv("LSAN_OPTIONS") ? getenv("LSAN_OPTIONS") : "");
-  add_options("LSAN_OPTIONS", "", "exitcode=0");
-  run_clean(sweep, spec, earlier);
-  if (!sweep->clean_run_leaks)
-    setenv("LSAN_OPTIONS", given, true);
-  free(given);
-  if (sweep->trials->outcome.kind != OUTCOME_EXIT)
-    return;
-  setenv("INSTR_TRACE_STACKS", sweep->by_stack ? "1" : NO_VALUE, true);
-  run_clean(sweep, spec, &sweep->clean);
-  if (count_hits(earlier) != count_hits(&sweep->clean)) {
-    sweep->experiment.counts_variables = true;
-    trace_free(earlier);
-    *earlier = sweep->clean;
-    run_clean(sweep, spec, &sweep->clean);
+/* Whether the hits may be missing only because of something that can be mended for another sweep.
+ */
+static bool may_have_missed_hits(const struct sweep *sweep) {
+  for (size_t i = 0; i < sweep->remarks.count; i++) {
+    const struct remark *remark = sweep->remarks.rows[i];
+    if (remark->leaves_untested && !remark->is_beyond_reach)
+      return true;
   }
-  setenv("INSTR_TRACE_STACKS", NO_VALUE, true);
+  return false;
 }
 
-/* Those that a trial has and the user's shell lacks, with no values. */
-static void write_added_variables(struct sink *sink, char **original) {
-  for (char **variable = environ; *variable; variable++) {
-    size_t length = strcspn(*variable, "=") + 1;
-    char **old = original;
-    while (*old && strncmp(*old, *variable, length) != 0)
-      old++;
-    if (!*old && strncmp(*variable, "LD_PRELOAD=", length) != 0) {
-      sink_bytes(sink, *variable, length);
-      sink_text(sink, "'" NO_VALUE "' ");
-    }
+static _Noreturn void explain_nothing_to_fail(const struct sweep *sweep) {
+  for (size_t i = 0; i < sweep->remarks.count; i++)
+    complain("%s", ((const struct remark *)sweep->remarks.rows[i])->text);
+  bool has_entered = false;
+  for (size_t i = 0; i < sweep->clean->trace.count; i++)
+    has_entered |= sweep->clean->trace.processes[i]->flags & PROCESS_NUMBERS_HITS;
+  if (!sweep->heap) {
+    struct snapshot run;
+    trial_load(sweep->trials, &run);
+    explain_no_hits(&sweep->experiment, &run,
+                    hit_set_spec(&(struct hit_set){0}, sweep->experiment.counter, false));
+  } else if (has_entered) {
+    complain("the command made no allocation that --heap can fail");
+  } else if (!sweep->experiment.settings.variables[VARIABLE_PROGRAM]) {
+    complain("--heap entered no program; it leaves the system's out, unless --program names them");
   }
+  exit(STATUS_TROUBLE);
 }
 
-static void choose_replay_variables(struct sweep *sweep) {
-  bool sanitized = false;
-  for (size_t i = 0; i < sweep->clean.count; i++)
-    sanitized |= sweep->clean.processes[i].flags & TRACE_SANITIZED;
-  struct text text;
-  struct output output;
-  struct sink *sink = output_to_stream(&output, text_open(&text), "memory");
-  if (sweep->experiment.counts_variables)
-    write_added_variables(sink, sweep->original_environment);
-  write_variable(sink, "ASAN_OPTIONS", sanitized ? getenv("ASAN_OPTIONS") : NULL);
-  write_variable(sink, "LSAN_OPTIONS", sanitized || sweep->leaks ? getenv("LSAN_OPTIONS") : NULL);
-  write_variable(sink, "LD_PRELOAD",
-                 sweep->heap || sweep->leaks || sanitized || sweep->experiment.counts_variables
-                     ? trials_preload()
-                     : NULL);
-  write_variable(sink, "INSTR_LEAKS", getenv("INSTR_LEAKS"));
-  write_variable(sink, "INSTR_CALL_FAILURES", getenv("INSTR_CALL_FAILURES"));
-  sink_flush(sink);
-  sweep->variables = text_close(&text);
-}
-
-static void plan_hit(struct sweep *sweep, const struct traced_process *process, int64_t hit) {
-  const struct attempt *last = sweep->planned ? &sweep->plan[sweep->planned - 1] : NULL;
-  if (hit < sweep->range.first || hit > sweep->range.last ||
-      (last && last->process == process && last->hit == hit))
-    return;
-  sweep->plan = make_room(sweep->plan, sweep->planned, sizeof *sweep->plan);
-  sweep->plan[sweep->planned++] = (struct attempt){process, hit};
-}
-
-static int hit_order(const void *left, const void *right) {
-  return COMPARE_NUMBERS(*(const int64_t *)left, *(const int64_t *)right);
-}
-
-static void plan_process(struct sweep *sweep, const struct traced_process *process) {
-  sweep->total += process->hit_limit - process->first_hit;
-  if (process->stack_hit_count && !(process->flags & TRACE_STACKS_LOST)) {
-    qsort(process->stack_hits, process->stack_hit_count, sizeof(int64_t), hit_order);
-    for (size_t i = 0; i < process->stack_hit_count; i++)
-      plan_hit(sweep, process, process->stack_hits[i]);
-  } else {
-    for (int64_t hit = process->first_hit; hit < process->hit_limit && hit <= sweep->range.last;
-         hit++)
-      plan_hit(sweep, process, hit);
-  }
-}
-
-/* Exits if there is nothing to try. */
-static void make_plan(struct sweep *sweep, const char *spec) {
+static void check_range(const struct sweep *sweep) {
   int64_t limit = 0;
-  for (size_t i = 0; i < sweep->clean.count; i++) {
-    plan_process(sweep, &sweep->clean.processes[i]);
-    limit =
-        sweep->clean.processes[i].hit_limit > limit ? sweep->clean.processes[i].hit_limit : limit;
+  for (size_t i = 0; i < sweep->clean->trace.count; i++) {
+    const struct traced_process *process = sweep->clean->trace.processes[i];
+    limit = process->hit_limit > limit ? process->hit_limit : limit;
   }
-  struct snapshot run;
-  trial_load(sweep->trials, &run);
-  /* A program that was linked with an earlier release leaves no trace. */
-  static struct traced_process untraced = {.program = ""};
-  if (spec && !limit && hits_seen(&run, spec)) {
-    untraced.command = sweep->experiment.setup.command;
-    untraced.hit_limit = limit = hits_seen(&run, spec);
-    plan_process(sweep, &untraced);
-  }
-  if (!sweep->total && sweep->heap)
-    explain_no_allocations(sweep);
-  else if (!sweep->total)
-    explain_no_hits(&sweep->experiment, &run);
-  snapshot_free(&run);
-  if (!sweep->total)
-    exit(STATUS_TROUBLE);
-  if (sweep->range.first >= limit)
+  if (limit && sweep->range.first >= limit)
     die("--range starts at %" PRId64 ", but the last hit is %" PRId64, sweep->range.first,
         limit - 1);
-}
-
-static void set_times(struct sweep *sweep, double clean_seconds) {
-  double timeout = clean_seconds * timeout_factor * (double)sweep->jobs;
-  if (sweep->experiment.setup.timeout == 0)
-    sweep->experiment.setup.timeout = timeout > least_timeout ? timeout : least_timeout;
-  double expected = clean_seconds * (double)sweep->planned / (double)sweep->jobs;
-  if (expected > long_sweep)
-    complain("%zu runs will take about %.0f minutes%s", sweep->planned, expected / 60 + 0.5,
-             sweep->by_stack ? "" : "; --by-stack tries only the first and last hit of each stack");
+  if (!sweep->planned && limit)
+    die("--range has none of the hits that this sweep would try");
 }
 
 static enum status run_sweep(struct sweep *sweep) {
-  char *spec =
-      sweep->heap ? NULL : hit_set_spec(&(struct hit_set){0}, sweep->experiment.counter, false);
-  struct trace earlier;
-  learn_clean_run(sweep, spec, &earlier);
-  const struct trial *clean = sweep->trials;
-  bool usable = clean->outcome.kind == OUTCOME_EXIT;
-  if (!outcome_is_ok(clean->outcome)) {
-    complain("with no hit skipped, the outcome is already '%s'%s",
-             name_outcome(clean->outcome).text, usable ? "" : "; mend that first");
-    trial_show_output(clean);
-  }
-  if (usable) {
-    trace_choose_selectors(&sweep->clean, &earlier);
-    warn_of_clean_run(sweep, &earlier);
-    choose_replay_variables(sweep);
-    make_plan(sweep, spec);
-    set_times(sweep, clean->seconds);
-    trial_discard(sweep->trials);
+  bool is_usable = learn_clean_runs(sweep);
+  if (is_usable) {
+    make_plan(sweep);
+    if (!sweep->total && !may_have_missed_hits(sweep))
+      explain_nothing_to_fail(sweep);
+    if (sweep->total)
+      check_range(sweep);
     sweep->experiment.setup.when_interrupted = report_interruption;
     run_trials(sweep);
   }
-  trace_free(&earlier);
-  free(spec);
+  if (sweep->planned)
+    check_state(sweep);
+  bool clean_run_fails = !is_usable && !sweep->clean->trace.losses;
+  if (clean_run_fails)
+    leave_untested(sweep, "nothing was failed, since the clean run crashes or hangs",
+                   sweep->experiment.settings.command, 0);
+  bool has_findings = sweep->crashes || sweep->leaky_runs;
+  if (has_findings && sweep->experiment.settings.counts_variables && !sweep->unlike_count)
+    warn(sweep, "the hits may depend on the environment, so replay from this shell");
   write_sweep_report(sweep);
-  return !usable || sweep->crashes || sweep->leaky_runs ? STATUS_FOUND : STATUS_DONE;
-}
-
-/* By asking the loader, since loading it here would start it. */
-static void check_leak_checker(void) {
-  char *command =
-      format_text("LD_PRELOAD=%s LD_TRACE_LOADED_OBJECTS=1 /bin/sh 2>&1 | grep -q '%s =>'",
-                  leak_checker, leak_checker);
-  if (system(command) != 0) // NOLINT: all of it is constant
-    die("--leaks needs GCC's LeakSanitizer, %s; install liblsan0 (Fedora: liblsan)", leak_checker);
-  free(command);
-}
-
-static void set_variables(const struct sweep *sweep) {
-  if (sweep->leaks)
-    check_leak_checker();
-  /* AddressSanitizer would turn a crash into an orderly exit. */
-  add_options("ASAN_OPTIONS", "abort_on_error=1", sweep->leaks ? "detect_leaks=1" : "");
-  setenv("INSTR_LEAKS", sweep->leaks ? leak_checker : NO_VALUE, true);
-  unsetenv("INSTR_TRACE_STACKS");
-  setenv(sweep->heap ? "INSTR_HEAP_BREAK" : "INSTR_BREAK", NO_VALUE, true);
-  char *failures = sweep->heap ? NULL : call_failures_for(sweep->experiment.counter);
-  setenv(failures ? "INSTR_CALL_FAILURES" : "INSTR_HEAP", failures ? failures : "none", true);
-  free(failures);
+  return has_findings || clean_run_fails ? STATUS_FOUND
+         : is_complete(sweep)            ? STATUS_DONE
+                                         : STATUS_INCOMPLETE;
 }
 
 static struct hit_range range_option(const char *value) {
@@ -281,6 +111,7 @@ static void read_options(struct sweep *sweep, int argc, char **argv) {
                                           {"heap", no_argument, NULL, 'H'},
                                           {"by-stack", no_argument, NULL, 'S'},
                                           {"leaks", no_argument, NULL, 'L'},
+                                          {"reset", required_argument, NULL, 'R'},
                                           {0}};
   for (int option; (option = next_option(argc, argv, "+:hj:", options, &sweep_subcommand)) != -1;) {
     sweep->persistent |= option == 'P';
@@ -291,6 +122,8 @@ static void read_options(struct sweep *sweep, int argc, char **argv) {
       sweep->jobs = (size_t)number_option("-j", optarg, 1, MOST_JOBS);
     else if (option == 'r')
       sweep->range = range_option(optarg);
+    else if (option == 'R')
+      sweep->reset = optarg;
     else if (option == 'K')
       sweep->keep = optarg;
     else
@@ -299,6 +132,10 @@ static void read_options(struct sweep *sweep, int argc, char **argv) {
   if (sweep->heap == (sweep->experiment.typed_counter != NULL))
     die("%s; usage: instr sweep --heap|--counter=NAME -- COMMAND...",
         sweep->heap ? "give only one of --heap and --counter" : "--counter is missing, or --heap");
+  if (sweep->reset && sweep->jobs > 1) {
+    complain("--reset would disturb the trials that are running, so they run one at a time");
+    sweep->jobs = 1;
+  }
   if (sweep->heap)
     sweep->experiment.typed_counter = "heap";
   experiment_finish_options(&sweep->experiment, argv, "sweep");
@@ -306,23 +143,26 @@ static void read_options(struct sweep *sweep, int argc, char **argv) {
 
 static enum status run(int argc, char **argv) {
   struct sweep *sweep = &the_sweep;
+  if (argc == 2 && strcmp(argv[1], SHOW_JOURNAL_OPTION) == 0) {
+    show_journal();
+    return STATUS_DONE;
+  }
   read_options(sweep, argc, argv);
-  size_t count = 0;
-  while (environ[count])
-    count++;
-  sweep->original_environment =
-      memcpy(allocate(count + 1, sizeof *environ), environ, count * sizeof *environ);
   struct stat status;
   if (sweep->keep && mkdir(sweep->keep, 0777) != 0 &&
       (errno != EEXIST || stat(sweep->keep, &status) != 0 || !S_ISDIR(status.st_mode)))
     die("cannot create the folder %s: %s", sweep->keep, strerror(errno));
-  struct trial_setup *setup = &sweep->experiment.setup;
-  setup->replaces_heap = sweep->heap;
-  setup->inspects_hangs = setup->logs_reports = true;
+  struct experiment *experiment = &sweep->experiment;
+  const char **variables = experiment->settings.variables;
+  experiment->settings.library = HEAP_LIBRARY;
+  variables[VARIABLE_LEAKS] = sweep->leaks ? "1" : NULL;
+  variables[VARIABLE_HEAP] = sweep->heap ? "none" : NULL;
+  variables[VARIABLE_TRACED] = sweep->heap ? NULL : experiment->counter;
+  char *failures = sweep->heap ? NULL : call_failures_for(experiment->counter);
+  variables[VARIABLE_CALL_FAILURES] = failures && *failures ? failures : NULL;
+  experiment->setup.is_known_hang = hangs_in_known_way;
   sweep->trials = allocate(sweep->jobs, sizeof *sweep->trials);
-  sweep->trial_runs = allocate(sweep->jobs, sizeof *sweep->trial_runs);
-  trials_prepare(setup, sweep->trials, sweep->jobs);
-  set_variables(sweep);
+  trials_prepare(&experiment->setup, sweep->trials, sweep->jobs);
   return run_sweep(sweep);
 }
 
@@ -331,8 +171,8 @@ const struct subcommand sweep_subcommand = {
     "usage: instr sweep --heap|--counter=NAME [OPTION...] -- COMMAND...\n"
     "\n"
     "Runs COMMAND once for each allocation, or each hit of a counter, in each of its\n"
-    "processes, and fails that one. It prints each distinct crash, hang, leak and\n"
-    "sanitizer's report once. --heap needs no rebuild. For --counter, build with\n"
+    "processes, and fails that one. It prints each distinct crash, hang, bad free,\n"
+    "leak and sanitizer's report once. --heap needs no rebuild. For --counter, use\n"
     "-fplugin-arg-instr-gate-calls=NAME or gate=NAME. A call to libc fails as its\n"
     "manual says, and others return zero, unless return= or INSTR_RETURN is given.\n"
     "\n"
@@ -342,10 +182,12 @@ const struct subcommand sweep_subcommand = {
     "  --keep=DIR         keep the output of one run for each finding\n"
     "  --persistent       fail all later hits too\n"
     "  --range=FIRST-LAST try only these hits\n"
+    "  --reset=COMMAND    a shell command to run before every run\n"
     "  -j, --jobs=N       run N trials at once\n"
     "  --timeout=SECONDS  a longer run has hung (default: 20 clean runs, at least 5)\n"
     "\n"
-    "The status is 1 if there is a finding. A non-zero exit is not one.\n"
+    "The status is 1 if there is a finding. A non-zero exit is not one. With no\n"
+    "finding, it is 0 only if every call was seen to be tested, and otherwise 3.\n"
     "\n"
     "example: instr sweep --heap --leaks --by-stack -- make check\n",
     run};

@@ -1,7 +1,7 @@
 #include "capture.h"
 
 #include "base/cli.h"
-#include "shared/spec/trace_format.h"
+#include "trial/protocol.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -51,15 +51,15 @@ static void append(struct capture *capture, const char *bytes, size_t size) {
 
 /* A mark is written in one piece, and each read empties the pipe, so none is split. */
 static void take_without_marks(struct capture *capture, const char *bytes, size_t size) {
-  const size_t mark_size = sizeof TRACE_OUTPUT_MARK + sizeof(int64_t);
+  const size_t mark_size = sizeof OUTPUT_MARK + sizeof(int64_t);
   const char *end = bytes + size;
   for (const char *at;
-       (at = memmem(bytes, (size_t)(end - bytes), TRACE_OUTPUT_MARK, sizeof TRACE_OUTPUT_MARK)) &&
+       (at = memmem(bytes, (size_t)(end - bytes), OUTPUT_MARK, sizeof OUTPUT_MARK)) &&
        at + mark_size <= end;
        bytes = at + mark_size) {
     append(capture, bytes, (size_t)(at - bytes));
     struct output_mark mark = {0, capture->total, last_line(capture)};
-    memcpy(&mark.pid, at + sizeof TRACE_OUTPUT_MARK, sizeof mark.pid);
+    memcpy(&mark.pid, at + sizeof OUTPUT_MARK, sizeof mark.pid);
     capture->marks = make_room(capture->marks, capture->mark_count, sizeof mark);
     capture->marks[capture->mark_count++] = mark;
   }

@@ -3,7 +3,7 @@
 #define INSTR_TOOLS_TRIAL_FAILURE_H
 
 #include "search/search.h"
-#include "trial.h"
+#include "run.h"
 
 /* When zeroed, anything but exit 0 is failure. */
 struct failure {

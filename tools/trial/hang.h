@@ -2,8 +2,9 @@
 #ifndef INSTR_TOOLS_TRIAL_HANG_H
 #define INSTR_TOOLS_TRIAL_HANG_H
 
-/* Leaves a NOTE_THREAD in the trial's folder for each thread of each process that has that folder
-   as its INSTR_TRACE, and then kills those, since some may have left the trial's group. */
-void note_and_end_hung_processes(const char *folder);
+#include "trace.h"
+
+/* Adds each thread of a process that is alive. All that it adds is in the arena. */
+void observe_threads(struct observations *seen, pid_t pid, struct arena *arena);
 
 #endif

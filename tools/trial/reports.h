@@ -4,10 +4,7 @@
 
 #include "trace.h"
 
-/* Each process adds a dot and its pid. */
-#define REPORT_FILE "report"
-
-/* Gives `add` a note for each report, and for each place that leaked. Changes `log`. */
-void read_reports(char *log, pid_t pid, void (*add)(void *, struct note), void *context);
+/* Adds a note for each report, and for each place that leaked. Changes `log`. */
+void read_reports(struct trace *trace, char *log, const struct traced_process *process);
 
 #endif

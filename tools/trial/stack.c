@@ -4,6 +4,7 @@
 #include "shared/base/hash.h"
 #include "shared/base/table.h"
 #include "shared/render/report.h"
+#include "shared/spec/programs.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
@@ -13,15 +14,27 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { FRAMES_AT_A_TIME = 16 };
+
 struct module {
   const char *path;
   Dwfl_Module *symbols; /* NULL if it cannot be read */
   Elf *elf;
   Dwarf_Addr bias;
+  /* These are read when they are first needed. */
+  struct address_ranges {
+    struct address_range {
+      Dwarf_Addr first, limit;
+      Dwarf_Die unit;
+    } * items;
+    size_t count;
+    bool is_read;
+  } units, coverage_functions;
+  Dwarf_Addr debug_bias;
 };
 
 struct named_address {
-  const struct module *module;
+  struct module *module;
   uint64_t address;
   struct stack stack;
 };
@@ -40,13 +53,13 @@ static int address_order(const void *left, const void *right) {
   return a->module != b->module || a->address != b->address;
 }
 
-static const struct module *module_at(const char *path) {
+static struct module *module_at(const char *path) {
   static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo};
   struct module module = {.path = path};
-  const struct module *known = table_find(&modules, hash_string(0, path), &module, module_order);
+  struct module *known = table_find(&modules, hash_string(0, path), &module, module_order);
   if (known)
     return known;
-  /* Or libdw would fetch debug information from the network. Trials keep as many variables. */
+  /* Or libdw would fetch debug information from the network. */
   if (getenv("DEBUGINFOD_URLS"))
     setenv("DEBUGINFOD_URLS", "", true);
   module.path = arena_string(&arena, path);
@@ -139,7 +152,52 @@ static void add_inlined(struct stack *stack, struct frame *frame, Dwarf_Die *uni
             (int)number_of(scope, DW_AT_call_line));
 }
 
-static struct stack name_address(const struct module *module, uint64_t address) {
+static void add_range(struct address_ranges *ranges, struct address_range range) {
+  ranges->items = make_room(ranges->items, ranges->count, sizeof range);
+  ranges->items[ranges->count++] = range;
+}
+
+static const struct address_range *range_at(const struct address_ranges *ranges,
+                                            Dwarf_Addr address) {
+  for (size_t i = 0; i < ranges->count; i++)
+    if (ranges->items[i].first <= address && address < ranges->items[i].limit)
+      return &ranges->items[i];
+  return NULL;
+}
+
+/* libdw's own search needs a table that Clang does not write. The linker leaves the functions that
+   it has dropped at address zero. */
+static void read_units(struct module *module) {
+  module->units.is_read = true;
+  Dwarf *dwarf = dwfl_module_getdwarf(module->symbols, &module->debug_bias);
+  struct address_range range;
+  for (Dwarf_CU *unit = NULL;
+       dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &range.unit, NULL) == 0;) {
+    Dwarf_Addr base;
+    for (ptrdiff_t next = 0;
+         (next = dwarf_ranges(&range.unit, next, &base, &range.first, &range.limit)) > 0;)
+      if (range.first)
+        add_range(&module->units, range);
+  }
+}
+
+static void add_lines(struct stack *stack, struct frame *frame, struct module *module) {
+  if (!module->units.is_read)
+    read_units(module);
+  Dwarf_Addr address = frame->address + module->bias - module->debug_bias;
+  const struct address_range *range = range_at(&module->units, address);
+  Dwarf_Die unit = range ? range->unit : (Dwarf_Die){0};
+  Dwarf_Line *line = range ? dwarf_getsrc_die(&unit, address) : NULL;
+  if (!line || dwarf_lineno(line, &frame->line) != 0)
+    return;
+  set_place(frame, &unit, dwarf_linesrc(line, NULL, NULL), frame->line);
+  /* With split DWARF, the unit has the lines, and its functions are in a file of their own. */
+  Dwarf_Die split = {0};
+  dwarf_cu_info(unit.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+  add_inlined(stack, frame, &unit, split.addr ? &split : &unit, address);
+}
+
+static struct stack name_address(struct module *module, uint64_t address) {
   struct stack stack = {0};
   struct frame frame = {.module = module->path, .address = address};
   set_place(&frame, NULL, NULL, 0);
@@ -155,15 +213,8 @@ static struct stack name_address(const struct module *module, uint64_t address) 
                        ? short_name(symbol)
                        : ARENA_JOIN(&arena, basename(module->path), number);
   /* libc's lines say little, and take longer to unpack than many a sweep to run. */
-  Dwarf_Addr bias;
-  Dwarf_Die *unit = module->elf && !is_named(module->path, "libc.so,ld-linux")
-                        ? dwfl_module_addrdie(module->symbols, at, &bias)
-                        : NULL;
-  Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, at - bias) : NULL;
-  if (line && dwarf_haspc(unit, at - bias) > 0 && dwarf_lineno(line, &frame.line) == 0) {
-    set_place(&frame, unit, dwarf_linesrc(line, NULL, NULL), frame.line);
-    add_inlined(&stack, &frame, unit, unit, at - bias);
-  }
+  if (module->elf && !is_named(module->path, "libc.so,ld-linux"))
+    add_lines(&stack, &frame, module);
   push(&stack, frame);
   return stack;
 }
@@ -175,7 +226,7 @@ static void pass_sanitizer(struct stack *stack) {
   stack->is_in_sanitizer |= !in_program;
 }
 
-void stack_add(struct stack *stack, const char *module, uint64_t address) {
+static void add_frames(struct stack *stack, const char *module, uint64_t address) {
   if (is_named(module, "libasan.so,liblsan.so,libtsan.so,libubsan.so")) {
     pass_sanitizer(stack);
     return;
@@ -198,37 +249,66 @@ void stack_add(struct stack *stack, const char *module, uint64_t address) {
       push(stack, named->stack.frames[i]);
 }
 
-static uint64_t address_of_offset(const struct module *module, uint64_t offset) {
-  GElf_Phdr segment;
-  for (int i = 0; module->elf && gelf_getphdr(module->elf, i, &segment); i++)
-    if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz)
-      return offset - segment.p_offset + segment.p_vaddr;
-  return offset;
+struct raw_stack *raw_stack_new(struct arena *owner) {
+  struct raw_stack *stack = arena_allocate(owner, sizeof *stack);
+  stack->arena = owner;
+  return stack;
 }
 
-/* A line is START-END MODE OFFSET DEVICE INODE PATH. */
-static void add_mapped(struct stack *stack, uint64_t address, const char *maps) {
-  for (const char *line = maps, *next; (next = strchr(line, '\n')); line = next + 1) {
-    char *rest;
-    uint64_t start = strtoull(line, &rest, 16);
-    if (address < start || *rest != '-' || address >= strtoull(rest + 1, &rest, 16))
-      continue;
-    const char *name = memchr(rest, '/', (size_t)(next - rest));
-    if (!name)
-      return;
-    uint64_t offset = strtoull(rest + strlen(" r-xp "), NULL, 16) + address - start;
-    char *path = format_text("%.*s", (int)(next - name), name);
-    stack_add(stack, path, address_of_offset(module_at(path), offset));
-    free(path);
-    return;
+void raw_stack_add(struct raw_stack *stack, struct file_place place) {
+  if (stack->count % FRAMES_AT_A_TIME == 0) {
+    struct file_place *more =
+        arena_allocate(stack->arena, (stack->count + FRAMES_AT_A_TIME) * sizeof *more);
+    stack->places = stack->count ? memcpy(more, stack->places, stack->count * sizeof *more) : more;
+  }
+  stack->places[stack->count++] = place;
+  stack->hash = hash_string(hash_bytes(stack->hash, &place.address, sizeof place.address),
+                            place.is_program ? "" : basename(place.module));
+}
+
+struct stack named_stack(struct raw_stack *stack) {
+  if (!stack || stack->is_named)
+    return stack ? stack->named : (struct stack){0};
+  struct stack named = {0};
+  for (size_t i = 0; i < stack->count; i++)
+    add_frames(&named, stack->places[i].module, stack->places[i].address);
+  size_t size = named.count * sizeof *named.frames;
+  stack->named = named;
+  stack->named.frames =
+      size ? memcpy(arena_allocate(stack->arena, size), named.frames, size) : NULL;
+  stack->is_named = true;
+  free(named.frames);
+  return stack->named;
+}
+
+static void read_coverage_functions(struct module *module) {
+  module->coverage_functions.is_read = true;
+  int count =
+      module->elf && !is_system_path(module->path) ? dwfl_module_getsymtab(module->symbols) : 0;
+  for (int i = 0; i < count; i++) {
+    GElf_Sym symbol;
+    GElf_Addr address;
+    const char *name =
+        dwfl_module_getsym_info(module->symbols, i, &symbol, &address, NULL, NULL, NULL);
+    if (name && (has_prefix(name, "__gcov_") || has_prefix(name, "gcov_do_dump") ||
+                 has_prefix(name, "llvm_gcda_") || has_prefix(name, "__llvm_profile_")))
+      add_range(&module->coverage_functions,
+                (struct address_range){address - module->bias,
+                                       .limit = address - module->bias + symbol.st_size});
   }
 }
 
-struct stack stack_in_process(const uint64_t *addresses, size_t count, const char *maps) {
-  struct stack stack = {0};
-  for (size_t i = 0; i < count; i++)
-    add_mapped(&stack, addresses[i], maps);
-  return stack;
+bool is_in_coverage_runtime(const struct raw_stack *stack) {
+  struct module *module = NULL;
+  for (size_t i = 0; i < stack->count; i++) {
+    if (!i || stack->places[i].module != stack->places[i - 1].module)
+      module = module_at(stack->places[i].module);
+    if (!module->coverage_functions.is_read)
+      read_coverage_functions(module);
+    if (range_at(&module->coverage_functions, stack->places[i].address))
+      return true;
+  }
+  return false;
 }
 
 void stack_free(struct stack *stack) {
@@ -291,9 +371,9 @@ void json_stack(struct json *object, const char *key, struct stack stack) {
   json_end(&list);
 }
 
-void json_command(struct json *object, const char *key, char **command) {
+void json_command(struct json *object, const char *key, struct words command) {
   struct json list = JSON_LIST(json_item(object, key));
-  for (; command && *command; command++)
-    json_text(&list, NULL, *command);
+  for (size_t i = 0; i < command.count; i++)
+    json_text(&list, NULL, command.items[i]);
   json_end(&list);
 }

@@ -1,7 +1,8 @@
-/* Call stacks, named from debug information, or else from symbols. All of it lasts until exit. */
+/* Call stacks, named from debug information, or else from symbols. The names last until exit. */
 #ifndef INSTR_TOOLS_TRIAL_STACK_H
 #define INSTR_TOOLS_TRIAL_STACK_H
 
+#include "base/words.h"
 #include "shared/render/json.h"
 
 struct frame {
@@ -21,12 +22,33 @@ struct stack {
   bool is_in_sanitizer; /* which was running on the program's behalf */
 };
 
-/* Adds the frames at an address, as the module's own file numbers it. */
-void stack_add(struct stack *stack, const char *module, uint64_t address);
-/* For addresses in a process whose /proc/PID/maps is given. */
-struct stack stack_in_process(const uint64_t *addresses, size_t count, const char *maps);
-void stack_free(struct stack *stack);
+/* A stack as places in files. Naming its frames is slow, and most stacks are never shown. */
+struct raw_stack {
+  struct file_place {
+    const char *module;
+    uint64_t address; /* as the module's own file numbers it */
+    bool is_program;
+  } * places;
+  size_t count;
+  uint64_t hash;     /* of the places, whatever their folders and the program are called */
+  uint64_t identity; /* as the journal has it */
+  struct stack named;
+  bool is_named;
+  struct arena *arena;
+};
+
+/* It and its frames belong to the arena, which must not move until it has been named. */
+struct raw_stack *raw_stack_new(struct arena *arena);
+/* The module's path must last as long as the stack. */
+void raw_stack_add(struct raw_stack *stack, struct file_place place);
+/* A NULL stack has no frames. */
+struct stack named_stack(struct raw_stack *stack);
+/* Whether it is in libgcov or Clang's counterpart, which allocate as they write their counts. */
+bool is_in_coverage_runtime(const struct raw_stack *stack);
+
+/* The caller frees the copy. */
 struct stack stack_copy(struct stack stack);
+void stack_free(struct stack *stack);
 
 /* From the innermost frame that is not the system's, if there is one. */
 struct stack own_frames(struct stack stack);
@@ -36,6 +58,6 @@ bool is_same_frame(const struct frame *a, const struct frame *b);
 /* As "push (list.c:12) < parse_list (list.c:58)". The caller frees it. */
 char *describe_stack(struct stack stack, size_t most_frames);
 void json_stack(struct json *object, const char *key, struct stack stack);
-void json_command(struct json *object, const char *key, char **command);
+void json_command(struct json *object, const char *key, struct words command);
 
 #endif

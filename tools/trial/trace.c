@@ -1,211 +1,464 @@
 #include "trace.h"
 
 #include "base/cli.h"
+#include "base/files.h"
 #include "reports.h"
 #include "shared/base/table.h"
 
 #include <dirent.h>
-#include <errno.h>
-#include <inttypes.h>
+#include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* A sanitizer can fill its log as fast as a program its output. */
-enum { LARGEST_FILE = 16 << 20 };
+enum { LARGEST_LOG = 64 << 20 };
 
-static void add_stack_hits(struct traced_process *process, const struct trace_stack *stacks) {
-  for (const struct trace_stack *slot = stacks; slot < stacks + TRACE_STACK_SLOTS; slot++)
-    for (int i = 0; slot->limit > 0 && i < 2; i++) {
-      process->stack_hits =
-          make_room(process->stack_hits, process->stack_hit_count, sizeof(int64_t));
-      process->stack_hits[process->stack_hit_count++] = i ? slot->limit - 1 : slot->first;
-    }
+struct launch {
+  struct unseen_launch shown;
+  bool has_arrived;
+  uint64_t birth;
+  struct launch *earlier_shell; /* that has not arrived either */
+};
+
+/* What is running under one pid, as far as the journal has been read. */
+struct pid_state {
+  pid_t pid;
+  struct traced_process *process;
+  struct launch *launch; /* that it has begun */
+
+  bool is_reaped;
+};
+
+struct reader {
+  struct trace *trace;
+  struct span journal;
+  void **objects; /* what each record has become, by its id */
+  struct table pids;
+  struct launch *shells; /* that system and popen have started, under pids that libc hides */
+  struct launch **launches;
+  size_t launch_count;
+  struct arena scratch;
+};
+
+static int pid_order(const void *left, const void *right) {
+  return COMPARE_NUMBERS(*(const pid_t *)left, *(const pid_t *)right);
 }
 
-static void add_process(struct trace *trace, const struct trace_process *file, size_t size) {
-  if (size < sizeof *file || file->words_size > TRACE_WORDS_SIZE)
-    return;
-  const char *words = arena_copy(&trace->arena, file->words, file->words_size);
-  struct traced_process process = {.pid = (pid_t)file->pid,
-                                   .first_hit = file->first_hit,
-                                   .hit_limit = file->hit_limit,
-                                   .forked = file->lineage != 0,
-                                   .flags = file->flags,
-                                   .words = {words, words + file->words_size},
-                                   .started = file->started,
-                                   .family = file->family,
-                                   .lineage = file->lineage};
-  struct span rest = process.words;
-  const char *first[2];
-  if (!span_take_strings(&rest, first, 2))
-    return;
-  process.program = first[1];
-  size_t count = 0;
-  for (struct span counted = rest; span_take_strings(&counted, first, 1);)
-    count++;
-  process.command = arena_allocate(&trace->arena, (count + 1) * sizeof(char *));
-  span_take_strings(&rest, (const char **)process.command, count);
-  if (size >= sizeof *file + TRACE_STACK_SLOTS * sizeof *file->stacks)
-    add_stack_hits(&process, file->stacks);
-  trace->processes = make_room(trace->processes, trace->count, sizeof process);
-  trace->processes[trace->count++] = process;
+static struct pid_state *state_of(struct reader *reader, pid_t pid) {
+  uint64_t hash = hash_bytes(0, &pid, sizeof pid);
+  struct pid_state *state = table_find(&reader->pids, hash, &pid, pid_order);
+  return state ? state
+               : table_add(&reader->pids, &reader->scratch, hash, &(struct pid_state){.pid = pid},
+                           sizeof *state);
 }
 
-static void add_note(void *context, struct note note) {
-  struct trace *trace = context;
-  note.text = arena_string(&trace->arena, note.text);
+static const void *record_at(const struct reader *reader, record_id id) {
+  return reader->journal.begin + (size_t)id * RECORD_ALIGNMENT;
+}
+
+/* NULL unless a record of this kind has been read there. */
+static void *object_at(const struct reader *reader, record_id id, enum journal_kind kind) {
+  bool is_read = id < span_length(reader->journal) / RECORD_ALIGNMENT && reader->objects[id];
+  return is_read && ((const struct record_head *)record_at(reader, id))->kind == kind
+             ? reader->objects[id]
+             : NULL;
+}
+
+static const char *take_string(struct reader *reader, struct span *bytes) {
+  const char *string;
+  return span_take_strings(bytes, &string, 1) ? arena_string(&reader->trace->arena, string) : "";
+}
+
+/* Processes */
+
+static struct traced_process *add_process(struct trace *trace, struct traced_process process) {
+  process.index = trace->count;
+  process.family = process.lineage ? process.family : process.index;
+  struct traced_process *added = arena_allocate(&trace->arena, sizeof *added);
+  *added = process;
+  trace->processes = make_room(trace->processes, trace->count, sizeof added);
+  return trace->processes[trace->count++] = added;
+}
+
+static void take_words(struct trace *trace, struct traced_process *process, struct span words) {
+  char *copy = arena_copy(&trace->arena, words.begin, span_length(words));
+  process->words = (struct span){copy, copy + span_length(words)};
+  struct words all = split_words(process->words);
+  size_t skipped = all.count < 2 ? all.count : 2;
+  process->program = skipped == 2 ? all.items[1] : "";
+  process->command =
+      words_copy((struct words){all.items + skipped, all.count - skipped}, &trace->arena);
+  free(all.items);
+}
+
+/* The runtime and the preloaded library each record the same start, or the same fork. */
+static bool is_second_record(const struct pid_state *state, const struct traced_process *process) {
+  const struct traced_process *first = state->process;
+  return first && !state->is_reaped && !state->launch && !first->lineage == !process->lineage &&
+         (first->flags ^ process->flags) & PROCESS_PROBED &&
+         !(first->flags & process->flags & PROCESS_NUMBERS_HITS) &&
+         strcmp(first->program, process->program) == 0;
+}
+
+static uint64_t birth_from(uint64_t parents, uint64_t order) {
+  return hash_bytes(parents, &order, sizeof order);
+}
+
+static void note_arrival(struct reader *reader, struct pid_state *state,
+                         struct traced_process *process) {
+  struct launch *launch = state->is_reaped ? NULL : state->launch;
+  if (!launch && reader->shells && process->command.count > 1 &&
+      strcmp(process->command.items[1], "-c") == 0) {
+    launch = reader->shells;
+    reader->shells = launch->earlier_shell;
+  }
+  if (launch) {
+    launch->has_arrived = true;
+    process->birth = launch->birth;
+  }
+  if (state->process && !state->is_reaped && state->process->end == END_UNKNOWN)
+    state->process->end = END_EXEC;
+}
+
+static void *read_process(struct reader *reader, const struct process_record *record,
+                          struct span rest) {
+  const struct traced_process *start = object_at(reader, record->family, JOURNAL_PROCESS);
+  struct traced_process process = start ? *start : (struct traced_process){0};
+  if (record->lineage ? !start : record->words_size > span_length(rest))
+    return NULL;
+  if (!start)
+    take_words(reader->trace, &process,
+               (struct span){record->words, record->words + record->words_size});
+  process.program_size = start ? start->program_size : record->program_size;
+  process.pid = record->pid;
+  process.flags = record->flags;
+  process.first_hit = record->first_hit;
+  process.hit_limit = record->hit_limit;
+  process.lineage = record->lineage;
+  process.signal = (int)record->signal;
+  process.end = record->signal                   ? END_SIGNAL
+                : record->flags & PROCESS_EXITED ? END_EXIT
+                                                 : END_UNKNOWN;
+  struct pid_state *state = state_of(reader, record->pid);
+  if (is_second_record(state, &process)) {
+    struct traced_process *first = state->process;
+    struct traced_process both = process.flags & PROCESS_NUMBERS_HITS ? process : *first;
+    const struct traced_process *probed = process.flags & PROCESS_PROBED ? &process : first;
+    both.index = first->index;
+    both.family = first->family;
+    both.birth = first->birth;
+    both.flags = first->flags | process.flags;
+    both.end = probed->end;
+    both.signal = probed->signal;
+    *first = both;
+    return first;
+  }
+  process.launches = 0;
+  if (start)
+    process.birth = birth_from(~start->birth, record->lineage);
+  else
+    note_arrival(reader, state, &process);
+  *state = (struct pid_state){record->pid, .process = add_process(reader->trace, process)};
+  return state->process;
+}
+
+static struct launch *add_launch(struct reader *reader, const char *path, bool keeps_variables) {
+  struct launch *launch = arena_allocate(&reader->scratch, sizeof *launch);
+  launch->shown = (struct unseen_launch){path, keeps_variables, false};
+  reader->launches = make_room(reader->launches, reader->launch_count, sizeof launch);
+  return reader->launches[reader->launch_count++] = launch;
+}
+
+static void read_launch(struct reader *reader, const struct launch_record *record,
+                        struct span rest) {
+  if (record->has_failed)
+    return;
+  rest.begin = record->path;
+  struct launch *launch = add_launch(reader, take_string(reader, &rest), record->keeps_variables);
+  struct traced_process *launcher = object_at(reader, record->launcher, JOURNAL_PROCESS);
+  launch->birth = launcher ? birth_from(launcher->birth, launcher->launches++) : 0;
+  if (!record->pid) {
+    launch->earlier_shell = record->keeps_variables ? reader->shells : NULL;
+    reader->shells = record->keeps_variables ? launch : reader->shells;
+    return;
+  }
+  struct pid_state *state = state_of(reader, record->pid);
+  if (state->is_reaped)
+    *state = (struct pid_state){.pid = state->pid};
+  if (state->process && state->process->end == END_UNKNOWN)
+    state->process->end = END_EXEC;
+  state->launch = launch;
+}
+
+/* A parent may learn of a signal after the process has recorded its exit, as when it crashes while
+   libc flushes the streams. Our own kill can come just too late. */
+static void end_pid(struct reader *reader, struct observed_end end) {
+  struct pid_state *state = state_of(reader, end.pid);
+  struct traced_process *process = state->process;
+  if (state->is_reaped)
+    return;
+  state->is_reaped = true;
+  if (state->launch) {
+    state->launch->shown.was_killed = end.how != END_EXIT && !is_crash_signal(end.signal);
+  } else if (process && (process->end == END_UNKNOWN || end.how == END_SIGNAL)) {
+    process->end = end.how;
+    process->signal = end.signal;
+  }
+}
+
+/* Stacks and notes */
+
+static void *read_stack(struct reader *reader, const struct stack_record *record,
+                        struct span rest) {
+  if (record->depth > MOST_FRAMES || record->depth * sizeof *record->frames > span_length(rest))
+    return NULL;
+  struct raw_stack *stack = raw_stack_new(&reader->trace->arena);
+  stack->identity = record->identity;
+  for (size_t i = 0; i < record->depth; i++) {
+    const char *module = object_at(reader, record->frames[i].module, JOURNAL_MODULE);
+    if (module)
+      raw_stack_add(stack, (struct file_place){module, record->frames[i].address,
+                                               ((const struct module_record *)record_at(
+                                                    reader, record->frames[i].module))
+                                                   ->is_program});
+  }
+  return stack;
+}
+
+void trace_add_note(struct trace *trace, struct note note) {
+  const char **texts[] = {&note.text, &note.caller, &note.file, &note.value};
+  for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
+    *texts[i] = *texts[i] ? arena_string(&trace->arena, *texts[i]) : "";
   trace->notes = make_room(trace->notes, trace->note_count, sizeof note);
   trace->notes[trace->note_count++] = note;
 }
 
-static void add_note_file(struct trace *trace, struct trace_note *file, size_t size) {
-  if (size < sizeof *file || file->depth > TRACE_MOST_FRAMES)
+static void read_note(struct reader *reader, const struct note_record *record, struct span rest) {
+  struct traced_process *process = object_at(reader, record->process, JOURNAL_PROCESS);
+  bool is_leak = record->kind == NOTE_LEAK || record->kind == NOTE_INDIRECT_LEAK;
+  if (!process || record->count <= 0 || record->kind > NOTE_INDIRECT_LEAK ||
+      (is_leak &&
+       record->detail !=
+           ((const struct process_record *)record_at(reader, record->process))->leak_checks))
     return;
-  file->text[sizeof file->text - 1] = '\0';
-  add_note(trace, (struct note){file->kind, file->number, file->text,
-                                stack_in_process(file->frames, file->depth, (char *)(file + 1)),
-                                (pid_t)file->pid, file->time, NULL, 0});
+  const char *strings[4] = {is_leak ? "leak" : NULL};
+  rest.begin = record->strings;
+  const char *next;
+  for (size_t i = 0; !is_leak && i < 4 && span_take_strings(&rest, &next, 1); i++)
+    strings[i] = next;
+  process->has_noted_crash |= record->kind == NOTE_SIGNAL;
+  trace_add_note(reader->trace,
+                 (struct note){record->kind, process, record->number, record->count, strings[0],
+                               strings[1], strings[2], strings[3], record->detail,
+                               object_at(reader, record->stack, JOURNAL_STACK),
+                               object_at(reader, record->other_stack, JOURNAL_STACK),
+                               record->first_limit});
 }
 
-struct text read_whole(char *path) {
-  struct text text;
-  FILE *out = text_open(&text);
-  FILE *in = fopen(path, "re");
-  char buffer[4096];
-  for (size_t size;
-       in && ftell(out) < LARGEST_FILE && (size = fread(buffer, 1, sizeof buffer, in));)
-    fwrite(buffer, 1, size, out);
-  if (in)
-    fclose(in);
+static void read_tally(struct reader *reader, const struct tally_record *record) {
+  struct trace *trace = reader->trace;
+  struct stack_tally tally = {object_at(reader, record->process, JOURNAL_PROCESS),
+                              object_at(reader, record->stack, JOURNAL_STACK),
+                              record->count,
+                              record->first_hit,
+                              record->hit_limit - 1,
+                              record->thread};
+  if (!tally.process || !tally.stack || tally.count <= 0)
+    return;
+  trace->tallies = make_room(trace->tallies, trace->tally_count, sizeof tally);
+  trace->tallies[trace->tally_count++] = tally;
+}
+
+static void read_call(struct reader *reader, const struct call_record *record) {
+  struct trace *trace = reader->trace;
+  struct listed_call call = {object_at(reader, record->process, JOURNAL_PROCESS),
+                             object_at(reader, record->stack, JOURNAL_STACK),
+                             record->hit,
+                             record->turn,
+                             record->thread,
+                             record->turn_in_thread};
+  if (!call.process || !call.stack)
+    return;
+  trace->calls = make_room(trace->calls, trace->call_count, sizeof call);
+  trace->calls[trace->call_count++] = call;
+}
+
+/* The journal */
+
+static const size_t least_sizes[] = {
+    [JOURNAL_UNFINISHED] = sizeof(struct record_head),
+    [JOURNAL_PROCESS] = offsetof(struct process_record, words),
+    [JOURNAL_LAUNCH] = sizeof(struct launch_record),
+    [JOURNAL_REAPED] = sizeof(struct reaped_record),
+    [JOURNAL_MODULE] = offsetof(struct module_record, path),
+    [JOURNAL_STACK] = sizeof(struct stack_record),
+    [JOURNAL_TALLY] = sizeof(struct tally_record),
+    [JOURNAL_CALL] = sizeof(struct call_record),
+    [JOURNAL_NOTE] = sizeof(struct note_record),
+};
+
+/* A note is written before its stack, so the first pass leaves the notes to the second. */
+static void read_record(struct reader *reader, record_id id, bool reads_notes) {
+  const struct record_head *head = record_at(reader, id);
+  const void *record = head;
+  struct span rest = {(const char *)head + least_sizes[head->kind],
+                      (const char *)head + head->size};
+  const struct reaped_record *reaped = record;
+  if (reads_notes != (head->kind == JOURNAL_NOTE))
+    return;
+  if (head->kind == JOURNAL_PROCESS)
+    reader->objects[id] = read_process(reader, record, rest);
+  else if (head->kind == JOURNAL_LAUNCH)
+    read_launch(reader, record, rest);
+  else if (head->kind == JOURNAL_REAPED)
+    end_pid(reader, (struct observed_end){reaped->pid, reaped->signal ? END_SIGNAL : END_EXIT,
+                                          reaped->signal});
+  else if (head->kind == JOURNAL_MODULE)
+    reader->objects[id] = (char *)take_string(reader, &rest);
+  else if (head->kind == JOURNAL_STACK)
+    reader->objects[id] = read_stack(reader, record, rest);
+  else if (head->kind == JOURNAL_TALLY)
+    read_tally(reader, record);
+  else if (head->kind == JOURNAL_CALL)
+    read_call(reader, record);
+  else if (head->kind == JOURNAL_NOTE)
+    read_note(reader, record, rest);
+}
+
+static bool read_records(struct reader *reader, bool reads_notes) {
+  size_t size = span_length(reader->journal);
+  for (size_t at = sizeof(struct journal); at + sizeof(struct record_head) <= size;) {
+    const struct record_head *head = (const void *)(reader->journal.begin + at);
+    if (!head->size) {
+      at += RECORD_ALIGNMENT;
+      continue;
+    }
+    if (head->kind > JOURNAL_NOTE || head->size < least_sizes[head->kind] ||
+        head->size % RECORD_ALIGNMENT || head->size > size - at)
+      return false;
+    read_record(reader, (record_id)(at / RECORD_ALIGNMENT), reads_notes);
+    at += head->size;
+  }
+  return true;
+}
+
+static void read_journal(struct reader *reader) {
+  const struct journal *journal = (const void *)reader->journal.begin;
+  reader->objects = allocate(span_length(reader->journal) / RECORD_ALIGNMENT, sizeof(void *));
+  bool has_header =
+      span_length(reader->journal) >= sizeof *journal && journal->version == JOURNAL_VERSION;
+  reader->trace->losses = has_header ? journal->losses : 0;
+  if (!has_header || !read_records(reader, false) || !read_records(reader, true))
+    reader->trace->losses |= LOST_TO_DAMAGE;
+}
+
+static void close_reader(struct reader *reader) {
+  free(reader->objects);
+  free(reader->launches);
+  arena_free(&reader->scratch);
+}
+
+void trace_read(struct trace *trace, struct span journal) {
+  struct reader reader = {trace, .journal = journal};
+  read_journal(&reader);
+  close_reader(&reader);
+}
+
+/* The folder */
+
+static struct span read_used_part(const char *folder) {
+  char *path = format_text("%s/" JOURNAL_FILE, folder);
+  int file = open(path, O_RDONLY | O_CLOEXEC);
   free(path);
-  text_close(&text);
-  return text;
+  struct journal header = {0};
+  if (file < 0)
+    return (struct span){0};
+  size_t size = pread(file, &header, sizeof header, 0) == sizeof header ? header.used : 0;
+  size = size < header.size ? size : header.size;
+  size = size < LARGEST_JOURNAL ? size : LARGEST_JOURNAL;
+  char *bytes = allocate(size, 1);
+  ssize_t got = pread(file, bytes, size, 0);
+  close(file);
+  return (struct span){bytes, bytes + (got > 0 ? got : 0)};
 }
 
-static void load_file(struct trace *trace, const char *folder, const char *name) {
-  bool is_process = has_prefix(name, TRACE_PROCESS_FILE);
-  bool is_report = has_prefix(name, REPORT_FILE ".");
-  if (!is_process && !is_report && !has_prefix(name, TRACE_NOTE_FILE))
-    return;
-  struct text file = read_whole(format_text("%s/%s", folder, name));
-  if (is_process)
-    add_process(trace, (struct trace_process *)file.string, file.size);
-  else if (is_report)
-    read_reports(file.string, (pid_t)strtol(strrchr(name, '.') + 1, NULL, 10), add_note, trace);
-  else
-    add_note_file(trace, (struct trace_note *)file.string, file.size);
-  free(file.string);
+static const struct traced_process *process_with_pid(struct reader *reader, pid_t pid) {
+  struct pid_state *state = state_of(reader, pid);
+  if (!state->process)
+    state->process = add_process(
+        reader->trace, (struct traced_process){.pid = pid, .program = "", .end = END_EXIT});
+  return state->process;
 }
 
-static int process_order(const void *left, const void *right) {
-  return COMPARE_NUMBERS(((const struct traced_process *)left)->started,
-                         ((const struct traced_process *)right)->started);
-}
-
-static int note_order(const void *left, const void *right) {
-  return COMPARE_NUMBERS(((const struct note *)left)->time, ((const struct note *)right)->time);
-}
-
-static const struct traced_process *author_of(const struct trace *trace, const struct note *note) {
-  static char *no_words[1];
-  static const struct traced_process unknown = {.program = "", .command = no_words};
-  for (size_t i = trace->count; i-- > 0;)
-    if (trace->processes[i].pid == note->pid && trace->processes[i].started <= note->time)
-      return &trace->processes[i];
-  return &unknown;
-}
-
-void trace_load(struct trace *trace, const char *folder) {
-  *trace = (struct trace){0};
+static void read_logs(struct reader *reader, const char *folder) {
   DIR *listing = opendir(folder);
-  if (!listing)
-    die("cannot read %s: %s", folder, strerror(errno));
-  for (const struct dirent *entry; (entry = readdir(listing));)
-    load_file(trace, folder, entry->d_name);
-  closedir(listing);
-  if (trace->count)
-    qsort(trace->processes, trace->count, sizeof *trace->processes, process_order);
-  if (trace->note_count)
-    qsort(trace->notes, trace->note_count, sizeof *trace->notes, note_order);
-  for (size_t i = 0; i < trace->note_count; i++)
-    trace->notes[i].process = author_of(trace, &trace->notes[i]);
+  for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+    if (!has_prefix(entry->d_name, REPORT_FILE "."))
+      continue;
+    char *path = format_text("%s/%s", folder, entry->d_name);
+    char *log = (char *)read_file_start(path, LARGEST_LOG).begin;
+    pid_t pid = (pid_t)strtol(strrchr(entry->d_name, '.') + 1, NULL, 10);
+    if (log)
+      read_reports(reader->trace, log, process_with_pid(reader, pid));
+    free(log);
+    free(path);
+  }
+  if (listing)
+    closedir(listing);
+}
+
+/* Only a parent sees the crash of a static program, or of a thread that has no stack left. */
+static void note_silent_crashes(struct trace *trace) {
+  for (size_t i = 0; i < trace->count; i++) {
+    const struct traced_process *process = trace->processes[i];
+    if (process->end == END_SIGNAL && is_crash_signal(process->signal) && !process->has_noted_crash)
+      trace_add_note(trace, (struct note){NOTE_SIGNAL, process, process->signal, .count = 1});
+  }
+}
+
+void trace_load(struct trace *trace, const char *folder, const struct observations *seen) {
+  struct reader reader = {trace, .journal = read_used_part(folder)};
+  state_of(&reader, seen->leader)->launch = add_launch(&reader, seen->command, true);
+  read_journal(&reader);
+  for (size_t i = 0; i < seen->end_count; i++)
+    end_pid(&reader, seen->ends[i]);
+  note_silent_crashes(trace);
+  read_logs(&reader, folder);
+  for (const struct observed_thread *each = seen->threads;
+       each < seen->threads + seen->thread_count; each++)
+    trace_add_note(trace, (struct note){NOTE_THREAD, process_with_pid(&reader, each->pid),
+                                        each->is_running, 1, .stack = each->stack});
+  for (size_t i = 0; i < reader.launch_count; i++)
+    if (!reader.launches[i]->has_arrived) {
+      trace->unseen = make_room(trace->unseen, trace->unseen_count, sizeof *trace->unseen);
+      trace->unseen[trace->unseen_count++] = reader.launches[i]->shown;
+    }
+  free((char *)reader.journal.begin);
+  close_reader(&reader);
 }
 
 void trace_free(struct trace *trace) {
-  for (size_t i = 0; i < trace->count; i++) {
-    free(trace->processes[i].stack_hits);
-    free(trace->processes[i].selector);
-  }
-  for (size_t i = 0; i < trace->note_count; i++)
-    stack_free(&trace->notes[i].stack);
   free(trace->processes);
   free(trace->notes);
+  free(trace->tallies);
+  free(trace->calls);
+  free(trace->unseen);
   arena_free(&trace->arena);
   *trace = (struct trace){0};
 }
 
-int64_t count_hits(const struct trace *trace) {
-  int64_t hits = 0;
-  for (size_t i = 0; i < trace->count; i++)
-    hits += trace->processes[i].hit_limit - trace->processes[i].first_hit;
-  return hits;
-}
-
-/* The words of `process` that differ in the process of `again` that is most like it. */
-static uint64_t varying_words(const struct traced_process *process, const struct trace *again) {
-  uint64_t best = ~trace_word_bit(1) & INT64_MAX;
-  for (size_t i = 0; best && i < again->count; i++) {
-    struct span ours = process->words;
-    struct span theirs = again->processes[i].words;
-    uint64_t mask = 0;
-    const char *a;
-    const char *b;
-    for (size_t n = 0; span_length(theirs) && span_take_strings(&ours, &a, 1); n++)
-      if (!span_take_strings(&theirs, &b, 1) || strcmp(a, b) != 0)
-        mask |= trace_word_bit(n);
-    if (!span_length(ours) && !span_length(theirs) &&
-        __builtin_popcountll(mask) < __builtin_popcountll(best))
-      best = mask;
-  }
-  return best;
-}
-
-static char *selector_of(const struct trace *run, const struct traced_process *process,
-                         const struct trace *again) {
-  uint64_t mask = varying_words(process, again);
-  uint64_t hash = trace_words_hash(process->words, mask);
-  size_t alike = 0;
-  size_t earlier = 0;
-  for (const struct traced_process *other = run->processes; other < run->processes + run->count;
-       other++)
-    if (other->flags & TRACE_NUMBERS_HITS && !other->forked &&
-        trace_words_hash(other->words, mask) == hash) {
-      alike++;
-      earlier += other->family < process->family;
-    }
-  struct text text;
-  FILE *out = text_open(&text);
-  fprintf(out, "%" PRIu64, hash);
-  if (mask)
-    fprintf(out, "-%" PRIu64, mask);
-  if (alike > 1)
-    fprintf(out, ".%zu", earlier);
-  fprintf(out, "/%" PRIu64, process->lineage);
-  return text_close(&text);
-}
-
-void trace_choose_selectors(struct trace *run, const struct trace *again) {
-  size_t with_hits = 0;
-  for (size_t i = 0; i < run->count; i++)
-    with_hits += has_hits(&run->processes[i]);
-  for (size_t i = 0; with_hits > 1 && i < run->count; i++)
-    if (has_hits(&run->processes[i]))
-      run->processes[i].selector = selector_of(run, &run->processes[i], again);
-}
-
-const struct note *trace_find_hit(const struct trace *trace, int64_t hit) {
-  for (size_t i = 0; i < trace->note_count; i++)
-    if (trace->notes[i].kind == NOTE_HIT && trace->notes[i].number == hit)
-      return &trace->notes[i];
-  return NULL;
+const char *explain_losses(uint64_t losses) {
+  static char *no_space;
+  if (!no_space)
+    no_space = format_text("there is no space left in %s for a run's records; make room there, or "
+                           "set TMPDIR to another folder",
+                           folder_for_temporaries());
+  if (losses & LOST_TO_NO_SPACE)
+    return no_space;
+  if (losses & LOST_TO_SIZE)
+    return "a run's records passed 512 MiB, or the limit on a file's size; raise `ulimit -f`, or "
+           "try fewer hits with --by-stack, --range or --program";
+  return "the command overwrote or deleted a run's records, which are in a folder in TMPDIR";
 }

@@ -1,72 +1,130 @@
-/* What the processes of a trial left in its folder: who they were, and what they noted. */
+/* What the processes of a trial did and saw, from its journal and the sanitizers' logs. */
 #ifndef INSTR_TOOLS_TRIAL_TRACE_H
 #define INSTR_TOOLS_TRIAL_TRACE_H
 
-#include "base/cli.h"
-#include "shared/base/arena.h"
-#include "shared/spec/trace_format.h"
+#include "base/words.h"
 #include "stack.h"
+#include "trial/protocol.h"
 
 #include <sys/types.h>
 
-/* A process may have two of these: the runtime's, and the preloaded library's. After exec it has
-   new ones. */
+enum process_end { END_UNKNOWN, END_EXIT, END_EXEC, END_SIGNAL, END_KILLED_BY_US };
+
+/* One program in one process. After exec, that process is another of these. */
 struct traced_process {
+  size_t index; /* in the trace */
   pid_t pid;
   const char *program; /* the executable's path */
-  char **command;
+  uint64_t program_size;
+  struct words command;
+  struct span words; /* as a selector hashes them */
+  uint32_t flags;
   int64_t first_hit;
-  int64_t hit_limit; /* the same, if it had none */
-  bool forked;
-  uint64_t flags;
-  char *selector;
-  /* With INSTR_TRACE_STACKS, the first and the last hit of each stack, in no order. */
-  int64_t *stack_hits;
-  size_t stack_hit_count;
-
-  struct span words;
-  uint64_t started;
-  uint64_t family;
+  int64_t hit_limit;    /* the same, if it had none */
+  int64_t foreign_hits; /* among those, that sweep does not count as the program's */
+  size_t family;        /* the index of the program's start, which its forks share */
   uint64_t lineage;
+  uint64_t birth; /* a hash of the forks and launches that lead to it from the command */
+  uint64_t launches;
+  enum process_end end;
+  int signal;
+  const char *selector; /* from trace_choose_selectors */
+  bool has_noted_crash;
 };
 
+/* A program that was run, and never recorded its start. */
+struct unseen_launch {
+  const char *path;
+  bool keeps_variables;
+  bool was_killed; /* perhaps before it could */
+};
+
+/* From a survey's tally and call records. */
+struct stack_tally {
+  const struct traced_process *process;
+  struct raw_stack *stack;
+  int64_t count, first_hit, last_hit;
+  uint64_t thread;
+};
+
+struct listed_call {
+  const struct traced_process *process;
+  struct raw_stack *stack;
+  int64_t hit, turn;
+  uint64_t thread;
+  int64_t turn_in_thread;
+};
+
+/* protocol.h says what the fields mean for each kind. No pointer is NULL, but for the stacks. */
 struct note {
   enum note_kind kind;
+  const struct traced_process *process;
   int64_t number;
-  const char *text;
-  struct stack stack;
-  pid_t pid;
-  uint64_t time;
-  const struct traced_process *process; /* never NULL */
-  int64_t blocks;                       /* of a leak */
+  int64_t count;
+  const char *text, *caller, *file, *value;
+  unsigned line;
+  struct raw_stack *stack, *other_stack;
+  int64_t first_limit;
 };
 
-/* Both lists are in order of time. */
+/* Beside the journal's own losses. The program may write anywhere in its memory. */
+enum { LOST_TO_DAMAGE = 1 << 16 };
+
+/* A zeroed one is empty. Its stacks point to it, so it cannot be copied. The lists are in order of
+ * time, but logs and threads come last. */
 struct trace {
-  struct traced_process *processes;
+  struct traced_process **processes;
   size_t count;
   struct note *notes;
   size_t note_count;
+  struct stack_tally *tallies;
+  size_t tally_count;
+  struct listed_call *calls;
+  size_t call_count;
+  struct unseen_launch *unseen;
+  size_t unseen_count;
+  uint64_t losses;
   struct arena arena;
 };
 
-/* Frees `path`, and the caller frees the string. That is empty if the file cannot be read. */
-struct text read_whole(char *path);
+/* What instr saw of a trial from outside. */
+struct observations {
+  const char *command;
+  pid_t leader;
+  struct observed_end {
+    pid_t pid;
+    enum process_end how;
+    int signal;
+  } * ends;
+  size_t end_count;
+  struct observed_thread {
+    pid_t pid;
+    bool is_running;
+    struct raw_stack *stack;
+  } * threads;
+  size_t thread_count;
+};
 
-void trace_load(struct trace *trace, const char *folder);
+void trace_load(struct trace *trace, const char *folder, const struct observations *seen);
+/* From the bytes of a journal alone. */
+void trace_read(struct trace *trace, struct span journal);
+/* The note gets copies of its texts, and "" for any that is NULL. */
+void trace_add_note(struct trace *trace, struct note note);
 void trace_free(struct trace *trace);
+
+/* Why records were lost, and what to do about it. It lasts until exit. */
+const char *explain_losses(uint64_t losses);
 
 static inline bool has_hits(const struct traced_process *process) {
   return process->hit_limit > process->first_hit;
 }
 
-int64_t count_hits(const struct trace *trace);
+static inline int64_t own_hits(const struct traced_process *process) {
+  return process->hit_limit - process->first_hit - process->foreign_hits;
+}
 
-/* Gives each process with hits its INSTR_PROCESS value, or NULL if no other has any. `again` is a
+/* selectors.c. Gives each process with hits its selector, or NULL if no other has any. `again` is a
    like run: words that differ there, such as temporary names, are left out. */
 void trace_choose_selectors(struct trace *run, const struct trace *again);
-
-/* A watched hit, or NULL. */
-const struct note *trace_find_hit(const struct trace *trace, int64_t hit);
 
 #endif

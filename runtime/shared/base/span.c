@@ -119,3 +119,9 @@ bool span_to_natural(struct span text, int64_t *number, struct parse_error *erro
     return parse_fail(error, text.begin, "expected a digit");
   return span_to_integer(text, number, error);
 }
+
+const char *find_text(const char *text, const char *part) {
+  while (text && *text && strncmp(text, part, strlen(part)) != 0)
+    text++;
+  return text && *text ? text : NULL;
+}

@@ -26,6 +26,9 @@ bool span_is(struct span text, const char *word);
 /* Compares without regard to ASCII letter case. `word` is in lower case. */
 bool span_is_word(struct span text, const char *word);
 
+/* As strstr, which the runtime lacks. `text` may be NULL. */
+const char *find_text(const char *text, const char *part);
+
 /* Takes the next item, trimmed, from a list separated by commas. `\,` and a comma in
    braces do not separate, and empty items are passed over. Returns false at the end. */
 bool span_next_item(struct span *list, struct span *item);

@@ -14,12 +14,6 @@ static bool starts_with(const char *text, const char *prefix) {
   return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-static const char *find_text(const char *text, const char *part) {
-  while (*text && !starts_with(text, part))
-    text++;
-  return *text ? text : NULL;
-}
-
 static bool is_name_character(char c) {
   return is_digit(c) || c == '_' || ((c | ' ') >= 'a' && (c | ' ') <= 'z') || (c & 0x80);
 }

@@ -1,0 +1,337 @@
+/* All that passes between bisect or sweep ("the command") and the processes of one trial.
+
+   The command tells the processes what to do through the variables below. It makes a folder for the
+   trial, with these files:
+
+   - `journal`: every process maps this, and appends records of what it did and saw. A forked child
+     inherits the mapping, so it can still write after it has lost the right to open files.
+   - `turn-HASH`: processes that are alike each append one byte, and so learn their order.
+   - `report.PID`: a sanitizer's log, which the sanitizer writes.
+   - `output`: the pipe that takes the trial's output. A process writes OUTPUT_MARK and its pid
+     there, to show how far the output had come. No verdict depends on those marks.
+
+   A replay has the same variables, and no journal. Users keep replays, so the variables keep their
+   meanings. The files may change freely, since only the command of the same build reads them. */
+#ifndef INSTR_TRIAL_PROTOCOL_H
+#define INSTR_TRIAL_PROTOCOL_H
+
+#include "shared/base/hash.h"
+#include "shared/base/sink.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+
+/* Variables */
+
+/* clang-format off */
+#define TRIAL_VARIABLES(X)                                                                         \
+  X(LEAKS)         /* any value: look for leaks as each program under test ends */                 \
+  X(CALL_FAILURES) /* as INSTR_RETURN, for the gated calls that have no other value */             \
+  X(TRACE)         /* the trial's folder */                                                        \
+  X(PROCESS)       /* a selector (below): the process that obeys INSTR_HEAP */                     \
+  X(TRACED)        /* the name of the counter whose hits are recorded */                           \
+  X(CALL)          /* STACK:N[:THREAD]: hits count from call N of those with that stack */         \
+  X(HEAP)          /* FIRST[-LAST], the allocations that fail, or `none` */                        \
+  X(HEAP_BREAK)    /* any value: raise SIGTRAP at the first of those */                            \
+  X(DETAILS)       /* The rest are in docs/reports.md, since users set them too. */                \
+  X(COUNTER) X(RETURN) X(PROGRAM) X(WATCH) X(BREAK)
+/* clang-format on */
+
+#define VARIABLE_NUMBER(name) VARIABLE_##name,
+enum trial_variable { TRIAL_VARIABLES(VARIABLE_NUMBER) TRIAL_VARIABLE_COUNT };
+
+static inline const char *variable_name(enum trial_variable variable) {
+#define VARIABLE_NAME(name) "INSTR_" #name,
+  static const char names[][sizeof "INSTR_CALL_FAILURES"] = {TRIAL_VARIABLES(VARIABLE_NAME)};
+  return names[variable];
+}
+
+/* A selector is HASH[-MASK][.N][/LINEAGE], in INSTR_PROCESS or in a counter's {process:...}. HASH
+   is of the words of a process that MASK leaves. N counts the earlier programs that had that hash
+   too. Without LINEAGE, all the program's forks are meant. */
+static inline uint64_t word_bit(size_t position) {
+  return UINT64_C(1) << (position < 62 ? position : 62);
+}
+
+static inline uint64_t hash_of_words(struct span words, uint64_t mask) {
+  uint64_t hash = 0;
+  const char *word;
+  for (size_t i = 0; span_take_strings(&words, &word, 1); i++)
+    hash = hash_string(hash + 1, mask & word_bit(i) ? "" : word);
+  return hash % 10000000000;
+}
+
+/* The preloaded library defines this, and the runtime uses it too. It gives the THREAD of
+   INSTR_CALL: a name that is the same in every run, or zero before the program has started a
+   thread. */
+__attribute__((weak, visibility("default"))) uint64_t __instr_thread_name(void);
+
+/* Files */
+
+#define JOURNAL_FILE "journal"
+#define TURN_FILE "turn-"
+#define REPORT_FILE "report"
+#define OUTPUT_FILE "output"
+#define OUTPUT_MARK "\377\0instr mark"
+
+/* The sanitizers' options */
+
+enum sanitizer { ASAN, LSAN, TSAN, UBSAN, SANITIZER_COUNT };
+
+static inline const char *sanitizer_variable(enum sanitizer sanitizer) {
+  static const char names[][sizeof "UBSAN_OPTIONS"] = {"ASAN_OPTIONS", "LSAN_OPTIONS",
+                                                       "TSAN_OPTIONS", "UBSAN_OPTIONS"};
+  return names[sanitizer];
+}
+
+/* With this in LSAN_OPTIONS, a leak leaves the exit status alone, whichever checker finds it. */
+#define LEAKS_KEEP_STATUS "exitcode=0"
+
+struct sanitizer_needs {
+  const char *log_folder; /* or NULL, for reports where the user wants them */
+  bool leaks;
+  bool has_suppressions; /* which match only if the sanitizer names the frames itself */
+};
+
+static inline bool variables_name_suppressions(const char *(*value_of)(const char *variable)) {
+  for (enum sanitizer each = 0; each < SANITIZER_COUNT; each++)
+    if (find_text(value_of(sanitizer_variable(each)), "suppressions"))
+      return true;
+  return false;
+}
+
+/* Writes what the variable must end with, since the last value of an option wins. The command sets
+   that. If a script has changed it, the preloaded library puts it back. */
+static inline void write_sanitizer_options(struct sink *sink, enum sanitizer sanitizer,
+                                           struct sanitizer_needs needs) {
+  /* AddressSanitizer would turn a crash into an orderly exit. */
+  sink_text(sink, sanitizer == ASAN ? ":verify_asan_link_order=0:abort_on_error=1" : "");
+  if (needs.leaks && sanitizer <= LSAN)
+    sink_text(sink, ":detect_leaks=1:leak_check_at_exit=1");
+  if (!needs.log_folder)
+    return;
+  const char *quote = "'";
+  for (const char *at = needs.log_folder; *at; at++)
+    quote = *at == '\'' ? "\"" : quote;
+  const char *parts[] = {
+      ":log_path=",
+      quote,
+      needs.log_folder,
+      "/" REPORT_FILE,
+      quote,
+      needs.has_suppressions ? ":symbolize=1" : ":symbolize=0",
+      ":log_exe_name=0:print_summary=1:color=never:fast_unwind_on_malloc=0:malloc_context_size=30"
+      ":stack_trace_format='#%n (%m+%o)':strip_path_prefix=''",
+      sanitizer == LSAN    ? ":max_leaks=0:" LEAKS_KEEP_STATUS
+      : sanitizer == TSAN  ? ":report_bugs=1"
+      : sanitizer == UBSAN ? ":print_stacktrace=1:report_error_type=1"
+                           : ""};
+  for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+    sink_text(sink, parts[i]);
+}
+
+/* The journal */
+
+#define JOURNAL_VERSION UINT64_C(0x316c616e72756f6a)
+
+/* A record's offset in the journal, in units of RECORD_ALIGNMENT. Zero is none. */
+typedef uint32_t record_id;
+enum { RECORD_ALIGNMENT = 8, RECORD_ID_BITS = 26 };
+#define LARGEST_JOURNAL ((uint64_t)RECORD_ALIGNMENT << RECORD_ID_BITS)
+
+enum journal_loss {
+  LOST_TO_SIZE = 1,     /* the journal is full, so the command tries again with a larger one */
+  LOST_TO_NO_SPACE = 2, /* the file system is full */
+};
+
+/* What a clean run records of its hits, so that sweep can plan. */
+struct survey {
+  bool tries_allocators; /* find out whether the program's own ones can be failed */
+  int64_t limit;         /* a tally for each stack of the hits below this */
+  int64_t first_listed;  /* and from this one on, a call record for each of those hits */
+};
+
+struct journal {
+  /* The command sets these. */
+  uint64_t version;
+  uint64_t size;
+  struct survey survey;
+  uint64_t variables[TRIAL_VARIABLE_COUNT]; /* a hash of each value that it gave, or else zero */
+  /* The processes change these. The records follow, in order of time. */
+  _Atomic uint64_t used;   /* bytes, with this header; it passes `size` when the journal is full */
+  _Atomic uint64_t backed; /* bytes that are known to have disk space */
+  _Atomic uint64_t losses;
+};
+
+static inline uint64_t hash_of_value(const char *value) {
+  return hash_string(0, value ? value : "") | 1;
+}
+
+enum journal_kind {
+  JOURNAL_UNFINISHED, /* its writer was killed, or had no need of it after all */
+  JOURNAL_PROCESS,
+  JOURNAL_LAUNCH,
+  JOURNAL_REAPED,
+  JOURNAL_MODULE,
+  JOURNAL_STACK,
+  JOURNAL_TALLY,
+  JOURNAL_CALL,
+  JOURNAL_NOTE,
+};
+
+/* Every record starts with this. Its writer reserves the room, sets the size, fills the record, and
+   sets the kind last. A writer that is killed at once leaves zeros, which a reader steps over. */
+struct record_head {
+  uint32_t size; /* with padding */
+  _Atomic uint32_t kind;
+};
+
+/* One that its writer finds again, in a hash table of its own. */
+struct keyed_head {
+  struct record_head head;
+  uint64_t key;
+  record_id next;
+};
+
+enum process_flag {
+  PROCESS_PROBED = 1 << 0, /* the preloaded library wrote this record, not the runtime */
+  PROCESS_UNDER_TEST = 1 << 1,
+  PROCESS_NUMBERS_HITS = 1 << 2,
+  PROCESS_THREADS_SHARE_HITS = 1 << 3,
+  PROCESS_EXITED = 1 << 4,
+  PROCESS_SANITIZED = 1 << 5, /* it was built with a sanitizer */
+  PROCESS_LEAKS_CHECKED = 1 << 6,
+  PROCESS_SANITIZER_SAW_LEAKS = 1 << 7, /* so its log must list some */
+  PROCESS_ASKS_FOR_TERMINAL = 1 << 8,   /* on stdout or stderr, which a replay may have */
+  /* Each of the rest is something that the trial could not see. */
+  PROCESS_LEAK_CHECK_FAILED = 1 << 9,
+  PROCESS_CHANGED_VARIABLES = 1 << 10, /* its own are not those that the command gave */
+  PROCESS_OWN_MALLOC = 1 << 11,
+  PROCESS_OWN_NEW = 1 << 12,
+  PROCESS_LOADED_APART = 1 << 13,    /* some library finds libc's malloc before ours */
+  PROCESS_LOST_BLOCKS = 1 << 14,     /* there was no memory in which to follow them */
+  PROCESS_BYPASSES_MALLOC = 1 << 15, /* it has blocks from jemalloc's mallocx */
+};
+
+enum { LONGEST_WORDS = 16 << 10 };
+
+/* The preloaded library writes one as a program starts and in each forked child. So does the
+   runtime, if it has the traced counter. */
+struct process_record {
+  struct record_head head;
+  int32_t pid;
+
+  record_id family; /* in a forked child, the record of the program's start, which has the words */
+  uint32_t words_size;
+  uint64_t program_size; /* of the executable, whose name may be a temporary one */
+  uint64_t lineage;      /* which forks lead from that start to here; zero for none */
+  int64_t first_hit;
+  _Atomic int64_t hit_limit;
+  _Atomic uint32_t flags;
+  _Atomic uint32_t signal;      /* that ends it, if the preloaded library saw that come */
+  _Atomic uint32_t leak_checks; /* how many have started: one comes before each try at exec */
+  /* The working folder, the executable and the arguments, each ended by a zero byte. */
+  char words[];
+};
+
+/* The preloaded library writes one before it runs a program. Unless that fails, a process record
+   must follow, or else the program ran unseen. */
+struct launch_record {
+  struct record_head head;
+  _Atomic int32_t pid; /* the one that will run it. Zero if libc hides that, as `system` does. */
+  record_id launcher;
+  _Atomic uint32_t has_failed;
+  uint32_t keeps_variables;
+  char path[];
+};
+
+/* The preloaded library writes one when a process learns how a child of its own ended. */
+struct reaped_record {
+  struct record_head head;
+  int32_t pid;
+  int32_t signal; /* or zero for an exit */
+};
+
+struct module_record {
+  struct keyed_head keyed;
+  bool is_program;
+  char path[];
+};
+
+struct frame_record {
+  record_id module;
+  uint32_t address; /* as the module's file numbers it, within the instruction that was running */
+};
+
+enum { FRAMES_THAT_TELL_APART = 16, MOST_FRAMES = 64 };
+
+struct stack_record {
+  struct keyed_head keyed;
+  uint64_t identity; /* the same in every run of the same files; the STACK of INSTR_CALL */
+  uint64_t depth;
+  struct frame_record frames[]; /* innermost first */
+};
+
+/* The hits that had one stack, in a process or in one named thread of it. */
+struct tally_record {
+  struct keyed_head keyed;
+  record_id process, stack;
+  uint64_t thread; /* zero for the whole process */
+  _Atomic int64_t count;
+  _Atomic int64_t first_hit;
+  _Atomic int64_t hit_limit;
+};
+
+struct call_record {
+  struct record_head head;
+  record_id process, stack;
+  int64_t hit;
+  int64_t turn; /* how many earlier hits had that stack; the N of INSTR_CALL */
+  uint64_t thread;
+  int64_t turn_in_thread;
+};
+
+enum note_kind {
+  /* A failed or watched call. `number` is its hit. The strings are the function, and for a gate its
+     caller, its file and the value of the counter's key; `detail` is then its line. */
+  NOTE_HIT,
+  /* `number` is the signal. `count` falls again when a handler mends the fault and returns. The
+     string may be STACK_OVERFLOW. */
+  NOTE_SIGNAL,
+  /* The string names what a checker saw. For a double free, `other_stack` is the first free. */
+  NOTE_REPORT,
+  /* `number` bytes in `count` blocks that one stack allocated. `detail` says which check saw it. */
+  NOTE_LEAK,
+  NOTE_INDIRECT_LEAK, /* the same, for blocks that only leaked blocks point to */
+  /* The command makes the rest. */
+  NOTE_THREAD,        /* of a trial that hung. `number` is 1 if the thread was running. */
+  NOTE_NO_LEAK_CHECK, /* LeakSanitizer could not work, or listed only some of the leaks */
+};
+
+static inline bool is_crash_signal(int number) {
+  return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE ||
+         number == SIGABRT || number == SIGTRAP || number == SIGSYS;
+}
+
+#define STACK_OVERFLOW "stack-overflow"
+#define DOUBLE_FREE "double-free"
+#define INVALID_FREE "invalid-free"
+
+struct note_record {
+  struct keyed_head keyed;
+  uint32_t kind;
+  record_id process;
+  _Atomic record_id stack; /* set later, since a damaged stack may stop the unwinder for good */
+  record_id other_stack;
+  uint32_t detail;
+  int64_t number;
+  int64_t first_limit;   /* of a leak: one more than the hit of its earliest block; or zero */
+  _Atomic int64_t count; /* a note is void while this is zero */
+  char strings[];        /* each ended by a zero byte */
+};
+
+/* To show what it found in a replay, the heap library runs `instr sweep` with this option, and
+   gives it a journal of its own on stdin. */
+#define SHOW_JOURNAL_OPTION "--show-journal"
+
+#endif

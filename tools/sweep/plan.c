@@ -1,0 +1,219 @@
+/* Which calls are to be failed, and the settings that fail each. */
+#include "sweep.h"
+
+#include "shared/base/assertion.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Seconds that the command's other processes get, after it has ended. If some had to be killed in
+ * the clean run, every trial would wait that long, so at first they get much less. */
+static const double full_linger = 2;
+static const double short_linger = 0.05;
+
+/* A number is enough while one thread makes the calls, in the same order every time. Finding a call
+   by its stack means unwinding at every call before it. */
+static bool has_steady_numbers(const struct sweep *sweep, const struct traced_process *process) {
+  return !(process->flags & PROCESS_THREADS_SHARE_HITS) &&
+         total_of_program(sweep->clean, process).order ==
+             total_of_program(sweep->again, process).order;
+}
+
+/* If each thread has its own share of the work, a call is best found within its thread. If they
+   take work from a queue, only the count in the whole process stays the same. */
+static bool is_shared_alike(const struct sweep *sweep, const struct attempt *attempt) {
+  return total_of_stack(sweep->clean, attempt->process, attempt->stack).sharing ==
+         total_of_stack(sweep->again, attempt->process, attempt->stack).sharing;
+}
+
+/* Whether the runs that were planned before this one had the call, or with --by-stack its stack. */
+static bool is_planned_already(const struct sweep *sweep, const struct clean_run *run,
+                               const struct attempt *attempt) {
+  int64_t turn = sweep->by_stack ? 0 : attempt->turn;
+  bool is_planned = turn < total_of_stack(sweep->clean, attempt->process, attempt->stack).most;
+  for (size_t i = 0; sweep->unlike[i] != run; i++)
+    is_planned |= turn < total_of_stack(sweep->unlike[i], attempt->process, attempt->stack).most;
+  return is_planned;
+}
+
+static void add_attempt(struct sweep *sweep, const struct clean_run *run, struct attempt attempt) {
+  bool is_unusual = run != sweep->clean;
+  if (attempt.hit < sweep->range.first || attempt.hit > sweep->range.last ||
+      (is_unusual && is_planned_already(sweep, run, &attempt)))
+    return;
+  attempt.selector = attempt.process->selector;
+  attempt.thread = is_shared_alike(sweep, &attempt) ? attempt.thread : 0;
+  attempt.is_by_stack = is_unusual || !has_steady_numbers(sweep, attempt.process);
+  attempt.has_spare_variable = run->has_spare_variable;
+  sweep->total += is_unusual;
+  sweep->plan = make_room(sweep->plan, sweep->plan_size, sizeof attempt);
+  sweep->plan[sweep->plan_size++] = attempt;
+}
+
+static int attempt_order(const void *left, const void *right) {
+  const struct attempt *a = left;
+  const struct attempt *b = right;
+  int order = COMPARE_NUMBERS(a->process->index, b->process->index);
+  return order ? order : COMPARE_NUMBERS(a->hit, b->hit);
+}
+
+/* Of the threads that have one stack in one process, those with the lowest and the highest name. */
+struct outer_threads {
+  uint64_t key;
+  const struct stack_tally *low, *high;
+  int64_t count; /* in all named threads */
+};
+
+static struct outer_threads *outer_threads_of(struct table *all, const struct stack_tally *tally,
+                                              struct arena *arena) {
+  struct outer_threads empty = {
+      .key = hash_bytes(tally->stack->identity, &tally->process->index, sizeof(size_t))};
+  struct outer_threads *found = table_find(all, empty.key, &empty, leading_key_order);
+  return found ? found : table_add(all, arena, empty.key, &empty, sizeof empty);
+}
+
+/* Which thread comes first or last varies, so two of them stand for that by their names. */
+static void plan_ends_of_stacks(struct sweep *sweep, const struct clean_run *run) {
+  const struct stack_tally *end = run->trace.tallies + run->trace.tally_count;
+  struct table all = {0};
+  struct arena scratch = {0};
+  for (const struct stack_tally *each = run->trace.tallies; each < end; each++) {
+    if (!each->thread)
+      continue;
+    struct outer_threads *outer = outer_threads_of(&all, each, &scratch);
+    outer->low = !outer->low || each->thread < outer->low->thread ? each : outer->low;
+    outer->high = !outer->high || each->thread > outer->high->thread ? each : outer->high;
+    outer->count += each->count;
+  }
+  for (const struct stack_tally *each = run->trace.tallies; each < end; each++) {
+    if (each->thread)
+      continue;
+    const struct outer_threads *outer = outer_threads_of(&all, each, &scratch);
+    struct attempt attempt = {each->process, .hit = each->first_hit, .stack = each->stack->identity,
+                              .thread = outer->count == each->count ? outer->low->thread : 0};
+    add_attempt(sweep, run, attempt);
+    attempt.hit = each->last_hit;
+    attempt.turn = each->count - 1;
+    attempt.thread = outer->high ? outer->high->thread : 0;
+    attempt.turn_in_thread = outer->high ? outer->high->count - 1 : 0;
+    attempt.is_last = true;
+    if (attempt.turn)
+      add_attempt(sweep, run, attempt);
+  }
+  arena_free(&scratch);
+}
+
+static void plan_run(struct sweep *sweep, struct clean_run *run, const struct clean_run *like) {
+  const struct trace *trace = &run->trace;
+  size_t start = sweep->plan_size;
+  trace_choose_selectors(&run->trace, &like->trace);
+  for (const struct listed_call *each = trace->calls; each < trace->calls + trace->call_count;
+       each++)
+    add_attempt(sweep, run,
+                (struct attempt){each->process, .hit = each->hit, .stack = each->stack->identity,
+                                 .turn = each->turn, .thread = each->thread,
+                                 .turn_in_thread = each->turn_in_thread});
+  if (sweep->by_stack)
+    plan_ends_of_stacks(sweep, run);
+  if (sweep->plan_size > start)
+    qsort(sweep->plan + start, sweep->plan_size - start, sizeof *sweep->plan, attempt_order);
+}
+
+void make_plan(struct sweep *sweep) {
+  sweep->total = sweep->clean->hits;
+  plan_run(sweep, sweep->clean, sweep->again);
+  for (size_t i = 0; i < sweep->unlike_count; i++)
+    plan_run(sweep, sweep->unlike[i], sweep->clean);
+  sweep->planned = sweep->plan_size;
+}
+
+/* Settings */
+
+/* With INSTR_CALL, the numbering of hits starts at the call itself. */
+static int64_t number_of(const struct attempt *attempt) {
+  return attempt->is_by_stack ? 0 : attempt->hit;
+}
+
+static const char *counter_name(const struct sweep *sweep, const struct attempt *attempt,
+                                struct arena *arena) {
+  const char *selector = attempt ? attempt->selector : NULL;
+  return selector ? ARENA_JOIN(arena, sweep->experiment.counter, "{process:", selector, "}")
+                  : sweep->experiment.counter;
+}
+
+static void steer_counter(const struct sweep *sweep, const struct attempt *attempt,
+                          const char **variables, struct arena *arena) {
+  const char *name = counter_name(sweep, attempt, arena);
+  int64_t number = attempt ? number_of(attempt) : 0;
+  struct hit_range failed = {number, sweep->persistent ? HIT_UNLIMITED : number};
+  char *spec = hit_set_spec(&(struct hit_set){&failed, attempt != NULL}, name, false);
+  char *counters = with_users_counters(spec);
+  variables[VARIABLE_COUNTER] = arena_string(arena, counters);
+  variables[VARIABLE_WATCH] = attempt ? arena_format(arena, "%s=%" PRId64, name, number) : NULL;
+  free(counters);
+  free(spec);
+}
+
+struct trial_settings settings_for(const struct sweep *sweep, const struct attempt *attempt,
+                                   struct arena *arena) {
+  struct trial_settings settings = sweep->experiment.settings;
+  const char **variables = settings.variables;
+  if (!sweep->heap)
+    steer_counter(sweep, attempt, variables, arena);
+  else if (attempt)
+    variables[VARIABLE_HEAP] =
+        arena_format(arena, "%" PRId64 "%s", number_of(attempt), sweep->persistent ? "-" : "");
+  settings.linger = full_linger;
+  if (!attempt) {
+    bool needs_all = sweep->by_stack || sweep->range.last == HIT_UNLIMITED;
+    settings.survey = (struct survey){sweep->heap || sweep->leaks,
+                                      needs_all ? HIT_UNLIMITED : sweep->range.last + 1,
+                                      sweep->by_stack ? HIT_UNLIMITED : sweep->range.first};
+    return settings;
+  }
+  settings.has_spare_variable = attempt->has_spare_variable;
+  variables[VARIABLE_PROCESS] = sweep->heap ? attempt->selector : NULL;
+  if (attempt->is_by_stack && attempt->thread)
+    variables[VARIABLE_CALL] =
+        arena_format(arena, "%" PRIu64 ":%" PRId64 ":%" PRIu64, attempt->stack,
+                     attempt->turn_in_thread, attempt->thread);
+  else if (attempt->is_by_stack)
+    variables[VARIABLE_CALL] =
+        arena_format(arena, "%" PRIu64 ":%" PRId64, attempt->stack, attempt->turn);
+  if (sweep->clean->killed && !attempt->waits_in_full)
+    settings.linger = short_linger;
+  return settings;
+}
+
+static bool is_the_command(const struct sweep *sweep, const struct traced_process *process) {
+  const struct trace *clean = &sweep->clean->trace;
+  /* A script's interpreter has other arguments than the command. */
+  return clean->count == 1 && words_are_equal(process->command, sweep->experiment.settings.command);
+}
+
+char *replay_of(const struct sweep *sweep, const struct group *group, bool in_gdb) {
+  ASSERT(group->example < sweep->plan_size);
+  struct attempt *attempt = &(struct attempt){0};
+  *attempt = sweep->plan[group->example];
+  /* The trial wrote to a pipe. At a terminal, the program may make other calls before this one. */
+  attempt->is_by_stack |= attempt->process->flags & PROCESS_ASKS_FOR_TERMINAL &&
+                          (isatty(STDOUT_FILENO) || isatty(STDERR_FILENO));
+  struct arena arena = {0};
+  struct trial_settings settings = settings_for(sweep, attempt, &arena);
+  if (in_gdb && sweep->heap)
+    settings.variables[VARIABLE_HEAP_BREAK] = "1";
+  else if (in_gdb)
+    settings.variables[VARIABLE_BREAK] = arena_format(
+        &arena, "%s:%" PRId64, counter_name(sweep, attempt, &arena), number_of(attempt));
+  settings.is_wrapped = !is_the_command(sweep, attempt->process);
+  settings.counts_variables &= !attempt->is_by_stack;
+  settings.replay_keeps_status = sweep->clean_run_leaks;
+  settings.replay_needs_library = sweep->heap || sweep->leaks || attempt->is_by_stack ||
+                                  attempt->process->flags & PROCESS_SANITIZED ||
+                                  has_failure(group, DOUBLE_FREE) ||
+                                  has_failure(group, INVALID_FREE);
+  char *line = replay_line(&settings);
+  arena_free(&arena);
+  return line;
+}

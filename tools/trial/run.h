@@ -1,0 +1,81 @@
+/* Runs the user's command again and again, each time with other settings. A trial owns one run: its
+   folder, its input and output, every process that it starts, and what those recorded. All of that
+   is cleaned up at exit, and after Ctrl-C. */
+#ifndef INSTR_TOOLS_TRIAL_RUN_H
+#define INSTR_TOOLS_TRIAL_RUN_H
+
+#include "capture.h"
+#include "input.h"
+#include "keeper.h"
+#include "settings.h"
+#include "shared/rows/snapshot.h"
+#include "trace.h"
+
+struct outcome {
+  enum { OUTCOME_EXIT, OUTCOME_SIGNAL, OUTCOME_TIMEOUT } kind;
+  int number;
+};
+
+struct trial {
+  /* These are for a trial that has ended, until it is started again. */
+  struct outcome outcome;
+  double seconds; /* until the command itself ended */
+  char *folder;
+  struct capture output;
+  struct trace trace;
+  size_t killed;           /* how many processes did not end in time */
+  pid_t leader;            /* the command's own process */
+  bool read_terminal;      /* where it got the end of input */
+  bool filled_disk;        /* so a sanitizer, or the program, may have failed to write a file */
+  bool will_fit_next_time; /* it lost records, but later runs get a larger journal */
+
+  /* The rest is run.c's own. */
+  bool seemed_known_hang;
+  enum { TRIAL_IDLE, TRIAL_RUNNING, TRIAL_LINGERING, TRIAL_BEING_KILLED, TRIAL_OVER } stage;
+  int pipe;
+  struct trial_settings settings;
+  struct arena arena;
+  struct run_stdin input;
+  uint64_t journal_size;
+  double started;
+  double next_look; /* seconds after that */
+  struct observations seen;
+};
+
+struct runner_setup {
+  const regex_t *wanted_line;     /* to look for in all of each run's output; or NULL */
+  void (*when_interrupted)(void); /* called once the trials have been killed; or NULL */
+  /* For a trial that is still running, whose trace has its threads. Without it, the threads of one
+     that times out are not looked at. */
+  bool (*is_known_hang)(const struct trial *trial);
+};
+
+/* Call once. `setup` and `trials` must last until exit. */
+void trials_prepare(const struct runner_setup *setup, struct trial *trials, size_t count);
+
+/* The settings' command must last until the trial ends. Exits if it cannot be run. If TMPDIR is too
+   full to start it, the trial ends at once, and its trace says so. */
+void trial_start(struct trial *trial, const struct trial_settings *settings);
+/* Returns the next trial to end, or NULL if none is running. All its processes have gone. */
+struct trial *trials_wait(void);
+/* Both of those, when no other trial is running. It repeats a run whose journal was too small, and
+ * exits if records were lost in another way. */
+void trial_run(struct trial *trial, const struct trial_settings *settings);
+
+/* One that outlasts the trial, for the caller to free. */
+void trial_copy_trace(const struct trial *trial, struct trace *copy);
+/* What the instrumented programs counted. */
+void trial_load(const struct trial *trial, struct snapshot *snapshot);
+/* Only the setup's `wanted_line` is found in the middle of a long output. */
+bool trial_output_matches(const struct trial *trial, const regex_t *regex);
+/* Shows the end of its output on stderr. */
+void trial_show_output(const struct trial *trial);
+
+/* `ok`, `exit N`, `SIGSEGV` or `timeout`. */
+struct outcome_name {
+  char text[64];
+};
+struct outcome_name name_outcome(struct outcome outcome);
+bool outcome_is_ok(struct outcome outcome);
+
+#endif
