@@ -5,24 +5,7 @@
 # projects.tcl and differences.txt from.
 
 set here [file dirname [file normalize [info script]]]
-foreach part {ways compare} { source $here/$part.tcl }
-
-proc stop {message} {
-    puts stderr "world: $message"
-    exit 2
-}
-
-proc setting {name default} { expr {[info exists ::env($name)] && $::env($name) ne "" ? $::env($name) : $default} }
-
-proc read_file {path} {
-    set file [open $path rb]
-    try { read $file } finally { close $file }
-}
-
-proc write_file {path text} {
-    set file [open $path wb]
-    try { puts -nonewline $file $text } finally { close $file }
-}
+foreach part {basics ways compare} { source $here/$part.tcl }
 
 proc build_system {system args} { set ::build_systems($system) [dict merge {*}$args] }
 
