@@ -16,12 +16,15 @@ struct watched_hit {
   struct numbered_hit noted; /* has a value if the details have been noted */
 };
 
+static unsigned line_of(const struct watched_hit *watched) {
+  return watched->place ? watched->place->line
+                        : (unsigned)record_number(watched->record, RECORD_LINE);
+}
+
 /* Generated code calls through a stub. */
 static struct call_site site_of(const struct watched_hit *watched) {
-  const struct place *place = watched->place;
-  uint64_t line = place ? place->line : record_number(watched->record, RECORD_LINE);
-  return (struct call_site){watched->caller, !place,
-                            hash_string(line, watched->record->fields[RECORD_NAME])};
+  return (struct call_site){watched->caller, !watched->place,
+                            hash_string(line_of(watched), watched->record->fields[RECORD_NAME])};
 }
 
 static void count_with_stack(void *argument) {
@@ -38,7 +41,7 @@ static void note_watched_hit(void *argument) {
       [WATCHED_CALLER] = fields[RECORD_CALLER],
       [WATCHED_FILE] = place ? place->file : fields[RECORD_FILE],
   };
-  unsigned line = place ? place->line : (unsigned)record_number(watched->record, RECORD_LINE);
+  unsigned line = line_of(watched);
   if (gates->tracer)
     tracer_note(
         gates->tracer,

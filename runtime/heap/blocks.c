@@ -206,8 +206,10 @@ void *block_freed(void *block, const void *caller, bool may_hold) {
 
 /* A leak check waits until the block has stopped moving, since the copy is not known before. */
 uint64_t block_may_move(void *block, const void *caller) {
-  union entry entry = block && stage != NOT_FOLLOWING ? read_entry(block) : (union entry){0};
-  if (!block || stage == NOT_FOLLOWING || !is_good_free(block, entry, caller))
+  if (!block || stage == NOT_FOLLOWING)
+    return 0;
+  union entry entry = read_entry(block);
+  if (!is_good_free(block, entry, caller))
     return 0;
   write_entry(block, make_entry(BLOCK_MOVING, 0, entry.size));
   return entry.word;

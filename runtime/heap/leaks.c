@@ -14,7 +14,6 @@
 #include <sys/mman.h>
 
 enum {
-  PAGE = 4096,             /* or part of one */
   THREAD_HEADER = 4096,    /* glibc's data about a thread is within this of its thread pointer */
   SPARE_TLS = 4096,        /* that glibc keeps for libraries that are loaded later */
   LARGEST_STACK = 1 << 30, /* a stack pointer that is further from the top is on another stack */
@@ -111,7 +110,7 @@ static void scan_words(struct scan *scan, const char *begin, const char *end, bo
 
 /* Reading a page that was never written would take time and memory, and show only zeros. */
 static const char *first_resident(const char *at, const char *end) {
-  unsigned char pages[PIECE / PAGE];
+  unsigned char pages[PIECE / SMALLEST_PAGE];
   while (end - at > LARGE_MAPPING && !((uintptr_t)at % PIECE)) {
     for (size_t i = 0; i < sizeof pages; i++)
       pages[i] = 0;
@@ -129,7 +128,7 @@ static const char *first_resident(const char *at, const char *end) {
 static void scan_pages(struct scan *scan, struct span bytes, bool is_libcs) {
   for (const char *at = bytes.begin, *end; at < bytes.end; at = end) {
     at = first_resident(at, bytes.end);
-    end = (const char *)((uintptr_t)at | (PAGE - 1)) + 1;
+    end = (const char *)((uintptr_t)at | (SMALLEST_PAGE - 1)) + 1;
     end = end < bytes.end ? end : bytes.end;
     /* Our own lists point to every block. */
     if ((size_t)(at - (const char *)scan->blocks) >= scan->size && is_readable(at))
@@ -139,7 +138,7 @@ static void scan_pages(struct scan *scan, struct span bytes, bool is_libcs) {
 
 static void scan_block(struct scan *scan, const struct block *block) {
   struct span bytes = {(const char *)block->start, (const char *)block->start + block->size};
-  if (block->size >= PAGE || block->state == BLOCK_MOVING)
+  if (block->size >= SMALLEST_PAGE || block->state == BLOCK_MOVING)
     scan_pages(scan, bytes, false);
   else
     scan_words(scan, bytes.begin, bytes.end, false);
@@ -159,16 +158,18 @@ static void scan_stack(struct scan *scan, const struct stopped_thread *thread) {
   size_t depth = (size_t)(top - thread->stack);
   size_t most = depth <= LARGEST_STACK ? depth : USUAL_STACK;
   size_t size = 0;
-  while (size < most && is_readable(top - (size + PAGE < most ? size + PAGE : most)))
-    size = size + PAGE < most ? size + PAGE : most;
+  while (size < most &&
+         is_readable(top - (size + SMALLEST_PAGE < most ? size + SMALLEST_PAGE : most)))
+    size = size + SMALLEST_PAGE < most ? size + SMALLEST_PAGE : most;
   scan_pages(scan, (struct span){top - size, top}, false);
   struct marked_block *other_stack = block_at(scan, (uintptr_t)thread->stack, false);
   reach(scan, other_stack);
   /* That may be the tracer's stack, where the program's registers have been saved. */
   for (size_t done = 0; size != depth && !other_stack && done < SPARE_STACK_SIZE &&
                         is_readable(thread->stack + done);
-       done += PAGE)
-    scan_pages(scan, (struct span){thread->stack + done, thread->stack + done + PAGE}, false);
+       done += SMALLEST_PAGE)
+    scan_pages(scan, (struct span){thread->stack + done, thread->stack + done + SMALLEST_PAGE},
+               false);
 }
 
 static size_t static_tls_size = SPARE_TLS;

@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 
 /* The kernel allows a process no more by default. */
-enum { MOST_MAPPINGS = 1 << 16, PAGE = 4096 };
+enum { MOST_MAPPINGS = 1 << 16 };
 
 static struct {
   __typeof__(mmap) *map;
@@ -62,7 +62,8 @@ static void splice_ranges(size_t first, size_t limit, const struct span *added, 
 static bool set_pages(const void *start, size_t size, bool are_own) {
   if (!blocks_allow_leak_check())
     return false;
-  struct span pages = {start, (const char *)start + ((size + PAGE - 1) & -(size_t)PAGE)};
+  struct span pages = {start,
+                       (const char *)start + ((size + SMALLEST_PAGE - 1) & -(size_t)SMALLEST_PAGE)};
   uint64_t signals = signals_block();
   while (atomic_exchange(&is_locked, true))
     sleep_briefly();

@@ -149,10 +149,9 @@ static void read_failures(void) {
    calls jemalloc's mallocx. With any allocator but libc's, a pointer that we have not seen proves
    nothing. */
 static unsigned choose_checks(void) {
-  bool is_libcs =
-      loaded_file_of(next_allocator()->malloc) == loaded_file_of(gnu_get_libc_version());
-  bool is_sanitizers = has_sanitizer() && !is_libcs;
   const void *allocator = loaded_file_of(next_allocator()->malloc);
+  bool is_libcs = allocator == loaded_file_of(gnu_get_libc_version());
+  bool is_sanitizers = has_sanitizer() && !is_libcs;
   if (!is_libcs && !is_sanitizers && is_named_by_others("allocx", allocator)) {
     tracer_set_flags(probe_tracer(), PROCESS_BYPASSES_MALLOC);
     return 0;

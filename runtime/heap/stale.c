@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unwind.h>
 
-enum { COPIED_WORDS = 8192, WORDS_BENEATH = 2048, PAGE = 4096 };
+enum { COPIED_WORDS = 8192, WORDS_BENEATH = 2048 };
 
 #ifdef __x86_64__
 static const int saved_registers[] = {3, 6, 12, 13, 14, 15};
@@ -52,10 +52,10 @@ static void copy_stack(void *stack) {
   if (!copy)
     return;
   copy->thread = thread_pointer();
-  copy->start = (const uintptr_t *)((uintptr_t)stack & -PAGE) - WORDS_BENEATH;
-  for (size_t i = 0; i < COPIED_WORDS; i += PAGE / sizeof *copy->words)
+  copy->start = (const uintptr_t *)((uintptr_t)stack & -SMALLEST_PAGE) - WORDS_BENEATH;
+  for (size_t i = 0; i < COPIED_WORDS; i += SMALLEST_PAGE / sizeof *copy->words)
     if (is_readable(copy->start + i))
-      memcpy(copy->words + i, copy->start + i, PAGE);
+      memcpy(copy->words + i, copy->start + i, SMALLEST_PAGE);
   _Unwind_Backtrace(take_frame, &copy->at_failure);
   old = copy;
 }

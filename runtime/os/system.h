@@ -32,6 +32,9 @@ static inline bool signals_are_blocked(void) {
 /* For a lock that is held. A yield would never let a thread of lower priority finish. */
 void sleep_briefly(void);
 
+/* Real pages may be larger, but each is a whole number of these. */
+enum { SMALLEST_PAGE = 4096 };
+
 /* Whether `address` is mapped and holds `value`. It may be unmapped meanwhile. */
 bool memory_holds(const void *address, uint64_t value);
 bool is_readable(const void *address);

@@ -13,7 +13,6 @@
 #include <sys/stat.h>
 
 enum {
-  SMALLEST_PAGE = 4096,
   BUCKET_COUNT = 1 << 14,
   OWN_JOURNAL_SIZE = 64 << 20,
   FORKS_APART = 10007,

@@ -169,3 +169,8 @@ double seconds_now(void) {
   clock_gettime(CLOCK_MONOTONIC, &now);
   return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
+
+void put_printable(struct sink *sink, char *text) {
+  sink_printable(sink, text);
+  free(text);
+}

@@ -86,5 +86,7 @@ struct sink *output_open(struct output *output, const char *path);
 void output_close(struct output *output);
 /* For a stream that is already open. Use sink_flush when done. */
 struct sink *output_to_stream(struct output *output, FILE *file, const char *name);
+/* sink_printable, for text that was made for it. It frees `text`. */
+void put_printable(struct sink *sink, char *text);
 
 #endif

@@ -23,11 +23,6 @@ static void put(struct sink *sink, char *text) {
   free(text);
 }
 
-static void put_printable(struct sink *sink, char *text) {
-  sink_printable(sink, text);
-  free(text);
-}
-
 static double failure_rate(const struct search *search) {
   return (double)search->failures / (search->failures + search->misses);
 }

@@ -131,8 +131,8 @@ static void check_without_lto(struct project *project) {
     if (project_try(project, true) == VERDICT_FAILS)
       return;
   die("the failure needs LTO: it goes away with -fno-lto. GCC makes those decisions while it "
-      "links, "
-      "where they cannot be searched; try -fno-strict-aliasing, -Wodr and -fsanitize=undefined");
+      "links, where they cannot be searched; try -fno-strict-aliasing, -Wodr and "
+      "-fsanitize=undefined");
 }
 
 static enum status run(int argc, char **argv) {

@@ -1,6 +1,7 @@
 /* The runs with nothing failed. Everything that a trial shows is measured against them. */
 #include "sweep.h"
 
+#include "base/keyed.h"
 #include "shared/base/assertion.h"
 
 #include <stdlib.h>
@@ -15,31 +16,20 @@ static uint64_t key_of(const struct traced_process *process, uint64_t stack) {
   return hash_bytes(stack, &process->program_size, sizeof process->program_size);
 }
 
-static void *total_with_key(struct table *totals, uint64_t key, struct arena *arena) {
-  union {
-    struct stack_total stack;
-    struct program_total program;
-  } empty = {.program = {.key = key}};
-  void *total = table_find(totals, key, &key, leading_key_order);
-  return total ? total : table_add(totals, arena, key, &empty, sizeof empty);
-}
-
 struct program_total *program_total(struct table *programs, const struct traced_process *process,
                                     struct arena *arena) {
-  return total_with_key(programs, key_of(process, 0), arena);
+  return keyed_row(programs, key_of(process, 0), sizeof(struct program_total), arena);
 }
 
 struct stack_total total_of_stack(const struct clean_run *run, const struct traced_process *process,
                                   uint64_t stack) {
-  uint64_t key = key_of(process, stack);
-  const struct stack_total *total = table_find(&run->stacks, key, &key, leading_key_order);
+  const struct stack_total *total = keyed_find(&run->stacks, key_of(process, stack));
   return total ? *total : (struct stack_total){0};
 }
 
 struct program_total total_of_program(const struct clean_run *run,
                                       const struct traced_process *process) {
-  uint64_t key = key_of(process, 0);
-  const struct program_total *total = table_find(&run->programs, key, &key, leading_key_order);
+  const struct program_total *total = keyed_find(&run->programs, key_of(process, 0));
   return total ? *total : (struct program_total){0};
 }
 
@@ -88,8 +78,8 @@ static void add_up(struct clean_run *run) {
   for (const struct stack_tally *each = trace->tallies; each < trace->tallies + trace->tally_count;
        each++) {
     const struct traced_process *process = each->process;
-    struct stack_total *total =
-        total_with_key(&run->stacks, key_of(process, each->stack->identity), &trace->arena);
+    struct stack_total *total = keyed_row(&run->stacks, key_of(process, each->stack->identity),
+                                          sizeof *total, &trace->arena);
     if (each->thread) {
       total->sharing += hash_bytes(each->thread, &each->count, sizeof each->count);
       continue;
@@ -103,17 +93,13 @@ static void add_up(struct clean_run *run) {
   count_ends(&run->programs, trace, NULL, &trace->arena);
 }
 
-static bool is_same_outcome(struct outcome a, struct outcome b) {
-  return a.kind == b.kind && a.number == b.number;
-}
-
 /* Whether they made the same calls, in any order. */
 static bool agree(const struct clean_run *a, const struct clean_run *b) {
   bool same = is_same_outcome(a->outcome, b->outcome) && a->hits == b->hits &&
               a->stacks.count == b->stacks.count;
   for (size_t i = 0; same && i < a->stacks.count; i++) {
     const struct stack_total *ours = a->stacks.rows[i];
-    const struct stack_total *theirs = table_find(&b->stacks, ours->key, ours, leading_key_order);
+    const struct stack_total *theirs = keyed_find(&b->stacks, ours->key);
     same = theirs && theirs->count == ours->count;
   }
   return same;
@@ -288,7 +274,7 @@ bool learn_clean_runs(struct sweep *sweep) {
 }
 
 static bool has_stack(const struct clean_run *run, const struct stack_total *stack) {
-  return table_find(&run->stacks, stack->key, stack, leading_key_order);
+  return keyed_find(&run->stacks, stack->key);
 }
 
 /* For a command whose clean runs differ: it has the stacks that they all had, and no new one. */

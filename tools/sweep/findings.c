@@ -1,6 +1,7 @@
 #include "findings.h"
 
 #include "base/cli.h"
+#include "base/keyed.h"
 #include "shared/spec/programs.h"
 
 #include <inttypes.h>
@@ -18,13 +19,11 @@ struct known_fault {
 };
 
 static struct known_fault *find_known(const struct table *faults, uint64_t key) {
-  return table_find(faults, key, &(struct known_fault){.key = key}, leading_key_order);
+  return keyed_find(faults, key);
 }
 
 static struct known_fault *add_known(struct table *faults, uint64_t key, struct arena *arena) {
-  struct known_fault *known = find_known(faults, key);
-  return known ? known
-               : table_add(faults, arena, key, &(struct known_fault){.key = key}, sizeof *known);
+  return keyed_row(faults, key, sizeof(struct known_fault), arena);
 }
 
 static bool is_bad_free(const struct note *note) {
@@ -63,8 +62,7 @@ struct stack past_allocators(struct stack stack) {
   return past_helpers(stack, "alloc,strdup,strndup,memdup,operator new");
 }
 
-/* Two allocations that went through the same code and came from different places share a wrapper.
- */
+/* Code that two allocations from different places both went through is a wrapper. */
 static struct stack leak_place(struct stack leaked, struct stack failed) {
   leaked = past_allocators(leaked);
   failed = past_allocators(failed);
@@ -120,8 +118,7 @@ bool is_uncaught_exception(struct stack stack) {
          (stack_has(stack, "__cxa_throw") || stack_has(stack, "__cxa_rethrow"));
 }
 
-/* A stack runs out at any line of a recursion. Of its functions, the first by name stands for it.
- */
+/* A stack runs out at any line of a recursion, so its first function by name stands for it. */
 static const char *recursing_function(struct stack stack) {
   const char *first = NULL;
   for (size_t i = 0; i < stack.count; i++) {
@@ -280,7 +277,7 @@ static void take_census(struct census *census, const struct trace *trace) {
     if (is_leak(note))
       add_known(&census->counts, leak_key(note), &census->arena)->count += note->count;
     if (note->kind == NOTE_REPORT && !is_bad_free(note))
-      add_known(&census->reported_lines, line_key(note), &census->arena);
+      keyed_add(&census->reported_lines, line_key(note), &census->arena);
     own->has_report |=
         note->kind == NOTE_REPORT || note->kind == NOTE_NO_LEAK_CHECK || is_leak(note);
     own->lacks_some_leaks |= note->kind == NOTE_NO_LEAK_CHECK || trace->losses;
@@ -346,7 +343,7 @@ static bool is_consequence(const struct census *census, const struct note *note)
            (note->kind == NOTE_INDIRECT_LEAK && own->has_leak);
   return note->kind == NOTE_SIGNAL &&
          (own->has_crashed ||
-          (own->has_report && find_known(&census->reported_lines, line_key(note))) ||
+          (own->has_report && keyed_find(&census->reported_lines, line_key(note))) ||
           (census->has_crash && is_system_path(note->process->program)) ||
           (note->number == SIGABRT && own->has_report && named_stack(note->stack).is_in_sanitizer));
 }

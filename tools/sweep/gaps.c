@@ -1,6 +1,8 @@
 /* What a sweep did not see. A run counts as clean only if nothing here stands against it. */
 #include "sweep.h"
 
+#include "base/keyed.h"
+
 #include <fcntl.h>
 #include <gelf.h>
 #include <stdlib.h>
@@ -170,9 +172,8 @@ void find_unseen_programs(struct sweep *sweep, const struct trace *trace) {
   for (size_t i = 0; !trace->losses && i < trace->unseen_count; i++) {
     const struct unseen_launch *launch = &trace->unseen[i];
     uint64_t key = hash_string(2 * launch->keeps_variables + launch->was_killed, launch->path);
-    if (table_find(&inspected, key, &key, leading_key_order))
+    if (!keyed_add(&inspected, key, &sweep->arena))
       continue;
-    table_add(&inspected, &sweep->arena, key, &key, sizeof key);
     char *path = find_program(launch->path);
     remark_on_launch(sweep, launch, path);
     free(path);
@@ -185,7 +186,7 @@ void find_unseen_programs(struct sweep *sweep, const struct trace *trace) {
 
 static void find_programs_that_never_ran(struct sweep *sweep, const struct trace *trace) {
   const char *only = sweep->experiment.settings.variables[VARIABLE_PROGRAM];
-  struct span list = span_of(only && sweep->heap && !trace->losses ? only : "");
+  struct span list = span_of(only && sweep->heap ? only : "");
   for (struct span item; span_next_item(&list, &item);) {
     const char *name = arena_copy(&sweep->arena, item.begin, span_length(item));
     bool has_run = false;
@@ -212,21 +213,17 @@ static void find_unrecorded_hits(struct sweep *sweep, const struct trial *trial)
   struct snapshot run;
   trial_load(trial, &run);
   uint64_t counted = 0;
-  struct arena scratch = {0};
-  struct counter_spec spec;
-  char *text = hit_set_spec(&(struct hit_set){0}, sweep->experiment.counter, false);
-  counter_spec_parse(&spec, span_of(text), &scratch, &(struct parse_error){0});
+  char *spec = hit_set_spec(&(struct hit_set){0}, sweep->experiment.counter, false);
   for (size_t i = 0; i < run.counters.count; i++) {
     const struct counter_row *row = run.counters.rows[i];
-    counted += strcmp(row->spec, spec.text) == 0 ? row->hits : 0;
+    counted += strcmp(row->spec, spec) == 0 ? row->hits : 0;
   }
   uint64_t recorded = 0;
   for (size_t i = 0; i < trial->trace.count; i++)
     recorded += (uint64_t)own_hits(trial->trace.processes[i]);
   if (counted > recorded && recorded && !trial->killed)
     leave_untested(sweep, UNRECORDED_HITS, sweep->experiment.settings.command, 0);
-  free(text);
-  arena_free(&scratch);
+  free(spec);
   snapshot_free(&run);
 }
 
@@ -275,30 +272,24 @@ static const char *why_leak_check_failed(const struct traced_process *process) {
          "a free descriptor and ptrace, which a debugger may have taken";
 }
 
-static const char *missing_leak_check(const struct trace *trace,
-                                      const struct traced_process *failed) {
+static const char *missing_leak_check(const struct trace *trace, const struct note *call) {
+  const struct traced_process *failed = call->process;
   bool lists_leaks = false;
   for (size_t i = 0; i < trace->note_count; i++)
     lists_leaks |= trace->notes[i].process == failed && is_leak(&trace->notes[i]);
   if (failed->flags & PROCESS_SANITIZER_SAW_LEAKS && !lists_leaks)
     return "LeakSanitizer saw leaks, and did not write them to the sweep's log; the program may "
-           "have "
-           "chosen another with __sanitizer_set_report_path";
+           "have chosen another with __sanitizer_set_report_path";
   for (size_t i = 0; i < trace->note_count; i++)
     if (trace->notes[i].kind == NOTE_NO_LEAK_CHECK)
       return "LeakSanitizer could not list a process's leaks; it needs ptrace, and lists only "
-             "5,000 "
-             "stacks; sweep a build without the sanitizer";
+             "5,000 stacks; sweep a build without the sanitizer";
   for (size_t i = 0; i < trace->count; i++)
     if (trace->processes[i]->flags & PROCESS_LEAK_CHECK_FAILED)
       return why_leak_check_failed(trace->processes[i]);
-  /* What a process had when it crashed is no leak. Nor is it if the loader lacked memory, and ended
-   * it. */
-  const struct note *call = NULL;
-  for (size_t i = 0; i < trace->note_count; i++)
-    call = trace->notes[i].kind == NOTE_HIT && trace->notes[i].process == failed ? &trace->notes[i]
-                                                                                 : call;
-  bool is_loaders = call && call->stack && call->stack->count &&
+  /* What a process had when it crashed is no leak. Nor is it if the loader ended it for lack of
+   * memory. */
+  bool is_loaders = call->stack && call->stack->count &&
                     has_prefix(basename(call->stack->places->module), "ld-linux");
   if (failed->flags & PROCESS_LEAKS_CHECKED || (is_loaders && failed->end == END_EXIT) ||
       (failed->end == END_SIGNAL && is_crash_signal(failed->signal)))
@@ -364,13 +355,14 @@ static const char *missing_end_of_others(struct sweep *sweep, const struct trace
   return missing;
 }
 
-const char *missing_evidence(struct sweep *sweep, const struct trial *trial, size_t run,
-                             const struct traced_process *failed) {
-  if (trial->trace.losses || trial->filled_disk)
-    return explain_losses(trial->filled_disk ? LOST_TO_NO_SPACE : trial->trace.losses);
+const char *missing_evidence(struct sweep *sweep, const struct result *result) {
+  const struct trial *trial = result->trial;
+  const struct traced_process *failed = result->failed->process;
+  if (trial_losses(trial))
+    return explain_losses(trial_losses(trial));
   if (failed->end == END_UNKNOWN || failed->end == END_KILLED_BY_US)
     return "the process whose call failed was not seen to exit, as it was killed or outlived the "
            "command; have the command stop it and wait for it";
-  const char *missing = missing_end_of_others(sweep, &trial->trace, run, failed);
-  return missing || !sweep->leaks ? missing : missing_leak_check(&trial->trace, failed);
+  const char *missing = missing_end_of_others(sweep, &trial->trace, result->run, failed);
+  return missing || !sweep->leaks ? missing : missing_leak_check(&trial->trace, result->failed);
 }

@@ -1,6 +1,7 @@
 /* Which calls are to be failed, and the settings that fail each. */
 #include "sweep.h"
 
+#include "base/keyed.h"
 #include "shared/base/assertion.h"
 
 #include <inttypes.h>
@@ -67,10 +68,8 @@ struct outer_threads {
 
 static struct outer_threads *outer_threads_of(struct table *all, const struct stack_tally *tally,
                                               struct arena *arena) {
-  struct outer_threads empty = {
-      .key = hash_bytes(tally->stack->identity, &tally->process->index, sizeof(size_t))};
-  struct outer_threads *found = table_find(all, empty.key, &empty, leading_key_order);
-  return found ? found : table_add(all, arena, empty.key, &empty, sizeof empty);
+  uint64_t key = hash_bytes(tally->stack->identity, &tally->process->index, sizeof(size_t));
+  return keyed_row(all, key, sizeof(struct outer_threads), arena);
 }
 
 /* Which thread comes first or last varies, so two of them stand for that by their names. */
@@ -194,23 +193,22 @@ static bool is_the_command(const struct sweep *sweep, const struct traced_proces
 
 char *replay_of(const struct sweep *sweep, const struct group *group, bool in_gdb) {
   ASSERT(group->example < sweep->plan_size);
-  struct attempt *attempt = &(struct attempt){0};
-  *attempt = sweep->plan[group->example];
+  struct attempt attempt = sweep->plan[group->example];
   /* The trial wrote to a pipe. At a terminal, the program may make other calls before this one. */
-  attempt->is_by_stack |= attempt->process->flags & PROCESS_ASKS_FOR_TERMINAL &&
-                          (isatty(STDOUT_FILENO) || isatty(STDERR_FILENO));
+  attempt.is_by_stack |= attempt.process->flags & PROCESS_ASKS_FOR_TERMINAL &&
+                         (isatty(STDOUT_FILENO) || isatty(STDERR_FILENO));
   struct arena arena = {0};
-  struct trial_settings settings = settings_for(sweep, attempt, &arena);
+  struct trial_settings settings = settings_for(sweep, &attempt, &arena);
   if (in_gdb && sweep->heap)
     settings.variables[VARIABLE_HEAP_BREAK] = "1";
   else if (in_gdb)
     settings.variables[VARIABLE_BREAK] = arena_format(
-        &arena, "%s:%" PRId64, counter_name(sweep, attempt, &arena), number_of(attempt));
-  settings.is_wrapped = !is_the_command(sweep, attempt->process);
-  settings.counts_variables &= !attempt->is_by_stack;
+        &arena, "%s:%" PRId64, counter_name(sweep, &attempt, &arena), number_of(&attempt));
+  settings.is_wrapped = !is_the_command(sweep, attempt.process);
+  settings.counts_variables &= !attempt.is_by_stack;
   settings.replay_keeps_status = sweep->clean_run_leaks;
-  settings.replay_needs_library = sweep->heap || sweep->leaks || attempt->is_by_stack ||
-                                  attempt->process->flags & PROCESS_SANITIZED ||
+  settings.replay_needs_library = sweep->heap || sweep->leaks || attempt.is_by_stack ||
+                                  attempt.process->flags & PROCESS_SANITIZED ||
                                   has_failure(group, DOUBLE_FREE) ||
                                   has_failure(group, INVALID_FREE);
   char *line = replay_line(&settings);

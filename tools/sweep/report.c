@@ -33,21 +33,16 @@ char *describe_remark(const struct remark *remark) {
   return text;
 }
 
-/* Both free `text`. */
-static void write_piece(struct sink *sink, char *text) {
-  sink_printable(sink, text);
-  free(text);
-}
-
+/* Frees `text`. */
 static void write_line(struct sink *sink, char *text) {
-  write_piece(sink, text);
+  put_printable(sink, text);
   sink_text(sink, "\n");
 }
 
 static void write_command(struct sink *sink, const char *before, struct words command) {
   char *text = command_text(command);
-  write_piece(sink, format_text("%s%.*s%s", before, LONGEST_COMMAND, text,
-                                strlen(text) > LONGEST_COMMAND ? "..." : ""));
+  put_printable(sink, format_text("%s%.*s%s", before, LONGEST_COMMAND, text,
+                                  strlen(text) > LONGEST_COMMAND ? "..." : ""));
   free(text);
 }
 
@@ -56,12 +51,12 @@ static void write_stack(struct sink *sink, const char *before, struct stack stac
   sink_text(sink, stack.count ? before : "");
   /* The function of the system's that the program had called. */
   if (own.count < stack.count)
-    write_piece(sink, format_text("%s < ", own.frames[-1].function));
-  write_piece(sink, describe_stack(own, FRAMES_SHOWN));
+    put_printable(sink, format_text("%s < ", own.frames[-1].function));
+  put_printable(sink, describe_stack(own, FRAMES_SHOWN));
 }
 
 static void write_size(struct sink *sink, const char *before, int64_t bytes) {
-  write_piece(sink, format_text("%s%" PRId64 " byte%s", before, bytes, bytes == 1 ? "" : "s"));
+  put_printable(sink, format_text("%s%" PRId64 " byte%s", before, bytes, bytes == 1 ? "" : "s"));
 }
 
 static void write_other_leaks(struct sink *sink, const struct group *group) {
@@ -113,11 +108,11 @@ static void write_hits(struct sink *sink, const struct sweep *sweep, const struc
   }
   sink_text(sink, group->count == 1 ? "1 run (hit " : "");
   if (group->count > 1)
-    write_piece(sink, format_text("%zu runs (hits ", group->count));
+    put_printable(sink, format_text("%zu runs (hits ", group->count));
   for (size_t i = 0; i < set.count && i < MOST_RANGES_SHOWN; i++) {
-    write_piece(sink, format_text("%s%" PRId64, i ? ", " : "", set.ranges[i].first));
+    put_printable(sink, format_text("%s%" PRId64, i ? ", " : "", set.ranges[i].first));
     if (set.ranges[i].last > set.ranges[i].first)
-      write_piece(sink, format_text("-%" PRId64, set.ranges[i].last));
+      put_printable(sink, format_text("-%" PRId64, set.ranges[i].last));
   }
   sink_text(sink, set.count > MOST_RANGES_SHOWN ? ", ..." : "");
   sink_text(sink, count < group->count ? ", and in other processes)" : ")");
@@ -127,7 +122,7 @@ static void write_hits(struct sink *sink, const struct sweep *sweep, const struc
 static void write_finding(struct sink *sink, const struct sweep *sweep, const struct group *group) {
   const struct traced_process *process = sweep->plan[group->example].process;
   write_failure(sink, group, !words_are_equal(group->failure_command, process->command));
-  write_piece(sink, format_text("  when this failed: %s", group->call));
+  put_printable(sink, format_text("  when this failed: %s", group->call));
   write_command(sink, process->lineage ? ", in a fork of " : ", in ", process->command);
   sink_text(sink, "\n");
   for (size_t i = 1; i < group->calls.count && i < MOST_CALLS_SHOWN; i++)
@@ -163,8 +158,9 @@ static void write_orderly_runs(struct sink *sink, const struct groups *groups) {
         count += groups->items[j]->count;
       }
     if (is_first)
-      write_piece(sink, format_text("%s%s in %zu run%s", any ? ", " : "Orderly: ",
-                                    groups->items[i]->outcome.text, count, count == 1 ? "" : "s"));
+      put_printable(sink, format_text("%s%s in %zu run%s",
+                                      any ? ", " : "Orderly: ", groups->items[i]->outcome.text,
+                                      count, count == 1 ? "" : "s"));
     any |= is_first;
   }
   sink_text(sink, any ? ".\n" : "");
@@ -197,11 +193,11 @@ static void write_programs(struct sink *sink, const struct sweep *sweep) {
   }
   for (size_t i = 0; i < programs.count; i++) {
     const struct swept_program *program = programs.rows[i];
-    write_piece(sink, format_text("%s%s (%" PRId64 " hit%s",
-                                  i ? ", " : "Swept: ", basename(program->path), program->hits,
-                                  program->hits == 1 ? "" : "s"));
+    put_printable(sink, format_text("%s%s (%" PRId64 " hit%s",
+                                    i ? ", " : "Swept: ", basename(program->path), program->hits,
+                                    program->hits == 1 ? "" : "s"));
     if (program->processes > 1)
-      write_piece(sink, format_text(" in %zu processes", program->processes));
+      put_printable(sink, format_text(" in %zu processes", program->processes));
     sink_text(sink, ")");
   }
   bool any = programs.count;
@@ -225,16 +221,16 @@ static void write_text(struct sink *sink, const struct sweep *sweep) {
   write_programs(sink, sweep);
   for (size_t i = 0; i < sweep->remarks.count; i++) {
     sink_text(sink, "Warning: ");
-    write_piece(sink, describe_remark(sweep->remarks.rows[i]));
+    put_printable(sink, describe_remark(sweep->remarks.rows[i]));
     sink_text(sink, ".\n");
   }
-  write_piece(sink,
-              format_text("%sFailed %zu of %" PRId64 " hits of %s in turn%s: %zu crashed or hung",
-                          sweep->interrupted ? "Interrupted. " : "", sweep->failed, sweep->total,
-                          sweep->heap ? "the heap" : sweep->experiment.typed_counter,
-                          sweep->by_stack ? ", by stack" : "", sweep->crashes));
+  put_printable(sink,
+                format_text("%sFailed %zu of %" PRId64 " hits of %s in turn%s: %zu crashed or hung",
+                            sweep->interrupted ? "Interrupted. " : "", sweep->failed, sweep->total,
+                            sweep->heap ? "the heap" : sweep->experiment.typed_counter,
+                            sweep->by_stack ? ", by stack" : "", sweep->crashes));
   if (sweep->leaks || sweep->leaky_runs)
-    write_piece(sink, format_text(", %zu leaked", sweep->leaky_runs));
+    put_printable(sink, format_text(", %zu leaked", sweep->leaky_runs));
   write_line(sink, format_text(". %zu finding%s.%s", findings, findings == 1 ? "" : "s",
                                is_complete(sweep) ? "" : " The sweep is incomplete."));
 }

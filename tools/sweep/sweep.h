@@ -58,6 +58,13 @@ struct attempt {
   int tries;
 };
 
+/* A trial that has ended. */
+struct result {
+  const struct trial *trial;
+  size_t run;
+  const struct note *failed; /* NULL if no call was */
+};
+
 struct thread_stack {
   struct words command;
   struct stack stack;
@@ -193,19 +200,11 @@ bool is_complete(const struct sweep *sweep);
 void find_unseen_programs(struct sweep *sweep, const struct trace *trace);
 void find_gaps_of_clean_run(struct sweep *sweep, const struct trial *trial);
 /* Why a trial with no finding does not show that the failure was harmless, or NULL if it does. */
-const char *missing_evidence(struct sweep *sweep, const struct trial *trial, size_t run,
-                             const struct traced_process *failed);
+const char *missing_evidence(struct sweep *sweep, const struct result *result);
 
 void warn_of_bystanders(struct sweep *sweep);
 
 /* groups.c */
-
-/* A trial that has ended. */
-struct result {
-  const struct trial *trial;
-  size_t run;
-  const struct note *failed; /* NULL if no call was */
-};
 
 /* With no fault, the run was orderly. */
 void add_to_group(struct sweep *sweep, struct groups *groups, const struct result *result,

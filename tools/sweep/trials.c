@@ -1,6 +1,7 @@
 /* Fails each call of the plan, until a trial gives a verdict on it or the tries run out. */
 #include "sweep.h"
 
+#include "base/keyed.h"
 #include "base/progress.h"
 #include "shared/base/assertion.h"
 
@@ -76,15 +77,13 @@ static uint64_t hang_of(const struct trace *trace) {
 }
 
 bool is_known_hang(const struct sweep *sweep, const struct trial *trial) {
-  uint64_t hang = hang_of(&trial->trace);
-  return table_find(&sweep->hangs, hang, &hang, leading_key_order);
+  return keyed_find(&sweep->hangs, hang_of(&trial->trace));
 }
 
 static void learn_hang(struct sweep *sweep, const struct trial *trial) {
   uint64_t hang = hang_of(&trial->trace);
-  if (!hang || is_known_hang(sweep, trial))
+  if (!hang || !keyed_add(&sweep->hangs, hang, &sweep->arena))
     return;
-  table_add(&sweep->hangs, &sweep->arena, hang, &hang, sizeof hang);
   sweep->experiment.settings.first_look =
       least_first_look + first_look_factor * sweep->clean->seconds * (double)sweep->jobs;
 }
@@ -180,7 +179,7 @@ static struct judgement judge(struct sweep *sweep, const struct trial *trial, si
            sweep->clean->killed)
     verdict.missing = "a run was cut short while processes that it had started were still running";
   else if (!faults.count)
-    verdict.missing = missing_evidence(sweep, trial, run, failed);
+    verdict.missing = missing_evidence(sweep, &result);
   if (faults.count && (failed || trace->losses)) {
     result.run = verdict.was_reached ? run : plan_stray_run(sweep, run);
     record_faults(sweep, &result, faults);

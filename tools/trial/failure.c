@@ -58,8 +58,7 @@ static bool compiles_within_limits(const char *expression) {
 static void choose_output(struct failure *failure) {
   if (!compiles_within_limits(optarg))
     die("bad --match '%s': the regular expression is too large: the limit to compile it is 1 "
-        "second "
-        "and 256 MB; remove nested or long repeats",
+        "second and 256 MB; remove nested or long repeats",
         optarg);
   int status = regcomp(&failure->output, optarg, REG_EXTENDED);
   char problem[128];
@@ -119,7 +118,7 @@ bool outcome_is_crash(struct outcome outcome) {
 }
 
 static bool is_outcome(struct outcome outcome, struct outcome wanted) {
-  return (outcome.kind == wanted.kind && outcome.number == wanted.number) ||
+  return is_same_outcome(outcome, wanted) ||
          (wanted.kind == OUTCOME_SIGNAL && is_status(outcome, SHELL_SIGNAL_BASE + wanted.number));
 }
 

@@ -18,8 +18,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Each process maps the whole journal, and a limit on its address space must leave room for that.
- */
+/* Each process maps the whole journal, so a limit on its address space must leave room for it. */
 enum { FIRST_JOURNAL_SIZE = 4 << 20, JOURNAL_GROWTH = 8 };
 
 static const double second_look = 0.05;
@@ -282,7 +281,6 @@ static double keep_time(struct trial *trial) {
   double elapsed = seconds_now() - trial->started;
   double deadline = elapsed + longest_wait;
   if (trial->stage == TRIAL_LINGERING) {
-
     deadline = trial->seconds + settings->linger;
     if (elapsed >= deadline)
       kill_rest(trial);
@@ -355,11 +353,15 @@ void trial_run(struct trial *trial, const struct trial_settings *settings) {
     struct trial *ended = trials_wait();
     ASSERT(ended == trial);
   } while (trial->will_fit_next_time);
-  if (trial->trace.losses || trial->filled_disk)
-    die("%s", explain_losses(trial->filled_disk ? LOST_TO_NO_SPACE : trial->trace.losses));
+  if (trial_losses(trial))
+    die("%s", explain_losses(trial_losses(trial)));
 }
 
 /* What it showed */
+
+uint64_t trial_losses(const struct trial *trial) {
+  return trial->trace.losses | (trial->filled_disk ? LOST_TO_NO_SPACE : 0);
+}
 
 void trial_copy_trace(const struct trial *trial, struct trace *copy) {
   *copy = (struct trace){0};
@@ -393,6 +395,10 @@ void trial_show_output(const struct trial *trial) {
 
 bool outcome_is_ok(struct outcome outcome) {
   return outcome.kind == OUTCOME_EXIT && outcome.number == 0;
+}
+
+bool is_same_outcome(struct outcome a, struct outcome b) {
+  return a.kind == b.kind && a.number == b.number;
 }
 
 struct outcome_name name_outcome(struct outcome outcome) {

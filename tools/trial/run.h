@@ -62,6 +62,8 @@ struct trial *trials_wait(void);
  * exits if records were lost in another way. */
 void trial_run(struct trial *trial, const struct trial_settings *settings);
 
+/* The trace's, and any that a full disk may have caused. */
+uint64_t trial_losses(const struct trial *trial);
 /* One that outlasts the trial, for the caller to free. */
 void trial_copy_trace(const struct trial *trial, struct trace *copy);
 /* What the instrumented programs counted. */
@@ -77,5 +79,6 @@ struct outcome_name {
 };
 struct outcome_name name_outcome(struct outcome outcome);
 bool outcome_is_ok(struct outcome outcome);
+bool is_same_outcome(struct outcome a, struct outcome b);
 
 #endif

@@ -2,7 +2,7 @@
 #include "trace.h"
 
 #include "base/cli.h"
-#include "shared/base/table.h"
+#include "base/keyed.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -32,17 +32,13 @@ static const uint64_t all_but_program = INT64_MAX & ~UINT64_C(2);
 static struct kind *kind_of(struct chooser *chooser, const struct trace *trace,
                             const struct traced_process *process, uint64_t mask) {
   uint64_t parts[] = {trace == chooser->run, mask, hash_of_words(process->words, mask)};
-  struct kind key = {.hash = hash_bytes(0, parts, sizeof parts)};
-  struct kind *kind = table_find(&chooser->kinds, key.hash, &key, leading_key_order);
-  return kind ? kind : table_add(&chooser->kinds, &chooser->arena, key.hash, &key, sizeof key);
+  return keyed_row(&chooser->kinds, hash_bytes(0, parts, sizeof parts), sizeof(struct kind),
+                   &chooser->arena);
 }
 
 static void sort_into_kinds(struct chooser *chooser, const struct trace *trace, uint64_t mask) {
-  uint64_t key = 2 * mask + (trace == chooser->run);
-  uint64_t hash = hash_bytes(0, &key, sizeof key);
-  if (table_find(&chooser->masks, hash, &key, leading_key_order))
+  if (!keyed_add(&chooser->masks, 2 * mask + (trace == chooser->run), &chooser->arena))
     return;
-  table_add(&chooser->masks, &chooser->arena, hash, &key, sizeof key);
   for (size_t i = 0; i < trace->count; i++) {
     const struct traced_process *process = trace->processes[i];
     if (process->lineage || !(process->flags & PROCESS_NUMBERS_HITS))

@@ -27,7 +27,6 @@ struct pid_state {
   pid_t pid;
   struct traced_process *process;
   struct launch *launch; /* that it has begun */
-
   bool is_reaped;
 };
 

@@ -86,7 +86,3 @@ static int call_order(const void *left, const void *right, const void *order) {
 void sort_rows(void **rows, size_t count, row_order *order) {
   sort_rows_with(rows, count, call_order, &order);
 }
-
-int leading_key_order(const void *left, const void *right) {
-  return COMPARE_NUMBERS(*(const uint64_t *)left, *(const uint64_t *)right);
-}

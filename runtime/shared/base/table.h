@@ -25,9 +25,6 @@ void *table_find(const struct table *table, uint64_t hash, const void *key, row_
 void *table_add(struct table *table, struct arena *arena, uint64_t hash, const void *row,
                 size_t size);
 
-/* For rows that start with a uint64_t, which is their key and their hash. */
-int leading_key_order(const void *left, const void *right);
-
 /* A heap sort. Unlike qsort, it never calls malloc. */
 void sort_rows(void **rows, size_t count, row_order *order);
 typedef int row_order_with(const void *left, const void *right, const void *context);
