@@ -24,14 +24,18 @@ const char *interpreter_name(void) {
                                             : (const char *)start_of_stack[1]);
 }
 
+char **environment_entries(void) {
+  /* A .preinit_array function runs before libc has set `environ`. The kernel's
+     copy follows argc, argv and a null. */
+  long *start_of_stack = __libc_stack_end;
+  return environ ? environ : (char **)(start_of_stack + start_of_stack[0] + 2);
+}
+
 const char *setting(const char *variable) {
   /* A set-uid program must not be steered by its caller. */
   if (getauxval(AT_SECURE))
     return NULL;
-  /* A .preinit_array function runs before libc has set `environ`. The kernel's
-     copy follows argc, argv and a null. */
-  long *start_of_stack = __libc_stack_end;
-  char **entry = environ ? environ : (char **)(start_of_stack + start_of_stack[0] + 2);
+  char **entry = environment_entries();
   size_t length = strlen(variable);
   while (*entry && (strncmp(*entry, variable, length) != 0 || (*entry)[length] != '='))
     entry++;

@@ -7,6 +7,9 @@
 const char *program_name(void);
 const char *interpreter_name(void);
 
+/* Each NAME=VALUE, up to a NULL. */
+char **environment_entries(void);
+
 /* NULL if the variable is unset or empty. */
 const char *setting(const char *variable);
 

@@ -48,6 +48,7 @@ static void record_launch(void *argument) {
   record->launcher = id_of(tracer, tracer->process);
   record->keeps_variables = has_variable(launch->environment, "LD_PRELOAD=", "/libinstr-") &&
                             has_variable(launch->environment, "INSTR_TRACE=", tracer->folder);
+  record->is_from_thread = thread_pointer() != tracer->main_thread;
   memcpy(record->path, path, strlen(path));
   journal_commit(record, JOURNAL_LAUNCH);
 }

@@ -46,9 +46,12 @@ static inline const char *variable_name(enum trial_variable variable) {
   return names[variable];
 }
 
-/* A selector is HASH[-MASK][.N][/LINEAGE], in INSTR_PROCESS or in a counter's {process:...}. HASH
-   is of the words of a process that MASK leaves. N counts the earlier programs that had that hash
-   too. Without LINEAGE, all the program's forks are meant. */
+#define SELECTOR_HASHES UINT64_C(10000000000)
+
+/* A selector is HASH[-MASK][+TRAIT...][.N][/LINEAGE], in INSTR_PROCESS or in a counter's
+   {process:...}. HASH is of the words of a process that MASK leaves, and of its value for each
+   TRAIT. N counts the earlier programs that had that hash too; without it, they are all meant.
+   Without LINEAGE, all the program's forks are meant. */
 static inline uint64_t word_bit(size_t position) {
   return UINT64_C(1) << (position < 62 ? position : 62);
 }
@@ -58,7 +61,28 @@ static inline uint64_t hash_of_words(struct span words, uint64_t mask) {
   const char *word;
   for (size_t i = 0; span_take_strings(&words, &word, 1); i++)
     hash = hash_string(hash + 1, mask & word_bit(i) ? "" : word);
-  return hash % 10000000000;
+  return hash % SELECTOR_HASHES;
+}
+
+/* What may tell apart two programs with the same words: a variable, the file on stdin, or the
+ * parent's arguments, which for make's shell are the recipe. Both parts are hashes, so that no
+ * secret gets into a journal or a replay. */
+struct trait {
+  uint32_t name, value;
+};
+enum { TRAIT_OF_STDIN = 0, TRAIT_OF_PARENT = 2, MOST_TRAITS = 1024 };
+
+/* It is odd, unlike those two. */
+static inline uint32_t trait_name(struct span variable) {
+  return (uint32_t)hash_bytes(0, variable.begin, span_length(variable)) | 1;
+}
+
+static inline uint64_t hash_with_trait(uint64_t hash, const struct trait *traits, size_t count,
+                                       uint32_t name) {
+  while (count && traits[count - 1].name != name)
+    count--;
+  uint32_t value = count ? traits[count - 1].value : 0;
+  return hash_bytes(hash, &value, sizeof value) % SELECTOR_HASHES;
 }
 
 /* The preloaded library defines this, and the runtime uses it too. It gives the THREAD of
@@ -220,9 +244,9 @@ enum { LONGEST_WORDS = 16 << 10 };
 struct process_record {
   struct record_head head;
   int32_t pid;
-
   record_id family; /* in a forked child, the record of the program's start, which has the words */
   uint32_t words_size;
+  uint32_t trait_count;  /* they follow the words, unaligned */
   uint64_t program_size; /* of the executable, whose name may be a temporary one */
   uint64_t lineage;      /* which forks lead from that start to here; zero for none */
   int64_t first_hit;
@@ -241,7 +265,8 @@ struct launch_record {
   _Atomic int32_t pid; /* the one that will run it. Zero if libc hides that, as `system` does. */
   record_id launcher;
   _Atomic uint32_t has_failed;
-  uint32_t keeps_variables;
+  bool keeps_variables;
+  bool is_from_thread; /* other than the one that started the launcher's program */
   char path[];
 };
 

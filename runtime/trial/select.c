@@ -17,8 +17,7 @@ static int64_t take_number(const char **text, char sign) {
   return (int64_t)(number & INT64_MAX);
 }
 
-/* The kernel puts the appended bytes of all processes in one order. Negative if this one has none.
- */
+/* The kernel puts the bytes that processes append in one order. Negative if this one has none. */
 static long take_turn(const struct tracer *tracer, int64_t hash) {
   char name[sizeof TURN_FILE "9223372036854775807"];
   struct sink sink = sink_into(name, sizeof name);
@@ -49,13 +48,14 @@ bool tracer_select(struct tracer *tracer, const char *selector, struct selection
   ASSERT(tracer->process);
   int64_t hash = take_number(&selector, '\0');
   int64_t mask = take_number(&selector, '-');
+  uint64_t own = hash_of_words(tracer->words, mask < 0 ? 0 : (uint64_t)mask);
+  for (int64_t name; (name = take_number(&selector, '+')) >= 0;)
+    own = hash_with_trait(own, tracer->traits, tracer->trait_count, (uint32_t)name);
   int64_t turn = take_number(&selector, '.');
   selection->lineage = take_number(&selector, '/');
   if (hash < 0 || *selector || (turn >= 0 && !tracer->folder))
     return false;
-  selection->has_family =
-      hash_of_words(tracer->words, mask < 0 ? 0 : (uint64_t)mask) == (uint64_t)hash &&
-      (turn < 0 || turn_among(tracer, hash) == turn);
+  selection->has_family = own == (uint64_t)hash && (turn < 0 || turn_among(tracer, hash) == turn);
   return true;
 }
 

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
   BUCKET_COUNT = 1 << 14,
@@ -129,6 +130,7 @@ struct memory {
   char folder[PATH_MAX];
   char path[PATH_MAX];
   char words[LONGEST_WORDS];
+  struct trait traits[MOST_TRAITS];
 };
 
 void read_program_path(char *path, size_t size) {
@@ -144,17 +146,52 @@ void read_program_path(char *path, size_t size) {
   memset(path + sink.used, 0, size - sink.used);
 }
 
+/* Returns how many bytes it got. */
+static size_t read_start(const char *path, char *bytes, long most) {
+  long file = SYSTEM(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+  long size = SYSTEM(read, file, bytes, most);
+  SYSTEM(close, file);
+  return size > 0 ? (size_t)size : 0;
+}
+
 static struct span read_words(char words[LONGEST_WORDS]) {
   char *next = words;
   SYSTEM(getcwd, next, PATH_MAX);
   next += strlen(next) + 1;
   read_program_path(next, PATH_MAX);
   next += strlen(next) + 1;
-  long file = SYSTEM(openat, AT_FDCWD, "/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
-  long size = SYSTEM(read, file, next, words + LONGEST_WORDS - 1 - next);
-  SYSTEM(close, file);
-  next += size > 0 ? size : 0;
+  next += read_start("/proc/self/cmdline", next, words + LONGEST_WORDS - 1 - next);
   return (struct span){words, next + (next[-1] != '\0')};
+}
+
+static uint32_t hash_of_stdin(char buffer[PATH_MAX]) {
+  struct stat input = {0};
+  SYSTEM(fstat, STDIN_FILENO, &input);
+  long length = S_ISREG(input.st_mode) && input.st_nlink
+                    ? SYSTEM(readlinkat, AT_FDCWD, "/proc/self/fd/0", buffer, PATH_MAX)
+                    : 0;
+  return length > 0 ? (uint32_t)hash_bytes(0, buffer, (size_t)length) : 0;
+}
+
+static uint32_t hash_of_parent(char buffer[PATH_MAX]) {
+  struct sink path = sink_into(buffer, PATH_MAX);
+  sink_text(&path, "/proc/");
+  sink_signed(&path, SYSTEM(getppid));
+  sink_text(&path, "/cmdline");
+  return (uint32_t)hash_bytes(0, buffer, read_start(sink_string(&path), buffer, PATH_MAX));
+}
+
+static size_t read_traits(struct trait traits[MOST_TRAITS], char buffer[PATH_MAX]) {
+  size_t count = 0;
+  traits[count++] = (struct trait){TRAIT_OF_STDIN, hash_of_stdin(buffer)};
+  for (char **entry = environment_entries(); *entry && count < MOST_TRAITS - 1; entry++) {
+    const char *equals = strchr(*entry, '=');
+    if (equals)
+      traits[count++] = (struct trait){trait_name((struct span){*entry, equals}),
+                                       (uint32_t)hash_string(0, equals)};
+  }
+  traits[count++] = (struct trait){TRAIT_OF_PARENT, hash_of_parent(buffer)};
+  return count;
 }
 
 static const char *join(char buffer[PATH_MAX], const char *folder, const char *rest) {
@@ -174,11 +211,12 @@ static bool has_changed_variables(const struct journal *journal) {
 static void record_process(struct tracer *tracer, uint32_t flags, record_id family,
                            uint64_t lineage) {
   size_t words_size = lineage ? 0 : span_length(tracer->words);
-  struct process_record *recorded = journal_reserve(tracer, sizeof *recorded + words_size);
+  size_t trait_count = lineage ? 0 : tracer->trait_count;
+  struct process_record *recorded =
+      journal_reserve(tracer, sizeof *recorded + words_size + trait_count * sizeof *tracer->traits);
   struct process_record *process =
       recorded ? recorded : memset(tracer->unrecorded, 0, sizeof tracer->unrecorded);
   process->pid = (int32_t)SYSTEM(getpid);
-
   process->flags = flags;
   process->family = family;
   process->lineage = lineage;
@@ -194,6 +232,8 @@ static void record_process(struct tracer *tracer, uint32_t flags, record_id fami
   process->program_size = (uint64_t)program.st_size;
   process->words_size = (uint32_t)words_size;
   memcpy(process->words, tracer->words.begin, words_size);
+  process->trait_count = (uint32_t)trait_count;
+  memcpy(process->words + words_size, tracer->traits, trait_count * sizeof *tracer->traits);
   journal_commit(process, JOURNAL_PROCESS);
 }
 
@@ -202,9 +242,14 @@ void tracer_start(struct tracer *tracer, uint32_t flags, bool keeps_own_journal)
   const char *folder = trial_setting(VARIABLE_TRACE);
   struct memory *memory = map_private(sizeof *memory);
   tracer->is_replay = !folder;
+  tracer->main_thread = thread_pointer();
   if (memory) {
     tracer->buckets = memory->buckets;
     tracer->words = read_words(memory->words);
+    tracer->traits = memory->traits;
+    /* Most programs that are only followed are shells and compilers, which no selector names. */
+    if (!(flags & PROCESS_PROBED) || flags & PROCESS_NUMBERS_HITS)
+      tracer->trait_count = read_traits(memory->traits, memory->path);
   }
   if (memory && folder) {
     tracer->folder = join(memory->folder, folder, "");

@@ -19,6 +19,9 @@ struct tracer {
   _Atomic record_id *buckets;
   struct process_record *process; /* in the journal, or else `unrecorded` */
   struct span words;
+  const struct trait *traits;
+  size_t trait_count;
+  const char *main_thread;
   const char *folder; /* NULL for none */
   const char *output_path;
   _Atomic uint64_t forks;
@@ -27,7 +30,7 @@ struct tracer {
   atomic_int unwinding;           /* how many threads are */
   _Atomic(char *) forking_thread; /* for which the others wait; or NULL */
 
-  /* How many programs with this hash of their words came earlier. Asking again would count anew. */
+  /* How many programs with this hash came earlier. Asking again would count anew. */
   struct turn {
     int64_t hash;
     long number;

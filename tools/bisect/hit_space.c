@@ -50,10 +50,10 @@ static void add_process(struct hit_space *space, const struct traced_process *pr
   for (; low < count && rows[low]->pid == (uint64_t)process->pid; low++) {
     const struct sequence_row *row = rows[low];
     if (hit_space_has_row(space, row))
-      add_sequence(
-          space,
-          (struct sequence){selector, row->value, (int64_t)row->first_hit, (int64_t)row->hits,
-                            .has_twins = selector && (process->lineage || strchr(selector, '.'))});
+      add_sequence(space,
+                   (struct sequence){
+                       selector, row->value, (int64_t)row->first_hit, (int64_t)row->hits,
+                       .has_twins = selector && (process->lineage || strpbrk(selector, "+."))});
   }
   if (space->count > first)
     qsort(space->sequences + first, space->count - first, sizeof *space->sequences, sequence_order);

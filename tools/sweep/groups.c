@@ -163,6 +163,12 @@ static char *key_of(const struct sweep *sweep, const struct result *result,
   return key;
 }
 
+/* The replay of a joint trial does not depend on which twin starts first. */
+static bool is_better_example(const struct sweep *sweep, size_t run, const struct group *group) {
+  int order = COMPARE_NUMBERS(!sweep->plan[run].twins, !sweep->plan[group->example].twins);
+  return order ? order < 0 : run < group->example;
+}
+
 void add_to_group(struct sweep *sweep, struct groups *groups, const struct result *result,
                   const struct fault *fault) {
   struct group **place = group_for(sweep, groups, key_of(sweep, result, fault));
@@ -180,7 +186,7 @@ void add_to_group(struct sweep *sweep, struct groups *groups, const struct resul
   *place = *place ? *place : group;
   if (group->count && group->runs[group->count - 1] == result->run)
     return;
-  if (!group->count || result->run < group->example)
+  if (!group->count || is_better_example(sweep, result->run, group))
     set_example(sweep, group, result, fault ? fault->note : NULL);
   group->runs = make_room(group->runs, group->count, sizeof *group->runs);
   group->runs[group->count++] = result->run;

@@ -38,6 +38,12 @@ static bool is_planned_already(const struct sweep *sweep, const struct clean_run
   return is_planned;
 }
 
+size_t extend_plan(struct sweep *sweep, struct attempt attempt) {
+  sweep->plan = make_room(sweep->plan, sweep->plan_size, sizeof attempt);
+  sweep->plan[sweep->plan_size] = attempt;
+  return sweep->plan_size++;
+}
+
 static void add_attempt(struct sweep *sweep, const struct clean_run *run, struct attempt attempt) {
   bool is_unusual = run != sweep->clean;
   if (attempt.hit < sweep->range.first || attempt.hit > sweep->range.last ||
@@ -46,10 +52,9 @@ static void add_attempt(struct sweep *sweep, const struct clean_run *run, struct
   attempt.selector = attempt.process->selector;
   attempt.thread = is_shared_alike(sweep, &attempt) ? attempt.thread : 0;
   attempt.is_by_stack = is_unusual || !has_steady_numbers(sweep, attempt.process);
-  attempt.has_spare_variable = run->has_spare_variable;
+  attempt.run = run;
   sweep->total += is_unusual;
-  sweep->plan = make_room(sweep->plan, sweep->plan_size, sizeof attempt);
-  sweep->plan[sweep->plan_size++] = attempt;
+  extend_plan(sweep, attempt);
 }
 
 static int attempt_order(const void *left, const void *right) {
@@ -171,7 +176,7 @@ struct trial_settings settings_for(const struct sweep *sweep, const struct attem
                                       sweep->by_stack ? HIT_UNLIMITED : sweep->range.first};
     return settings;
   }
-  settings.has_spare_variable = attempt->has_spare_variable;
+  settings.has_spare_variable = attempt->run->has_spare_variable;
   variables[VARIABLE_PROCESS] = sweep->heap ? attempt->selector : NULL;
   if (attempt->is_by_stack && attempt->thread)
     variables[VARIABLE_CALL] =

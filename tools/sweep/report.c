@@ -98,10 +98,12 @@ static void write_hits(struct sink *sink, const struct sweep *sweep, const struc
   const struct traced_process *process = sweep->plan[group->example].process;
   struct hit_set set = {0};
   size_t count = 0;
-  for (int64_t last = -1; count < group->count; count++) {
-    const struct attempt *attempt = &sweep->plan[group->runs[count]];
+  int64_t last = -1;
+  for (size_t i = 0; i < group->count; i++) {
+    const struct attempt *attempt = &sweep->plan[group->runs[i]];
     if (attempt->process != process)
-      break;
+      continue;
+    count++;
     if (attempt->hit > last)
       hit_set_append(&set, attempt->hit, attempt->hit);
     last = attempt->hit > last ? attempt->hit : last;

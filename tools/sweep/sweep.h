@@ -1,6 +1,7 @@
 /* instr sweep. clean.c learns what the command does with nothing failed, and plan.c chooses the
    calls to fail. trials.c fails each, and asks findings.c what went wrong and gaps.c what went
-   unseen. groups.c sorts the runs by bug, and report.c and json.c print it all. */
+   unseen. joint.c adds trials for processes that cannot be told apart. groups.c sorts the runs by
+   bug, and report.c and json.c print it all. */
 #ifndef INSTR_TOOLS_SWEEP_SWEEP_H
 #define INSTR_TOOLS_SWEEP_SWEEP_H
 
@@ -51,11 +52,17 @@ struct attempt {
   int64_t turn;    /* among the process's calls with that stack */
   uint64_t thread; /* or zero, if the threads do not always share those calls alike */
   int64_t turn_in_thread;
-  bool is_by_stack;        /* a trial finds it by its stack and turn, since its number varies */
-  bool is_last;            /* it stands for the last call with its stack, however many there are */
-  bool waits_in_full;      /* for the processes that outlive the command */
-  bool has_spare_variable; /* as its clean run had */
+  bool is_by_stack;   /* a trial finds it by its stack and turn, since its number varies */
+  bool is_last;       /* it stands for the last call with its stack, however many there are */
+  bool waits_in_full; /* for the processes that outlive the command */
   int tries;
+  const struct clean_run *run; /* that has its process */
+  bool was_usurped;            /* a twin of its process has taken that one's turn */
+  size_t twins;                /* for a joint trial, how many processes make the call; or zero */
+  size_t joint;                /* the position in the plan of its joint trial; or zero */
+  /* From its last try. */
+  bool was_reached;
+  const char *missing; /* why that did not settle it, or NULL */
 };
 
 /* A trial that has ended. */
@@ -81,7 +88,7 @@ struct group {
   struct group **other_leaks;
   size_t other_leak_count;
 
-  /* The rest is of the earliest run. */
+  /* The rest is of the earliest run, or of the earliest joint one. */
   size_t example;
   struct outcome_name outcome;
   struct site site;
@@ -136,7 +143,7 @@ struct sweep {
   bool clean_run_leaks;
 
   int64_t total;
-  struct attempt *plan; /* beyond `planned` are calls that a trial failed in place of its own */
+  struct attempt *plan; /* beyond `planned` are joint trials, and calls failed in place of others */
   size_t planned, plan_size;
 
   size_t tried, failed, crashes, leaky_runs, kept_count;
@@ -176,6 +183,8 @@ struct program_total *program_total(struct table *programs, const struct traced_
 /* plan.c */
 
 void make_plan(struct sweep *sweep);
+/* Returns its position. The plan may move. */
+size_t extend_plan(struct sweep *sweep, struct attempt attempt);
 /* For a run that fails that call, or nothing if it is NULL. The texts are in the arena. */
 struct trial_settings settings_for(const struct sweep *sweep, const struct attempt *attempt,
                                    struct arena *arena);
@@ -187,6 +196,18 @@ char *replay_of(const struct sweep *sweep, const struct group *group, bool in_gd
 void start_run(struct sweep *sweep, struct trial *trial, const struct trial_settings *settings);
 void run_trials(struct sweep *sweep);
 bool is_known_hang(const struct sweep *sweep, const struct trial *trial);
+
+/* joint.c */
+
+/* Whether its trials may have mistaken its process for a twin. */
+bool needs_joint_trial(const struct attempt *attempt);
+/* Call it after the planned trials. */
+void plan_joint_trials(struct sweep *sweep);
+/* Why a joint trial does not settle its call for all the twins, or NULL if it does. */
+const char *missing_of_joint_trial(struct sweep *sweep, const struct result *result,
+                                   bool has_faults);
+/* Weighs the joint trial of a planned call in its verdict. */
+void take_joint_verdict(const struct sweep *sweep, struct attempt *attempt);
 
 /* gaps.c */
 

@@ -27,6 +27,7 @@ struct schedule {
   size_t *runs; /* the position in the plan of each trial's call */
   size_t spare_tries;
   bool waits_in_full; /* since that has proved to be needed */
+  double started;
 };
 
 void start_run(struct sweep *sweep, struct trial *trial, const struct trial_settings *settings) {
@@ -109,13 +110,6 @@ static void record_faults(struct sweep *sweep, const struct result *result, stru
     learn_hang(sweep, result->trial);
 }
 
-/* The bug is real, though it was not the planned call that led to it. */
-static size_t plan_stray_run(struct sweep *sweep, size_t run) {
-  sweep->plan = make_room(sweep->plan, sweep->plan_size, sizeof *sweep->plan);
-  sweep->plan[sweep->plan_size] = sweep->plan[run];
-  return sweep->plan_size++;
-}
-
 static const char *why_not_reached(const struct trace *trace, const struct attempt *attempt) {
   if (trace->losses)
     return explain_losses(trace->losses);
@@ -133,8 +127,8 @@ static const char *why_not_reached(const struct trace *trace, const struct attem
 static const struct traced_process *find_usurper(const struct sweep *sweep,
                                                  const struct attempt *attempt,
                                                  const struct traced_process *failed) {
-  if (failed->birth == attempt->process->birth || !attempt->selector ||
-      !strchr(attempt->selector, '.'))
+  if (failed->birth == attempt->process->birth || !attempt->process->twins || attempt->twins ||
+      attempt->process->order_of_twins == STARTS_UNTOLD)
     return NULL;
   const struct traced_process *usurper = NULL;
   const struct trace *clean = &sweep->clean->trace;
@@ -175,19 +169,22 @@ static struct judgement judge(struct sweep *sweep, const struct trial *trial, si
                 "pointer other than to libc's allocators; --heap sees every allocation");
   if (!verdict.was_reached)
     verdict.missing = why_not_reached(trace, attempt);
+  else if (attempt->twins)
+    verdict.missing = missing_of_joint_trial(sweep, &result, faults.count);
   else if (!faults.count && trial->killed > sweep->clean->killed && !attempt->waits_in_full &&
            sweep->clean->killed)
     verdict.missing = "a run was cut short while processes that it had started were still running";
   else if (!faults.count)
     verdict.missing = missing_evidence(sweep, &result);
   if (faults.count && (failed || trace->losses)) {
-    result.run = verdict.was_reached ? run : plan_stray_run(sweep, run);
+    /* A bug is real even if it was not the planned call that led to it. */
+    result.run = verdict.was_reached ? run : extend_plan(sweep, *attempt);
     record_faults(sweep, &result, faults);
   }
   /* With nothing failed, it was a clean run. */
   for (size_t i = 0; !failed && !trace->losses && i < faults.count; i++)
     add_to_group(sweep, &sweep->clean_groups, &(struct result){.trial = trial}, &faults.items[i]);
-  if (!faults.count && !verdict.missing)
+  if (!faults.count && !verdict.missing && !attempt->twins)
     add_to_group(sweep, &sweep->groups, &result, NULL);
   free(faults.items);
   return verdict;
@@ -197,7 +194,7 @@ static struct judgement judge(struct sweep *sweep, const struct trial *trial, si
 static bool prepare_next_try(struct schedule *schedule, const struct trial *trial,
                              struct attempt *attempt, struct judgement verdict) {
   enum process_end usual = attempt->process->end;
-  if (attempt->tries == MOST_TRIES || !schedule->spare_tries ||
+  if (attempt->twins || attempt->tries == MOST_TRIES || !schedule->spare_tries ||
       trial->outcome.kind == OUTCOME_TIMEOUT ||
       (verdict.was_reached &&
        (attempt->tries > 2 || usual == END_UNKNOWN || usual == END_KILLED_BY_US)))
@@ -223,6 +220,12 @@ static bool prepare_next_try(struct schedule *schedule, const struct trial *tria
   return true;
 }
 
+static void account_for(struct sweep *sweep, const struct attempt *attempt) {
+  if (attempt->missing)
+    leave_untested(sweep, attempt->missing, attempt->process->command, 1);
+  sweep->failed += attempt->was_reached;
+}
+
 /* Returns whether the trial's call is done with. */
 static bool conclude(struct schedule *schedule, struct trial *trial) {
   struct sweep *sweep = schedule->sweep;
@@ -233,14 +236,17 @@ static bool conclude(struct schedule *schedule, struct trial *trial) {
   }
   struct judgement verdict = judge(sweep, trial, run);
   struct attempt *attempt = &sweep->plan[run];
+  attempt->was_usurped |= verdict.usurper != NULL;
   if (verdict.missing && prepare_next_try(schedule, trial, attempt, verdict))
     return false;
-  if (verdict.missing)
-    leave_untested(sweep, verdict.missing, attempt->process->command, 1);
-  else
-    schedule->waits_in_full |= attempt->waits_in_full;
+  attempt->was_reached = verdict.was_reached;
+  attempt->missing = verdict.missing;
+  if (attempt->twins)
+    return true;
+  schedule->waits_in_full |= !verdict.missing && attempt->waits_in_full;
   sweep->tried++;
-  sweep->failed += verdict.was_reached;
+  if (!needs_joint_trial(attempt))
+    account_for(sweep, attempt);
   return true;
 }
 
@@ -268,23 +274,36 @@ static void set_times(struct sweep *sweep) {
              sweep->by_stack ? "" : "; --by-stack tries only the first and last hit of each stack");
 }
 
+/* Those of the plan from this position on. */
+static void run_from(struct schedule *schedule, size_t next) {
+  struct sweep *sweep = schedule->sweep;
+  size_t end = sweep->plan_size;
+  for (size_t i = 0; i < sweep->jobs && next < end; i++)
+    start(schedule, &sweep->trials[i], next++);
+  for (struct trial *trial; (trial = trials_wait());) {
+    if (!conclude(schedule, trial))
+      start(schedule, trial, schedule->runs[trial - sweep->trials]);
+    else if (next < end)
+      start(schedule, trial, next++);
+    show_progress(sweep, seconds_now() - schedule->started);
+  }
+}
+
 void run_trials(struct sweep *sweep) {
   struct schedule schedule = {sweep, allocate(sweep->jobs, sizeof *schedule.runs),
-                              SPARE_TRIES + sweep->planned, false};
+                              SPARE_TRIES + sweep->planned, .started = seconds_now()};
   set_times(sweep);
-  double started = seconds_now();
-  size_t next = 0;
-  for (; next < sweep->jobs && next < sweep->planned; next++)
-    start(&schedule, &sweep->trials[next], next);
   show_progress(sweep, 0);
-  for (struct trial *trial; (trial = trials_wait());) {
-    if (!conclude(&schedule, trial))
-      start(&schedule, trial, schedule.runs[trial - sweep->trials]);
-    else if (next < sweep->planned)
-      start(&schedule, trial, next++);
-    show_progress(sweep, seconds_now() - started);
-  }
+  run_from(&schedule, 0);
   ASSERT(sweep->tried == sweep->planned);
+  size_t first_joint = sweep->plan_size;
+  plan_joint_trials(sweep);
+  run_from(&schedule, first_joint);
+  for (struct attempt *each = sweep->plan; each < sweep->plan + sweep->planned; each++)
+    if (each->joint) {
+      take_joint_verdict(sweep, each);
+      account_for(sweep, each);
+    }
   sweep->experiment.settings.first_look = 0;
   progress_clear();
   free(schedule.runs);

@@ -19,6 +19,8 @@ struct launch {
   struct unseen_launch shown;
   bool has_arrived;
   uint64_t birth;
+  struct traced_process *launcher;
+  bool is_from_thread;
   struct launch *earlier_shell; /* that has not arrived either */
 };
 
@@ -92,6 +94,14 @@ static void take_words(struct trace *trace, struct traced_process *process, stru
   free(all.items);
 }
 
+static void take_traits(struct trace *trace, struct traced_process *process,
+                        const struct process_record *record) {
+  size_t size = record->trait_count * sizeof *process->traits;
+  process->traits =
+      (const void *)arena_copy(&trace->arena, record->words + record->words_size, size);
+  process->trait_count = record->trait_count;
+}
+
 /* The runtime and the preloaded library each record the same start, or the same fork. */
 static bool is_second_record(const struct pid_state *state, const struct traced_process *process) {
   const struct traced_process *first = state->process;
@@ -116,6 +126,8 @@ static void note_arrival(struct reader *reader, struct pid_state *state,
   if (launch) {
     launch->has_arrived = true;
     process->birth = launch->birth;
+    process->parent = launch->launcher;
+    process->is_from_thread = launch->is_from_thread;
   }
   if (state->process && !state->is_reaped && state->process->end == END_UNKNOWN)
     state->process->end = END_EXEC;
@@ -123,13 +135,17 @@ static void note_arrival(struct reader *reader, struct pid_state *state,
 
 static void *read_process(struct reader *reader, const struct process_record *record,
                           struct span rest) {
-  const struct traced_process *start = object_at(reader, record->family, JOURNAL_PROCESS);
+  struct traced_process *start = object_at(reader, record->family, JOURNAL_PROCESS);
   struct traced_process process = start ? *start : (struct traced_process){0};
-  if (record->lineage ? !start : record->words_size > span_length(rest))
+  if (record->lineage
+          ? !start
+          : record->words_size + record->trait_count * sizeof(struct trait) > span_length(rest))
     return NULL;
-  if (!start)
+  if (!start) {
     take_words(reader->trace, &process,
                (struct span){record->words, record->words + record->words_size});
+    take_traits(reader->trace, &process, record);
+  }
   process.program_size = start ? start->program_size : record->program_size;
   process.pid = record->pid;
   process.flags = record->flags;
@@ -148,6 +164,8 @@ static void *read_process(struct reader *reader, const struct process_record *re
     both.index = first->index;
     both.family = first->family;
     both.birth = first->birth;
+    both.parent = first->parent;
+    both.is_from_thread = first->is_from_thread;
     both.flags = first->flags | process.flags;
     both.end = probed->end;
     both.signal = probed->signal;
@@ -155,6 +173,9 @@ static void *read_process(struct reader *reader, const struct process_record *re
     return first;
   }
   process.launches = 0;
+  process.parent = start;
+  process.is_from_thread = false;
+  process.reaped_before = 0;
   if (start)
     process.birth = birth_from(~start->birth, record->lineage);
   else
@@ -178,6 +199,11 @@ static void read_launch(struct reader *reader, const struct launch_record *recor
   struct launch *launch = add_launch(reader, take_string(reader, &rest), record->keeps_variables);
   struct traced_process *launcher = object_at(reader, record->launcher, JOURNAL_PROCESS);
   launch->birth = launcher ? birth_from(launcher->birth, launcher->launches++) : 0;
+  launch->launcher = launcher;
+  launch->is_from_thread = record->is_from_thread;
+  /* The thread made that fork in order to run this program. */
+  if (launcher && launcher->lineage && launcher->pid == record->pid)
+    launcher->is_from_thread = record->is_from_thread;
   if (!record->pid) {
     launch->earlier_shell = record->keeps_variables ? reader->shells : NULL;
     reader->shells = record->keeps_variables ? launch : reader->shells;
@@ -199,6 +225,8 @@ static void end_pid(struct reader *reader, struct observed_end end) {
   if (state->is_reaped)
     return;
   state->is_reaped = true;
+  for (struct traced_process *each = process; each && each->pid == end.pid; each = each->parent)
+    each->reaped_before = reader->trace->count;
   if (state->launch) {
     state->launch->shown.was_killed = end.how != END_EXIT && !is_crash_signal(end.signal);
   } else if (process && (process->end == END_UNKNOWN || end.how == END_SIGNAL)) {

@@ -10,6 +10,13 @@
 
 enum process_end { END_UNKNOWN, END_EXIT, END_EXEC, END_SIGNAL, END_KILLED_BY_US };
 
+/* How processes that a selector cannot tell apart come to take their turns. The worst is last. */
+enum start_order {
+  STARTS_IN_TURN,
+  STARTS_RACING, /* but their births tell afterwards which was which */
+  STARTS_UNTOLD, /* threads start them, or a program that ran unseen */
+};
+
 /* One program in one process. After exec, that process is another of these. */
 struct traced_process {
   size_t index; /* in the trace */
@@ -18,6 +25,8 @@ struct traced_process {
   uint64_t program_size;
   struct words command;
   struct span words; /* as a selector hashes them */
+  const struct trait *traits;
+  size_t trait_count;
   uint32_t flags;
   int64_t first_hit;
   int64_t hit_limit;    /* the same, if it had none */
@@ -26,10 +35,16 @@ struct traced_process {
   uint64_t lineage;
   uint64_t birth; /* a hash of the forks and launches that lead to it from the command */
   uint64_t launches;
+  struct traced_process *parent; /* that launched it, or its family's start; NULL if unknown */
+  bool is_from_thread;           /* as its launch was */
+  size_t reaped_before;          /* the index of the first process to start after that; or zero */
   enum process_end end;
   int signal;
-  const char *selector; /* from trace_choose_selectors */
   bool has_noted_crash;
+  /* From trace_choose_selectors. */
+  const char *selector;
+  const char *twins; /* a selector for it and all that only a turn tells from it; NULL if none */
+  enum start_order order_of_twins;
 };
 
 /* A program that was run, and never recorded its start. */

@@ -36,9 +36,10 @@ enum program_match match_program(const char *list, const char *name, struct pars
 }
 
 bool is_system_path(const char *path) {
-  static const char folders[][16] = {"/bin/",         "/sbin/",         "/lib/",     "/lib64/",
-                                     "/usr/bin/",     "/usr/sbin/",     "/usr/lib/", "/usr/lib64/",
-                                     "/usr/libexec/", "/usr/local/bin/"};
+  static const char folders[][16] = {
+      "/bin/",       "/sbin/",       "/lib/",         "/lib32/",        "/lib64/",
+      "/libx32/",    "/usr/bin/",    "/usr/sbin/",    "/usr/lib/",      "/usr/lib32/",
+      "/usr/lib64/", "/usr/libx32/", "/usr/libexec/", "/usr/local/bin/"};
   for (size_t i = 0; i < sizeof folders / sizeof *folders; i++)
     if (strncmp(path, folders[i], strlen(folders[i])) == 0)
       return true;
