@@ -11,7 +11,8 @@
      there, to show how far the output had come. No verdict depends on those marks.
 
    A replay has the same variables, and no journal. Users keep replays, so the variables keep their
-   meanings. The files may change freely, since only the command of the same build reads them. */
+   meanings. The files may change, with a new JOURNAL_VERSION, since a program may have been linked
+   with an earlier runtime. */
 #ifndef INSTR_TRIAL_PROTOCOL_H
 #define INSTR_TRIAL_PROTOCOL_H
 
@@ -168,11 +169,12 @@ enum journal_loss {
   LOST_TO_NO_SPACE = 2, /* the file system is full */
 };
 
-/* What a clean run records of its hits, so that sweep can plan. */
+/* What a run records of its hits and its programs, so that bisect and sweep can plan. */
 struct survey {
   bool tries_allocators; /* find out whether the program's own ones can be failed */
   int64_t limit;         /* a tally for each stack of the hits below this */
   int64_t first_listed;  /* and from this one on, a call record for each of those hits */
+  bool records_traits;   /* of each program that may have hits */
 };
 
 struct journal {

@@ -50,7 +50,8 @@ bool tracer_select(struct tracer *tracer, const char *selector, struct selection
   int64_t mask = take_number(&selector, '-');
   uint64_t own = hash_of_words(tracer->words, mask < 0 ? 0 : (uint64_t)mask);
   for (int64_t name; (name = take_number(&selector, '+')) >= 0;)
-    own = hash_with_trait(own, tracer->traits, tracer->trait_count, (uint32_t)name);
+    if (tracer->traits)
+      own = hash_with_trait(own, tracer->traits->items, tracer_read_traits(tracer), (uint32_t)name);
   int64_t turn = take_number(&selector, '.');
   selection->lineage = take_number(&selector, '/');
   if (hash < 0 || *selector || (turn >= 0 && !tracer->folder))

@@ -130,7 +130,7 @@ struct memory {
   char folder[PATH_MAX];
   char path[PATH_MAX];
   char words[LONGEST_WORDS];
-  struct trait traits[MOST_TRAITS];
+  struct traits traits;
 };
 
 void read_program_path(char *path, size_t size) {
@@ -181,7 +181,11 @@ static uint32_t hash_of_parent(char buffer[PATH_MAX]) {
   return (uint32_t)hash_bytes(0, buffer, read_start(sink_string(&path), buffer, PATH_MAX));
 }
 
-static size_t read_traits(struct trait traits[MOST_TRAITS], char buffer[PATH_MAX]) {
+size_t tracer_read_traits(struct tracer *tracer) {
+  if (tracer->traits->count)
+    return tracer->traits->count;
+  struct trait *traits = tracer->traits->items;
+  char *buffer = tracer->traits->scratch;
   size_t count = 0;
   traits[count++] = (struct trait){TRAIT_OF_STDIN, hash_of_stdin(buffer)};
   for (char **entry = environment_entries(); *entry && count < MOST_TRAITS - 1; entry++) {
@@ -191,7 +195,7 @@ static size_t read_traits(struct trait traits[MOST_TRAITS], char buffer[PATH_MAX
                                        (uint32_t)hash_string(0, equals)};
   }
   traits[count++] = (struct trait){TRAIT_OF_PARENT, hash_of_parent(buffer)};
-  return count;
+  return tracer->traits->count = count;
 }
 
 static const char *join(char buffer[PATH_MAX], const char *folder, const char *rest) {
@@ -208,12 +212,18 @@ static bool has_changed_variables(const struct journal *journal) {
   return false;
 }
 
+/* Most programs that are only followed are shells and compilers, which no selector names. */
+static bool records_traits(const struct tracer *tracer, uint32_t flags) {
+  return tracer->journal && tracer->journal->survey.records_traits &&
+         (!(flags & PROCESS_PROBED) || flags & PROCESS_NUMBERS_HITS);
+}
+
 static void record_process(struct tracer *tracer, uint32_t flags, record_id family,
                            uint64_t lineage) {
   size_t words_size = lineage ? 0 : span_length(tracer->words);
-  size_t trait_count = lineage ? 0 : tracer->trait_count;
+  size_t trait_count = !lineage && records_traits(tracer, flags) ? tracer_read_traits(tracer) : 0;
   struct process_record *recorded =
-      journal_reserve(tracer, sizeof *recorded + words_size + trait_count * sizeof *tracer->traits);
+      journal_reserve(tracer, sizeof *recorded + words_size + trait_count * sizeof(struct trait));
   struct process_record *process =
       recorded ? recorded : memset(tracer->unrecorded, 0, sizeof tracer->unrecorded);
   process->pid = (int32_t)SYSTEM(getpid);
@@ -233,7 +243,7 @@ static void record_process(struct tracer *tracer, uint32_t flags, record_id fami
   process->words_size = (uint32_t)words_size;
   memcpy(process->words, tracer->words.begin, words_size);
   process->trait_count = (uint32_t)trait_count;
-  memcpy(process->words + words_size, tracer->traits, trait_count * sizeof *tracer->traits);
+  memcpy(process->words + words_size, tracer->traits->items, trait_count * sizeof(struct trait));
   journal_commit(process, JOURNAL_PROCESS);
 }
 
@@ -246,10 +256,7 @@ void tracer_start(struct tracer *tracer, uint32_t flags, bool keeps_own_journal)
   if (memory) {
     tracer->buckets = memory->buckets;
     tracer->words = read_words(memory->words);
-    tracer->traits = memory->traits;
-    /* Most programs that are only followed are shells and compilers, which no selector names. */
-    if (!(flags & PROCESS_PROBED) || flags & PROCESS_NUMBERS_HITS)
-      tracer->trait_count = read_traits(memory->traits, memory->path);
+    tracer->traits = &memory->traits;
   }
   if (memory && folder) {
     tracer->folder = join(memory->folder, folder, "");

@@ -12,6 +12,12 @@
 
 enum { SPARE_STACKS = 8, SPARE_STACK_SIZE = 128 << 10, MOST_TURNS = 4 };
 
+struct traits {
+  size_t count; /* zero until they have been read */
+  struct trait items[MOST_TRAITS];
+  char scratch[PATH_MAX];
+};
+
 /* A zeroed one records nothing. */
 struct tracer {
   struct journal *journal; /* NULL if there is none, or it cannot be opened */
@@ -19,8 +25,7 @@ struct tracer {
   _Atomic record_id *buckets;
   struct process_record *process; /* in the journal, or else `unrecorded` */
   struct span words;
-  const struct trait *traits;
-  size_t trait_count;
+  struct traits *traits; /* NULL if there was no memory */
   const char *main_thread;
   const char *folder; /* NULL for none */
   const char *output_path;
@@ -63,6 +68,9 @@ void read_program_path(char *path, size_t size);
 void tracer_start(struct tracer *tracer, uint32_t flags, bool keeps_own_journal);
 static inline void tracer_before_fork(struct tracer *tracer) { tracer->forks++; }
 void tracer_start_child(struct tracer *tracer);
+/* Reads them the first time, which opens a file and is not for threads. Returns how many there are.
+ */
+size_t tracer_read_traits(struct tracer *tracer);
 /* False in a child of vfork, which shares its parent's tracer. */
 bool tracer_is_own(const struct tracer *tracer);
 /* Does nothing in a child of vfork. */

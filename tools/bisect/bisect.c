@@ -187,6 +187,7 @@ static enum status run(int argc, char **argv) {
     experiment->setup.wanted_line = &bisection.failure.output;
   experiment->setup.when_interrupted = when_interrupted;
   experiment->settings.library = PROBE_LIBRARY;
+  experiment->settings.survey.records_traits = true;
   experiment->settings.variables[VARIABLE_TRACED] = experiment->counter;
   experiment->settings.variables[VARIABLE_DETAILS] = "1";
   trials_prepare(&experiment->setup, &bisection.latest.trial, 1);

@@ -171,9 +171,9 @@ struct trial_settings settings_for(const struct sweep *sweep, const struct attem
   settings.linger = full_linger;
   if (!attempt) {
     bool needs_all = sweep->by_stack || sweep->range.last == HIT_UNLIMITED;
-    settings.survey = (struct survey){sweep->heap || sweep->leaks,
-                                      needs_all ? HIT_UNLIMITED : sweep->range.last + 1,
-                                      sweep->by_stack ? HIT_UNLIMITED : sweep->range.first};
+    settings.survey = (struct survey){
+        sweep->heap || sweep->leaks, needs_all ? HIT_UNLIMITED : sweep->range.last + 1,
+        sweep->by_stack ? HIT_UNLIMITED : sweep->range.first, .records_traits = true};
     return settings;
   }
   settings.has_spare_variable = attempt->run->has_spare_variable;
