@@ -157,7 +157,7 @@ static inline void write_sanitizer_options(struct sink *sink, enum sanitizer san
 
 /* The journal */
 
-#define JOURNAL_VERSION UINT64_C(0x316c616e72756f6a)
+#define JOURNAL_VERSION UINT64_C(0x326c616e72756f6a) /* the bytes of "journal2" */
 
 /* A record's offset in the journal, in units of RECORD_ALIGNMENT. Zero is none. */
 typedef uint32_t record_id;
