@@ -43,9 +43,10 @@ static bool read_own_chunks(struct snapshot *snapshot) {
     if (!list.chunks)
       break;
   }
-  const char *problem = snapshot->arena.failed
-                            ? NULL
-                            : profile_read_chunks(snapshot, store->header, list.chunks, list.count);
+  const char *problem =
+      snapshot->arena.failed
+          ? NULL
+          : profile_read_chunks(snapshot, store->header, STATE_RUNNING, list.chunks, list.count);
   problem = snapshot->arena.failed ? error_text(ENOMEM) : problem;
   if (problem)
     WARN("cannot make the report: ", problem);

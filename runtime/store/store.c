@@ -1,6 +1,7 @@
 #include "store/store.h"
 
 #include "os/clock.h"
+#include "os/environment.h"
 #include "os/pages.h"
 #include "os/system.h"
 
@@ -9,6 +10,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/single_threaded.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <time.h>
@@ -36,6 +38,24 @@ static void copy_name(char *field, const char *name) {
   sink_text(&sink, name);
 }
 
+/* A name that is too long ends in a hash of the whole, so that two such tests stay apart. */
+static void name_test(struct profile_header *header, struct span name) {
+  enum { ROOM = PROFILE_TEST_SIZE - 1, KEPT = ROOM - sizeof "...18446744073709551615" };
+  struct sink sink = sink_into(header->test, sizeof header->test);
+  sink_bytes(&sink, name.begin, span_length(name) > ROOM ? KEPT : span_length(name));
+  if (span_length(name) > ROOM) {
+    sink_text(&sink, "...");
+    sink_unsigned(&sink, hash_bytes(0, name.begin, span_length(name)));
+  }
+}
+
+/* A harness may set INSTR_TEST and then fork. But if it has threads, the fork may have caught one
+   of them in the middle of changing the environment, so then the child keeps its parent's name. */
+static void choose_test(struct profile_header *header, const struct profile_header *parent) {
+  const char *name = !parent || __libc_single_threaded ? setting("INSTR_TEST") : NULL;
+  name_test(header, span_trim(span_of(name ? name : parent ? parent->test : "")));
+}
+
 static struct profile_header *create_header(const char *program, enum process_origin origin) {
   struct utsname system = {0};
   SYSTEM(uname, &system);
@@ -50,6 +70,10 @@ static struct profile_header *create_header(const char *program, enum process_or
   header->checksum = header_checksum(header);
   header->reserved_size = page_size();
   header->origin = origin;
+  struct stat pid_namespace = {0};
+  SYSTEM(newfstatat, AT_FDCWD, PID_NAMESPACE_FILE, &pid_namespace, 0);
+  header->pid_namespace = pid_namespace.st_ino;
+  choose_test(header, store->header);
   os->log = &header->log;
   return header;
 }
@@ -130,8 +154,10 @@ void store_open_for_child(void) {
   store->error_at_fork = store->stem ? create_file(true) : 0;
   if (store->error_at_fork && !store->path)
     complain(store->folder.path, store->error_at_fork);
-  if (store_is_borrowed())
+  if (store_is_borrowed()) {
     os->log = &store->file_header->log;
+    store->file_header->flags |= PROFILE_LENT;
+  }
 }
 
 static size_t chunk_size(size_t payload_size) {

@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   /* One reset, as in seed.c, or its trees would be stale. */
   struct profile_header header = {.program = "seed", .resets = 1};
   struct snapshot snapshot = {0};
-  check_snapshot(&snapshot, !profile_read_chunks(&snapshot, &header, chunks, count));
+  check_snapshot(&snapshot, !profile_read_chunks(&snapshot, &header, STATE_UNKNOWN, chunks, count));
   while (count)
     free(chunks[--count]);
   return 0;

@@ -22,7 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   char *bytes = memcpy(allocate(size, 1), data, size);
   repair_file(bytes, size);
   struct snapshot snapshot = {0};
-  check_snapshot(&snapshot, !profile_read_file(&snapshot, bytes, size));
+  check_snapshot(&snapshot, !profile_read_file(&snapshot, bytes, size, NULL));
   free(bytes);
   return 0;
 }

@@ -2,29 +2,9 @@
    has fewer calls, which would look like an improvement. */
 #include "changes.h"
 
-#include "shared/rows/format.h"
+#include "shared/base/hash.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
-
-/* A pid is used again, but only this process has the live data file with its start time mapped. */
-static bool is_still_running(const struct process_row *process) {
-  char *path = format_text("/proc/%" PRIu64 "/maps", process->pid);
-  char *own_file =
-      format_text("-%" PRIu64 "-%" PRIu64 PROFILE_SUFFIX, process->pid, process->started);
-  FILE *maps = fopen(path, "re");
-  char *line = NULL;
-  bool is_running = false;
-  for (size_t size = 0; maps && !is_running && getline(&line, &size, maps) > 0;)
-    is_running = strstr(line, own_file);
-  if (maps)
-    fclose(maps);
-  free(line);
-  free(own_file);
-  free(path);
-  return is_running;
-}
 
 /* The latest end so far of a program on a host. */
 struct lifetime {
@@ -77,7 +57,7 @@ static bool is_ordinary(const struct process_row *process, bool is_child,
   bool is_usual = !usual || process->origin == STARTED_SOMEHOW ||
                   table_find(usual, hash_of_ending(process), process, ending_order);
   if (process->ending == END_UNSEEN)
-    return is_child && is_usual && !is_still_running(process);
+    return is_child && is_usual && process->state != STATE_RUNNING;
   return is_child || !process->exit_status ||
          (is_usual && process->exit_status < FIRST_STATUS_OF_SIGNAL);
 }

@@ -1,7 +1,6 @@
 #include "load.h"
 
 #include "base/cli.h"
-#include "shared/rows/reader.h"
 #include "base/progress.h"
 
 #include <dirent.h>
@@ -22,11 +21,11 @@ static bool is_live_data_name(const char *name) {
 /* Mapped, so that each count is read in one piece while the program adds to it. */
 static const char *read_mapped(struct snapshot *snapshot, int file, size_t size) {
   if (size == 0)
-    return profile_read_file(snapshot, "", 0);
+    return profile_read_file(snapshot, "", 0, NULL);
   void *bytes = mmap(NULL, size, PROT_READ, MAP_SHARED, file, 0);
   if (bytes == MAP_FAILED)
     return strerror(errno);
-  const char *problem = profile_read_file(snapshot, bytes, size);
+  const char *problem = profile_read_file(snapshot, bytes, size, probe_process);
   munmap(bytes, size);
   return problem;
 }

@@ -2,7 +2,7 @@
 #ifndef INSTR_TOOLS_LOAD_LOAD_H
 #define INSTR_TOOLS_LOAD_LOAD_H
 
-#include "shared/rows/snapshot.h"
+#include "shared/rows/reader.h"
 
 #define DEFAULT_RUN "instr.out/latest"
 
@@ -32,5 +32,11 @@ char *load_run_quietly(struct snapshot *snapshot, const char *path);
 /* load_json.c: adds the whole report and returns NULL, or adds nothing and returns its fault,
    for the caller to free. */
 char *load_json_report(struct snapshot *snapshot, const char *path, bool quiet);
+
+/* liveness.c: whether a process that has recorded no end is running or has died. For any other,
+   and for one that cannot be seen from here, it gives STATE_UNKNOWN. */
+process_probe probe_process;
+/* Whether it ran on this host. */
+bool is_local_process(const struct profile_header *header);
 
 #endif

@@ -15,15 +15,19 @@ void warn_of_unmatched_patterns(const struct snapshot *run, const char *prefix) 
 }
 
 void write_process_doubts(struct sink *sink, const struct table *processes, const char *prefix) {
-  bool finished = true;
+  bool any_in_state[STATE_COUNT] = {0};
   bool complete = true;
   for (size_t i = 0; i < processes->count; i++) {
     const struct process_row *row = processes->rows[i];
-    finished &= row->finished;
+    any_in_state[row->state] = true;
     complete &= row->complete;
   }
-  write_doubt(sink, !finished, prefix,
-              "a process did not finish; its counts so far are included\n");
+  write_doubt(sink, any_in_state[STATE_DIED], prefix,
+              "a process did not finish: it died; its counts so far are included\n");
+  write_doubt(sink, any_in_state[STATE_UNKNOWN], prefix,
+              "a process did not finish, or is still running; its counts so far are included\n");
+  write_doubt(sink, any_in_state[STATE_RUNNING], prefix,
+              "a process is running; its counts so far are included\n");
   write_doubt(sink, !complete, prefix, "some counts could not be saved\n");
 }
 

@@ -10,7 +10,7 @@ void write_doubt(struct sink *sink, bool applies, const char *prefix, const char
 
 /* On stderr: that some of the build's patterns matched nothing. */
 void warn_of_unmatched_patterns(const struct snapshot *run, const char *prefix);
-/* That some did not finish, or lost counts. */
+/* That some died, may still run, or lost counts. */
 void write_process_doubts(struct sink *sink, const struct table *processes, const char *prefix);
 /* That some counts are not exact. */
 void write_count_doubts(struct sink *sink, const struct table *functions, const char *prefix);

@@ -21,6 +21,8 @@ void process_list_add(struct process_list *list, const struct snapshot *part) {
                               .calls = total_calls(&part->functions)};
   for (size_t i = 1; i < part->processes.count; i++) {
     const struct process_row *other = part->processes.rows[i];
+    if (!other->finished && (line.process.finished || other->state > line.process.state))
+      line.process.state = other->state;
     line.process.finished &= other->finished;
     line.process.complete &= other->complete;
     line.process.heap_followed |= other->heap_followed;
@@ -90,7 +92,7 @@ static void fill_process(struct columns *columns, const void *context, size_t in
     free(merged);
   }
   cell_text(columns, !line->process.complete   ? "incomplete"
-                     : !line->process.finished ? "unfinished"
+                     : !line->process.finished ? process_states[line->process.state]
                      : line->is_partial        ? "partial"
                                                : "");
   cell_text(columns, line->most_called);

@@ -6,25 +6,19 @@
 #include "shared/base/hash.h"
 #include "shared/render/text.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/utsname.h>
-#include <unistd.h>
 
 /* A process on another host cannot be seen, so it counts as running. */
 static void count_processes(struct sample *sample) {
-  struct utsname here;
-  uname(&here);
   for (size_t i = 0; i < sample->snapshot.processes.count; i++) {
     const struct process_row *process = sample->snapshot.processes.rows[i];
-    if (process->finished)
-      sample->finished++;
-    else if (strcmp(process->host, here.nodename) == 0 && getpgid((pid_t)process->pid) < 0 &&
-             errno == ESRCH)
+    if (process->state == STATE_RUNNING || process->state == STATE_UNKNOWN)
+      sample->running++;
+    else if (process->state == STATE_DIED)
       sample->died++;
     else
-      sample->running++;
+      sample->finished++;
   }
 }
 

@@ -18,7 +18,7 @@ struct sample {
   double interval; /* seconds since the sample before; zero in the first */
   uint64_t calls;
   uint64_t new_calls;
-  size_t running, finished, died; /* processes */
+  size_t running, finished, died; /* processes; _exit and exec count as finishing */
   bool was_reset;                 /* a count has gone down, in this sample or an earlier one */
   char *problem;                  /* what could not be read, or NULL */
 };

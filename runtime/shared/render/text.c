@@ -26,13 +26,24 @@ static void write_start_times(struct sink *sink, const struct table *processes) 
 }
 
 static void write_process(struct sink *sink, const struct process_row *row) {
+  static const char *const states[STATE_COUNT] = {[STATE_UNKNOWN] =
+                                                      ") did not finish, or is still running",
+                                                  [STATE_FINISHED] = ")",
+                                                  [STATE_LEFT_BY_EXIT_CALL] = ") left by _exit",
+                                                  [STATE_LEFT_BY_EXEC] = ") left by exec",
+                                                  [STATE_RUNNING] = ") is running",
+                                                  [STATE_DIED] = ") did not finish: it died"};
   sink_text(sink, "  ");
   sink_printable(sink, row->program);
   sink_text(sink, " (pid ");
   sink_unsigned(sink, row->pid);
   sink_text(sink, " on ");
   sink_printable(sink, row->host);
-  sink_text(sink, row->finished ? ")" : ") did not finish");
+  sink_text(sink, states[row->state]);
+  if (row->state == STATE_DIED && *row->test) {
+    sink_text(sink, " in test ");
+    sink_printable(sink, row->test);
+  }
   if (row->heap_followed) {
     sink_text(sink, ", heap peak ");
     sink_amount(sink, row->heap_peak, "bytes");
@@ -112,6 +123,13 @@ static void write_messages(struct sink *sink, const struct process_row *row) {
   }
 }
 
+static void write_state_note(struct sink *sink, size_t count, const char *note) {
+  if (count) {
+    write_counted(sink, count, "process");
+    sink_text(sink, note);
+  }
+}
+
 void write_processes(struct sink *sink, const struct table *processes,
                      const struct text_options *options) {
   sink_text(sink, "instr report: ");
@@ -120,15 +138,15 @@ void write_processes(struct sink *sink, const struct table *processes,
     write_start_times(sink, processes);
   sink_text(sink, "\n");
   size_t most_named = options->most_rows ? MOST_PROCESSES_NAMED_IN_BRIEF : MOST_PROCESSES_NAMED;
-  size_t unfinished = 0;
+  size_t in_state[STATE_COUNT] = {0};
   size_t incomplete = 0;
   const struct process_row *highest = with_highest_peak(processes);
   for (size_t i = 0; i < processes->count; i++) {
     const struct process_row *row = processes->rows[i];
-    unfinished += !row->finished;
+    in_state[row->state]++;
     incomplete += !row->complete;
     if (processes->count <= most_named || row == highest ||
-        (!row->finished && unfinished <= most_named) ||
+        (row->state == STATE_DIED && in_state[STATE_DIED] <= most_named) ||
         (!row->complete && (incomplete <= most_named || !options->most_rows)))
       write_process(sink, row);
     if (row == highest && processes->count > most_named)
@@ -143,11 +161,15 @@ void write_processes(struct sink *sink, const struct table *processes,
     write_counted(sink, incomplete, "process");
     sink_text(sink, " could not save some counts.\n");
   }
-  if (unfinished) {
-    write_counted(sink, unfinished, "process");
-    sink_text(sink, " did not finish: crashed, killed, still running, or left by _exit or exec.\n"
-                    "The counts so far are included.\n");
+  if (processes->count > most_named) {
+    write_state_note(sink, in_state[STATE_LEFT_BY_EXEC], " left by exec.\n");
+    write_state_note(sink, in_state[STATE_LEFT_BY_EXIT_CALL], " left by _exit.\n");
+    write_state_note(sink, in_state[STATE_RUNNING], " still running.\n");
+    write_state_note(sink, in_state[STATE_UNKNOWN],
+                     " recorded no end, and cannot be seen from here.\n");
   }
+  write_state_note(sink, in_state[STATE_DIED],
+                   " did not finish: crashed or killed. The counts so far are included.\n");
   write_partial_memory(sink, processes, "");
 }
 

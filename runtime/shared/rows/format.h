@@ -16,17 +16,22 @@
 
 #define PROFILE_MAGIC "instr\r\n\032"
 #define PROFILE_SUFFIX ".instr"
+#define PID_NAMESPACE_FILE "/proc/self/ns/pid"
 
 enum {
-  PROFILE_VERSION = 2,
+  PROFILE_VERSION = 3,
   PROFILE_ALIGNMENT = 4096,
   PROFILE_NAME_SIZE = 256,
+  PROFILE_TEST_SIZE = 384,
   PROFILE_CHILDREN = 256
 };
 
 enum profile_flag {
   PROFILE_FINISHED = 1,
-  PROFILE_INCOMPLETE = 2 /* the process counted more than it could store here */
+  PROFILE_INCOMPLETE = 2, /* the process counted more than it could store here */
+  PROFILE_GONE = 4,       /* `instr run` has seen that the process no longer runs */
+  PROFILE_LENT = 8,       /* a child that could make no file adds its counts to this one */
+  PROFILE_ALL_FLAGS = 15
 };
 
 struct profile_header {
@@ -52,6 +57,8 @@ struct profile_header {
   uint64_t exit_status;        /* with ENDED_BY_EXIT_CALL */
   /* The writers' own; see store/endings.c. */
   _Atomic uint64_t children[PROFILE_CHILDREN];
+  uint64_t pid_namespace; /* the inode of PID_NAMESPACE_FILE, or zero */
+  char test[PROFILE_TEST_SIZE];
 };
 
 enum chunk_kind {

@@ -18,8 +18,26 @@ static bool is_partial(const void *row) { return *((const ROW *)row)->memory_par
 static bool has_origin(const void *row) { return ((const ROW *)row)->origin; }
 static bool has_ending(const void *row) { return ((const ROW *)row)->ending; }
 static bool has_exit_status(const void *row) { return ((const ROW *)row)->exit_status; }
+static bool has_test(const void *row) { return *((const ROW *)row)->test; }
+static bool is_unfinished(const void *row) { return !((const ROW *)row)->finished; }
+const char *const process_states[] = {"unknown", "finished", "_exit", "exec",
+                                      "running", "died",     NULL};
 static const char *const origins[] = {"unknown", "exec", "fork", NULL};
 static const char *const endings[] = {"unseen", "_exit", "exec", "signal", NULL};
+
+void settle_state(struct process_row *process) {
+  static const enum process_state by_ending[] = {[ENDED_BY_EXIT_CALL] = STATE_LEFT_BY_EXIT_CALL,
+                                                 [ENDED_BY_EXEC] = STATE_LEFT_BY_EXEC,
+                                                 [ENDED_BY_SIGNAL] = STATE_DIED};
+  if (process->finished)
+    process->state = STATE_FINISHED;
+  else if (process->ending != END_UNSEEN)
+    process->state = by_ending[process->ending];
+  else if (process->state != STATE_RUNNING && process->state != STATE_DIED)
+    process->state = STATE_UNKNOWN;
+}
+
+static void process_from_json(void *row) { settle_state(row); }
 
 const struct row_kind processes_kind = {
     ROW_KIND(processes),
@@ -28,6 +46,9 @@ const struct row_kind processes_kind = {
     .presence = LIST_REQUIRED,
     FIELDS({FIELD(program, KEEP)}, {FIELD(host, KEEP)}, {FIELD(pid, KEEP)}, {FIELD(finished, MIN)},
            {FIELD(complete, MIN), .optional = true},
+           {FIELD(state, KEEP), .choices = process_states, .optional = true,
+            .is_in_json = is_unfinished},
+           {FIELD(test, KEEP), .optional = true, .is_in_json = has_test},
            {FIELD(origin, KEEP), .choices = origins, .optional = true, .is_in_json = has_origin,
             .not_in = FOR_PEOPLE},
            {FIELD(ending, KEEP), .choices = endings, .optional = true, .is_in_json = has_ending,
@@ -45,6 +66,7 @@ const struct row_kind processes_kind = {
             .not_in = IN_TEXT | IN_CSV}),
     .rank = {MEMBER(started), MEMBER(host), MEMBER(pid), MEMBER(program)},
     .name = MEMBER(program),
+    .from_json = process_from_json,
 };
 #undef ROW
 

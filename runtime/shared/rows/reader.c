@@ -54,8 +54,36 @@ static const char *describe_heap_gap(uint32_t gap) {
   return gap < HEAP_GAP_COUNT ? reasons[gap] : "a later release of instr knows why";
 }
 
+static void add_process(struct snapshot *snapshot, const struct profile_header *header,
+                        uint64_t flags, enum process_state seen) {
+  uint32_t ending = flags & PROFILE_FINISHED ? END_UNSEEN : header->ending;
+  char messages[sizeof header->log.text] = {0};
+  memcpy(messages, header->log.text, sizeof messages - 1);
+  struct process_row row = {
+      .program = header->program,
+      .host = header->host,
+      .test = header->test,
+      .messages = messages,
+      .pid = header->pid,
+      .started = header->started,
+      .elapsed = add_counts(0, header->elapsed),
+      .memory_partial = describe_heap_gap(header->heap_gap),
+      .heap_peak = add_counts(0, header->heap_peak),
+      .heap_total = add_counts(0, header->heap_total),
+      .origin = header->origin <= STARTED_BY_FORK ? header->origin : STARTED_SOMEHOW,
+      .ending = ending <= ENDED_BY_SIGNAL ? ending : END_UNSEEN,
+      .state = seen,
+      .exit_status = ending == ENDED_BY_EXIT_CALL ? header->exit_status & UINT8_MAX : 0,
+      .heap_followed = header->heap_followed,
+      .finished = flags & PROFILE_FINISHED,
+      .complete = !(flags & PROFILE_INCOMPLETE),
+  };
+  settle_state(&row);
+  snapshot_add(snapshot, &processes_kind, &row);
+}
+
 const char *profile_read_chunks(struct snapshot *snapshot, const struct profile_header *header,
-                                void **chunks, size_t count) {
+                                enum process_state seen, void **chunks, size_t count) {
   sort_rows(chunks, count, chunk_order);
   const struct chunk *const *sorted = (const struct chunk *const *)chunks;
   uint64_t flags = header->flags;
@@ -68,28 +96,7 @@ const char *profile_read_chunks(struct snapshot *snapshot, const struct profile_
   const char *problem = read_sorted(&check, sorted, count);
   if (problem)
     return problem;
-  uint32_t ending = flags & PROFILE_FINISHED ? END_UNSEEN : header->ending;
-  char messages[sizeof header->log.text] = {0};
-  memcpy(messages, header->log.text, sizeof messages - 1);
-  snapshot_add(
-      snapshot, &processes_kind,
-      &(struct process_row){
-          .program = header->program,
-          .host = header->host,
-          .messages = messages,
-          .pid = header->pid,
-          .started = header->started,
-          .elapsed = add_counts(0, header->elapsed),
-          .memory_partial = describe_heap_gap(header->heap_gap),
-          .heap_peak = add_counts(0, header->heap_peak),
-          .heap_total = add_counts(0, header->heap_total),
-          .origin = header->origin <= STARTED_BY_FORK ? header->origin : STARTED_SOMEHOW,
-          .ending = ending <= ENDED_BY_SIGNAL ? ending : END_UNSEEN,
-          .exit_status = ending == ENDED_BY_EXIT_CALL ? header->exit_status & UINT8_MAX : 0,
-          .heap_followed = header->heap_followed,
-          .finished = flags & PROFILE_FINISHED,
-          .complete = !(flags & PROFILE_INCOMPLETE),
-      });
+  add_process(snapshot, header, flags, seen);
   reading.snapshot = snapshot;
   reading.has_edges = check.has_edges;
   return read_sorted(&reading, sorted, count);
@@ -107,7 +114,7 @@ static const char *check_header(const struct profile_header *header, size_t size
     return profile_is_truncated;
   if (header->checksum != header_checksum(header) || header->program[PROFILE_NAME_SIZE - 1] ||
       header->host[PROFILE_NAME_SIZE - 1] || header->started > INT64_MAX ||
-      header->flags > (PROFILE_FINISHED | PROFILE_INCOMPLETE))
+      header->test[PROFILE_TEST_SIZE - 1] || header->flags > PROFILE_ALL_FLAGS)
     return "the file is corrupt: its header is damaged";
   return NULL;
 }
@@ -139,11 +146,14 @@ static const char *unpack_modules(void **chunks, size_t count, struct arena *scr
   return NULL;
 }
 
-const char *profile_read_file(struct snapshot *snapshot, const void *bytes, size_t size) {
+const char *profile_read_file(struct snapshot *snapshot, const void *bytes, size_t size,
+                              process_probe *probe) {
   const struct profile_header *header = bytes;
   const char *problem = check_header(header, size);
   if (problem)
     return problem;
+  /* This comes first, or a process that finished meanwhile would seem to have died. */
+  enum process_state seen = probe ? probe(header) : STATE_UNKNOWN;
   uint64_t expected = atomic_load(&header->completed_chunks);
   struct arena scratch = {0};
   void **chunks = arena_allocate(&scratch, size / PROFILE_ALIGNMENT * sizeof *chunks);
@@ -158,7 +168,7 @@ const char *profile_read_file(struct snapshot *snapshot, const void *bytes, size
     problem = profile_is_truncated;
   else
     problem = "the file is corrupt: a part of it fails its checksum";
-  problem = problem ? problem : profile_read_chunks(snapshot, header, chunks, count);
+  problem = problem ? problem : profile_read_chunks(snapshot, header, seen, chunks, count);
   arena_free(&scratch);
   return problem;
 }

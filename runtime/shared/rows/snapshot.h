@@ -32,6 +32,7 @@
 struct process_row {
   const char *program;
   const char *host;
+  const char *test;     /* from INSTR_TEST, or empty */
   const char *messages; /* lines that it could not print, or that say what it lost */
   uint64_t pid;
   uint64_t started;           /* microseconds since 1970; zero if unknown */
@@ -42,10 +43,20 @@ struct process_row {
   uint64_t exit_status;       /* with ENDED_BY_EXIT_CALL */
   enum process_origin origin;
   enum process_ending ending;
+  enum process_state state;
   bool heap_followed;
   bool finished;
   bool complete; /* false if some of its counts never reached the run folder */
 };
+
+static inline const char *test_of(const struct process_row *process) {
+  return *process->test ? process->test : process->program;
+}
+
+/* The name of each enum process_state. */
+extern const char *const process_states[];
+/* Makes `state` agree with `finished` and `ending`. If those say nothing, it stays as it is. */
+void settle_state(struct process_row *process);
 
 struct function_row {
   const char *name;

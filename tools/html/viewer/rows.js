@@ -95,9 +95,21 @@ function eventsView() {
 /** @type {(process: {messages: string}) => string} */
 function messagesOf(process) { return process.messages.split('\\x0a').join(' ').trim(); }
 
+/** @type {(process: {state: string}) => boolean} */
+function mayBeRunning(process) { return ['running', 'unknown'].includes(process.state); }
+
+const STATE_NAMES = {
+  unknown: 'not seen to end',
+  finished: 'finished',
+  _exit: 'left by _exit',
+  exec: 'left by exec',
+  running: 'running',
+  died: 'did not finish',
+};
+
 /** @return {View} */
 function processesView() {
-  const state = row => (row.finished ? 'finished' : 'did not finish') +
+  const state = row => STATE_NAMES[row.state] +
       (row.complete ? '' : ', lost counts') + (row.memoryPartial ? ', memory partial' : '');
   const heapColumn = (title, key) => report.processes.some(row => row.heapFollowed) &&
       numberColumn(title, report.processes, key,
@@ -106,6 +118,7 @@ function processesView() {
     textColumn('Program', row => row.program, '.code'),
     {...textColumn('PID', row => String(row.pid)), key: row => row.pid},
     textColumn('Host', row => row.host),
+    report.processes.some(row => row.test) && textColumn('Test', row => row.test),
     {
       ...textColumn('Started', row => formatDate(row.startedUs)),
       key: row => row.startedUs,
@@ -117,7 +130,8 @@ function processesView() {
     report.processes.some(row => row.messages) && textColumn('Said', messagesOf),
   ];
   return plainView('processes', 'Started', columns.filter(Boolean), {
-    'Did not finish': row => !row.finished,
+    'Did not finish': row => row.state === 'died',
+    'May be running': mayBeRunning,
     'Lost counts': row => !row.complete,
     'Memory partial': row => row.memoryPartial,
     'Said something': row => row.messages,

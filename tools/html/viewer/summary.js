@@ -25,9 +25,11 @@ function summaryWarnings() {
         'Shares of calls and of scopes are of the whole run.'));
   }
   warnOfProcesses(
-      'Did not finish', report.processes.filter(row => !row.finished),
-      ' did not finish: crashed, killed, still running, or left by _exit or exec. ' +
-          'The counts so far are included.');
+      'Did not finish', report.processes.filter(row => row.state === 'died'),
+      ' did not finish: crashed or killed. The counts so far are included.');
+  warnOfProcesses(
+      'May be running', report.processes.filter(mayBeRunning),
+      ' had not been seen to end. The counts so far are included.');
   warnOfProcesses(
       'Lost counts', report.processes.filter(row => !row.complete),
       ' could not save some counts, so the figures are too low.');
