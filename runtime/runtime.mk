@@ -37,6 +37,9 @@ $(WITH_LAYOUT): RUNTIME_OPTIONS += $(LAYOUT_OPTION)
 # These run at every timed call or event.
 $(call objects,runtime,runtime/scopes/hooks.c runtime/scopes/timers.c runtime/events/hooks.c \
   runtime/threads/tail_calls.c runtime/shared/base/real.c): RUNTIME_OPTIONS += -O2
+# These go over all of a module's names or slots, in each process.
+$(call objects,runtime,runtime/process/names.c runtime/shared/rows/packing.c \
+  runtime/shared/rows/compact.c runtime/shared/base/hash.c): RUNTIME_OPTIONS += -O2
 # GCC would pair the stores, which takes more instructions than it saves.
 $(call objects,runtime,runtime/scopes/timers.c): RUNTIME_OPTIONS += -fno-tree-slp-vectorize
 # A compiler with a sysroot of its own, such as conda's, has no zlib.h there.

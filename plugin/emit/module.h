@@ -13,6 +13,13 @@ inline std::string record_section(const std::string &group = "") {
 inline std::string slot_section(const std::string &group = "") {
   return push_section("instr_slots", "a", group) + ".balign 8\n";
 }
+inline std::string link_section(const std::string &group = "") {
+  return push_section("instr_links", "a", group) + ".balign 4\n";
+}
+// No code refers to a setting, so `R` keeps it under --gc-sections.
+inline std::string setting_section(const std::string &group = "") {
+  return push_section("instr_settings", "aR", group) + ".balign 4\n";
+}
 inline std::string gate_section(const std::string &group = "") {
   return push_section("instr_gates", "aw", group) + ".balign 8\n";
 }

@@ -207,7 +207,7 @@ void emit_slots(const std::string &label, const std::string &section_group,
     text += group.empty() ? ".quad 0\n"
                           : slot_entry(group[0], chain_after_first(group, section_group, links));
   if (!links.empty())
-    text += ".popsection\n" + push_section(".rodata.instr", "a", section_group) + ".balign 4\n";
+    text += ".popsection\n" + link_section(section_group);
   fputs((text + links + ".popsection\n").c_str(), asm_out_file);
 }
 
@@ -261,7 +261,7 @@ void add_increment(builder &code, const record_reference &slots, int index) {
 static void add_setting_record(enum record_kind kind, const char *text) {
   record_text record(kind);
   record.fields[RECORD_NAME] = text;
-  define(record, NULL_TREE, {});
+  define(record, NULL_TREE, {setting_section, ".long " + record.label() + RECORD_SUFFIX " - .\n"});
 }
 
 // No code refers to such a record, so `R` keeps it under --gc-sections. Many files have the same

@@ -1,4 +1,4 @@
-// Tells the runtime of the calls that make, end or reap a process without its hearing from libc.
+// Tells the runtime of the calls that make, end, reap or confine a process, which libc does not.
 //
 //     r = _Fork();      k = before(FORK); r = _Fork(); after(k, r);
 //
@@ -31,7 +31,8 @@ static const process_function process_functions[] = {
     {"execvp", "", ABI_CALL_EXEC, false},      {"execvpe", "", ABI_CALL_EXEC, false},
     {"fexecve", "", ABI_CALL_EXEC, false},     {"wait", "s", ABI_CALL_WAIT, true},
     {"wait3", "s", ABI_CALL_WAIT, false},      {"wait4", "-s", ABI_CALL_WAIT, false},
-    {"waitpid", "-s", ABI_CALL_WAIT, false},   {"waitid", "--s", ABI_CALL_WAITID, false}};
+    {"waitpid", "-s", ABI_CALL_WAIT, false},   {"waitid", "--s", ABI_CALL_WAITID, false},
+    {"prctl", "n", ABI_CALL_PRCTL, true},      {"seccomp_load", "p", ABI_CALL_SANDBOX, false}};
 
 static bool is_number(tree type) { return INTEGRAL_TYPE_P(type) && TYPE_PRECISION(type) <= 64; }
 

@@ -1,7 +1,7 @@
 /* The contract between generated code and the runtime, for C, C++ and assembly.
 
-   A *module* is an executable or a shared library. The linker gathers four
-   sections in each: records (abi/record.h), slots, gates and files.
+   A *module* is an executable or a shared library. The linker gathers six sections in each:
+   records (abi/record.h), slots, links, gates, files and settings.
 
    A slot says which functions it counts. The count itself is in a thread's own
    block, at the same offset as the slot has in its section. Each thread has one
@@ -25,7 +25,7 @@
 #define INSTR_ABI_ABI_H
 
 /* A stale object fails to link, and a missing library names itself. */
-#define ABI_SYMBOL(name) __instr_##name##_v2_link_with_libinstr
+#define ABI_SYMBOL(name) __instr_##name##_v3_link_with_libinstr
 #define ABI_QUOTE_(text) #text
 #define ABI_QUOTE(text) ABI_QUOTE_(text)
 
@@ -70,7 +70,8 @@
 #define ABI_MEMORY_HAND_OVER ABI_SYMBOL(memory_hand_over)
 #define ABI_CONTEXT_HAND_OVER ABI_SYMBOL(context_hand_over)
 /* (enum abi_process_call, the call's first two numbers that matter), before a call that makes,
-   ends or reaps a process. It returns an abi_process_call too: what this call will really do. */
+   ends, reaps or confines a process. It returns an abi_process_call too: what this call will really
+   do. */
 #define ABI_BEFORE_PROCESS_CALL ABI_SYMBOL(before_process_call)
 /* (what that returned, the call's result, where a wait has put its status) */
 #define ABI_AFTER_PROCESS_CALL ABI_SYMBOL(after_process_call)
@@ -128,6 +129,8 @@ struct abi_module {
   uint64_t entry;
   uint64_t no_block;
   struct abi_section files;
+  struct abi_section links;
+  struct abi_section settings; /* a distance to each record of a counter or a return value */
 };
 
 struct abi_file {
@@ -138,7 +141,7 @@ struct abi_file {
 };
 
 /* Calls that always come together share a slot. The further functions follow in
-   a chain of these, outside the section. */
+   a chain of these, in the section of links. */
 struct abi_slot {
   int32_t record; /* or zero */
   int32_t next;   /* or zero */
@@ -189,7 +192,9 @@ enum abi_process_call {
   ABI_CALL_EXIT,    /* status */
   ABI_CALL_EXEC,
   ABI_CALL_WAIT,
-  ABI_CALL_WAITID
+  ABI_CALL_WAITID,
+  ABI_CALL_PRCTL, /* its option */
+  ABI_CALL_SANDBOX
 };
 
 struct abi_clone_start {

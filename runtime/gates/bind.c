@@ -169,9 +169,11 @@ static void read_compiled_settings(struct module *module) {
   if (!own->has_unread_settings)
     return;
   own->has_unread_settings = false;
-  struct span rest = module_records(module->description);
+  struct span settings = section_of(&module->abi->settings);
   struct parse_error error;
-  for (struct record record; record_next(&rest, &record);) {
+  for (const int32_t *each = (const void *)settings.begin; each != (const void *)settings.end;
+       each++) {
+    struct record record = lasting_record(module, each);
     if (record_kind(&record) == RECORD_COUNTER)
       counters_add(span_of(record.fields[RECORD_NAME]), ORIGIN_COMPILED, NULL, &error);
     else if (record_kind(&record) == RECORD_RETURN)

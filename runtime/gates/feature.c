@@ -12,7 +12,6 @@ static void join(bool is_first) {
   notice_program_calls();
 }
 
-/* A gate's record is read from the module's description, which dlclose leaves in place. */
 static void add_module(struct module *module) {
   const struct abi_module *abi = module->abi;
   struct module_gates *own = module->feature_data[GATES_FEATURE];
@@ -25,9 +24,7 @@ static void add_module(struct module *module) {
   }
   struct abi_gate *in_module = follow(&abi->gates.start);
   for (size_t i = 0; i < own->count; i++) {
-    struct span rest = module_records(module->description);
-    rest.begin += (char *)follow(&in_module[i].record) - (char *)follow(&abi->records.start);
-    record_next(&rest, &own->gates[i].record);
+    own->gates[i].record = lasting_record(module, &in_module[i].record);
     own->gates[i].abi = &in_module[i];
   }
   own->is_new = process->unsettled = true;
@@ -79,7 +76,7 @@ static void try_name(struct near_names *near, const struct pattern *name, const 
 /* A function that counter= was meant for has no gate, so the plugin has noted its name. */
 static void try_noted_names(struct near_names *near, const struct pattern *name,
                             const struct module *module) {
-  struct span rest = module_records(module->description);
+  struct span rest = module->names.records;
   for (struct record record; record_next(&rest, &record);)
     if (record_kind(&record) == RECORD_NEAR_NAME &&
         strcmp(record.fields[RECORD_NAME], name->text) == 0)

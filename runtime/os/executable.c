@@ -70,12 +70,28 @@ bool stays_loaded(void) {
 
 /* The loader lists itself among the libraries that it loads at the start, and dlopen adds to the
    end of that list. So the entries before its own never change. */
+static bool is_early(const struct link_map *map) {
+  return map && _r_debug.r_ldbase && map->l_addr != _r_debug.r_ldbase;
+}
+
 bool was_loaded_at_start(void) {
-  bool is_early = is_in_executable();
-  for (const struct link_map *map = _r_debug.r_map;
-       !is_early && map && map->l_addr != _r_debug.r_ldbase; map = map->l_next)
-    is_early = map->l_ld == _DYNAMIC;
-  return is_early;
+  bool found = is_in_executable();
+  for (const struct link_map *map = _r_debug.r_map; !found && is_early(map); map = map->l_next)
+    found = map->l_ld == _DYNAMIC;
+  return found;
+}
+
+/* Linkers put a library's constants between its start and its dynamic section. */
+bool is_lasting_constant(const void *address) {
+  uintptr_t place = (uintptr_t)address;
+  struct span segment;
+  for (size_t next = 0; next_executable_segment(PT_LOAD, &next, &segment);)
+    if (place - (uintptr_t)segment.begin < span_length(segment))
+      return true;
+  for (const struct link_map *map = _r_debug.r_map; is_early(map); map = map->l_next)
+    if (map->l_addr && place >= map->l_addr && place < (uintptr_t)map->l_ld)
+      return true;
+  return false;
 }
 
 void *follow_note_in_executable(const struct runtime_note *own) {

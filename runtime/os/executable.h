@@ -36,6 +36,10 @@ bool stays_loaded(void);
 /* Whether this copy is known to have come with the program, and not by dlopen. */
 bool was_loaded_at_start(void);
 
+/* Whether this is known to be the address of a constant in the executable, or in a library that
+   came with it. Those are never unloaded. */
+bool is_lasting_constant(const void *address);
+
 /* After dlmopen, or dlopen in a static program, a copy has a second libc, which hands out the
    first one's pthread keys again. Call find_namespace from a constructor; until then it is unsure.
  */

@@ -125,20 +125,37 @@ static bool is_block_of(const struct module *module, uint64_t distance) {
   return block;
 }
 
+static void forget_counts(struct module *module) {
+  if (module->baseline)
+    chunk_destroy(module->baseline);
+  module->baseline = NULL;
+  blocks_forget(&module->blocks);
+}
+
+void modules_drop_blocks(void) {
+  for (struct module *module = process->modules; module; module = module->next) {
+    /* If the module has gone, another may have its word by now. */
+    if (module->tls_offset && is_block_of(module, *tls_word(module->tls_offset))) {
+      *tls_word(module->tls_offset) = ABI_NO_BLOCK;
+      detach_files(module);
+    }
+    if (module->entry_plus_one)
+      tables_clear_entry(module->entry_plus_one - 1);
+    forget_counts(module);
+  }
+}
+
 void modules_start_child(void) {
   struct thread_table *table = table_if_any();
   for (struct module *module = process->modules; module; module = module->next) {
-    chunk_publish(module->stored);
-    if (module->baseline)
-      chunk_destroy(module->baseline);
-    module->baseline = NULL;
+    names_publish(module);
     module->saved_tls_word = 0;
     uint64_t own[2] = {module->tls_offset ? *tls_word(module->tls_offset) : ABI_NO_BLOCK,
                        table && module->entry_plus_one
                            ? table->distances[module->entry_plus_one - 1]
                            : ABI_NO_BLOCK};
     bool is_kept[2] = {is_block_of(module, own[0]), is_block_of(module, own[1])};
-    blocks_start_child(&module->blocks);
+    forget_counts(module);
     for (int by_table = 0; by_table < 2; by_table++)
       if (is_kept[by_table])
         blocks_adopt(&module->blocks,

@@ -6,7 +6,12 @@
 #include "os/system.h"
 #include "store/endings.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <sys/single_threaded.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
 
 static void add_user(void) {
   if (process->users++ > 0)
@@ -15,6 +20,43 @@ static void add_user(void) {
   if (process->pid != SYSTEM(getpid))
     start_child();
   store->header->flags &= ~(uint64_t)PROFILE_FINISHED;
+}
+
+/* A thread that has been joined stays listed for a moment. The larger the file, the longer it is
+   worth waiting for that. */
+static bool is_only_thread(void) {
+  enum { BYTES_PER_WAIT = 64 * 1024, MOST_WAITS = 500, LINKS_WITH_ONE_THREAD = 3 };
+  if (__libc_single_threaded)
+    return true;
+  struct stat threads;
+  for (uint64_t waits = 0; SYSTEM(newfstatat, AT_FDCWD, "/proc/self/task", &threads, 0) == 0;
+       sleep_briefly()) {
+    if (threads.st_nlink == LINKS_WITH_ONE_THREAD)
+      return true;
+    if (++waits > MOST_WAITS || waits > store->header->reserved_size / BYTES_PER_WAIT)
+      break;
+  }
+  return false;
+}
+
+/* A child may be counting in this process's blocks: one that no handler saw, or one that is about
+   to find that it can make no file. */
+static bool has_no_child(void) {
+  siginfo_t ignored;
+  return SYSTEM(waitid, P_ALL, 0, &ignored, WEXITED | WNOHANG | WNOWAIT | __WALL) == -ECHILD;
+}
+
+/* The file has a place for every slot of the program, in each thread. Once nothing else can be
+   counting, only the slots that were used need be kept. Calls that come after this, as from
+   libc's last flush, get new blocks in the new file. */
+static void compact_file(void) {
+  struct arena scratch = {0};
+  struct chunk_list list = {0};
+  if (!process->may_be_sandboxed && !process->ignore_depth && store_may_compact() &&
+      is_only_thread() && has_no_child() && list_own_chunks(&list, &scratch) &&
+      store_compact(&list))
+    modules_drop_blocks();
+  arena_free(&scratch);
 }
 
 /* The last user to leave writes the reports. */
@@ -27,6 +69,7 @@ static void drop_user(void) {
   store_set_ending(END_UNSEEN, 0);
   write_reports(NULL, store->stem, process->reports);
   store_check_file();
+  compact_file();
 }
 
 EXPORTED void ABI_OPEN(struct abi_module *abi) {

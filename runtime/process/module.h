@@ -5,14 +5,17 @@
 #include "abi/abi.h"
 #include "store/blocks.h"
 #include "process/process.h"
-#include "shared/base/span.h"
+#include "shared/base/record.h"
 
 /* Outlives dlclose, and is used again if the same library comes back. */
 struct module {
   struct module *next;
-  struct module *next_present; /* or, once it has gone, the next with the same description */
-  struct chunk *description;
-  struct chunk *stored;   /* the same, as the file has it */
+  struct module *next_present; /* or, once it has gone, the next with the same names */
+  uint64_t key;
+  struct module_names names;  /* these outlive dlclose too. Only names_of gives the uses. */
+  struct chunk *stored;       /* what the file has of them, which is one of the next two */
+  struct chunk *packed_names; /* NULL until needed */
+  struct chunk *key_only;
   struct abi_module *abi; /* NULL once it has gone */
   bool closed;            /* its destructors have run. At exit, its code may still run too. */
   const struct abi_slot *slots;
@@ -42,6 +45,21 @@ void module_register(struct abi_module *abi);
 /* The same for a hook, since a module's code may run before its constructor. */
 void module_register_from_hook(struct abi_module *abi);
 
+/* names.c. These need the lock. */
+
+/* Equal for two modules only if their slots mean the same. */
+uint64_t names_key(const struct abi_module *abi);
+void names_start(struct module *module);
+const struct module_names *names_of(struct module *module);
+/* The record that a distance in the loaded module leads to, in a form that outlives dlclose. */
+struct record lasting_record(const struct module *module, const int32_t *distance);
+/* Puts the names in the run folder, unless they are there, and the module in the process's file. */
+void names_publish(struct module *module);
+
+/* Lists all the chunks of the process. Other threads may be adding blocks meanwhile. Returns false
+   if there is no memory. */
+bool list_own_chunks(struct chunk_list *list, struct arena *arena);
+
 /* libc may call back into the program on the runtime's behalf, as to a static program's own
    strlen. Between these two, this thread's calls are neither counted nor gated. They nest, and
    need the lock. */
@@ -50,6 +68,8 @@ void notice_program_calls(void);
 
 /* Moves every module over to a forked child's file. */
 void modules_start_child(void);
+/* Takes every block away, so that a later call gets a new one. This must be the only thread. */
+void modules_drop_blocks(void);
 
 /* The hook behind ABI_ATTACH: gives this thread a block of the module's slots. The offset is
    zero for -fPIC code. */

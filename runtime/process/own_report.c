@@ -11,42 +11,16 @@
 
 enum { BUFFER_SIZE = 16000 };
 
-struct chunk_list {
-  void **chunks;
-  size_t count;
-  size_t capacity;
-};
-
-static void list_chain(struct chunk_list *list, struct chunk *chunk) {
-  for (; chunk; chunk = chunk->older, list->count++)
-    if (list->count < list->capacity)
-      list->chunks[list->count] = chunk;
-}
-
-static void list_chunks(struct chunk_list *list) {
-  list->count = 0;
-  list_chain(list, store->ledger.newest);
-  list_chain(list, store->other_chunks);
-  for (struct module *module = process->modules; module; module = module->next) {
-    list_chain(list, module->description);
-    list_chain(list, module->blocks.newest);
-    list_chain(list, module->baseline);
-  }
-}
-
 static bool read_own_chunks(struct snapshot *snapshot) {
+  struct profile_reader reader = {0};
+  const char *problem = NULL;
+  for (struct module *module = process->modules; !problem && module; module = module->next)
+    problem = profile_learn_names(&reader, module->key, names_of(module));
   struct chunk_list list = {0};
-  /* Other threads may be adding blocks meanwhile. */
-  for (list_chunks(&list); list.count > list.capacity; list_chunks(&list)) {
-    list.capacity = 2 * list.count;
-    list.chunks = arena_allocate(&snapshot->arena, list.capacity * sizeof *list.chunks);
-    if (!list.chunks)
-      break;
-  }
-  const char *problem =
-      snapshot->arena.failed
-          ? NULL
-          : profile_read_chunks(snapshot, store->header, STATE_RUNNING, list.chunks, list.count);
+  if (!problem && list_own_chunks(&list, &snapshot->arena))
+    problem = profile_read_chunks(&reader, snapshot, store->header, STATE_RUNNING, list.chunks,
+                                  list.count);
+  profile_reader_clear(&reader);
   problem = snapshot->arena.failed ? error_text(ENOMEM) : problem;
   if (problem)
     WARN("cannot make the report: ", problem);
@@ -76,8 +50,8 @@ static int write_report(long file, void *context) {
 static int write_report_file(struct report_job *job, const char *subfolder, const char *stem) {
   struct arena *scratch = &job->snapshot.arena;
   const char *name = ARENA_JOIN(scratch, stem, job->as_json ? ".json" : ".txt");
-  int error = run_folder_put(&store->folder, &(struct new_file){subfolder, name, write_report, job},
-                             scratch);
+  int error = run_folder_put(
+      &store->folder, &(struct new_file){subfolder, name, write_report, .context = job}, scratch);
   if (error && !store_is_borrowed() && !atomic_exchange(&store->complained, true))
     WARN("cannot write ", name, " in ", store->folder.path, subfolder ? "/" : "",
          subfolder ? subfolder : "", ": ", error_text(error),

@@ -28,15 +28,14 @@ static void take_baseline(struct module *module) {
 
 /* A baseline cannot be subtracted from a maximum, so those slots are zeroed. A thread that
    races with this can only put back a figure from the work that it is in. */
-static void clear_maxima(const struct module *module) {
-  const struct module_payload *payload = (const void *)(module->description + 1);
-  const char *records = module_records(module->description).begin;
-  for (size_t i = 0; i < payload->use_count; i++) {
-    const struct row_kind *kind = kind_of_record(records[payload->uses[i].record]);
+static void clear_maxima(struct module *module) {
+  const struct module_names *names = names_of(module);
+  for (size_t i = 0; i < names->use_count; i++) {
+    const struct row_kind *kind = kind_of_record(names->records.begin[names->uses[i].record]);
     for (size_t slot = 0; kind && slot < kind->slots.count; slot++)
       if (is_maximum_slot(kind, slot))
         for (struct chunk *block = module->blocks.newest; block; block = block->older)
-          block->payload[payload->uses[i].slot + slot] = 0;
+          block->payload[names->uses[i].slot + slot] = 0;
   }
 }
 

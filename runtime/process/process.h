@@ -32,6 +32,7 @@ struct process {
   _Atomic(char *) forking_threads[MOST_FORKS_AT_ONCE];
   atomic_int vforks_under_way;
   bool forked;
+  atomic_bool may_be_sandboxed;   /* so a system call that it does not expect may kill it */
   unsigned users;                 /* open modules and copies of the runtime */
   atomic_bool forks_are_followed; /* for good */
   unsigned reports;

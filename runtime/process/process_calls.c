@@ -8,6 +8,7 @@
 #include "process/process.h"
 #include "store/endings.h"
 
+#include <linux/prctl.h>
 #include <linux/sched.h>
 #include <sys/single_threaded.h>
 #include <sys/wait.h>
@@ -23,6 +24,10 @@ static enum abi_process_call kind_of_clone(uint64_t flags) {
   store_note_race("clone made a child that shares both memory and thread-local storage; calls "
                   "that it and its parent made at once may be missing");
   return ABI_CALL_OTHER;
+}
+
+static enum abi_process_call kind_of_prctl(uint64_t option) {
+  return (int)option == PR_SET_SECCOMP ? ABI_CALL_SANDBOX : ABI_CALL_OTHER;
 }
 
 static enum abi_process_call kind_of_system_call(long number, uint64_t argument) {
@@ -42,6 +47,10 @@ static enum abi_process_call kind_of_system_call(long number, uint64_t argument)
   case SYS_execve:
   case SYS_execveat:
     return ABI_CALL_EXEC;
+  case SYS_prctl:
+    return kind_of_prctl(argument);
+  case SYS_seccomp:
+    return ABI_CALL_SANDBOX;
   default:
     return ABI_CALL_OTHER;
   }
@@ -64,6 +73,8 @@ EXPORTED uint64_t ABI_BEFORE_PROCESS_CALL(uint64_t kind, uint64_t first, uint64_
     kind = second ? kind_of_clone((unsigned)first) : ABI_CALL_OTHER;
   else if (kind == ABI_CALL_SYSCALL)
     kind = kind_of_system_call((long)first, second);
+  else if (kind == ABI_CALL_PRCTL)
+    kind = kind_of_prctl(first);
 
   if (kind == ABI_CALL_FORK)
     before_any_fork();
@@ -73,6 +84,8 @@ EXPORTED uint64_t ABI_BEFORE_PROCESS_CALL(uint64_t kind, uint64_t first, uint64_
     set_ending(ENDED_BY_EXEC, 0);
   else if (kind == ABI_CALL_EXIT)
     set_ending(ENDED_BY_EXIT_CALL, exit_status);
+  else if (kind == ABI_CALL_SANDBOX)
+    process->may_be_sandboxed = true;
   return kind;
 }
 

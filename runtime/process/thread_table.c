@@ -109,13 +109,17 @@ size_t tables_add_entry(void) {
   return tables->entry_count++;
 }
 
-void tables_free_entry(size_t index) {
+void tables_clear_entry(size_t index) {
   struct thread_tables *tables = &process->tables;
   tables->ignoring->distances[index] = ABI_NO_BLOCK;
   for (struct chunk *block = tables->pool.newest; block; block = block->older)
     if (block->user)
       table_in(block)->distances[index] = ABI_NO_BLOCK;
-  tables->free_entries[tables->free_count++] = (uint16_t)index;
+}
+
+void tables_free_entry(size_t index) {
+  tables_clear_entry(index);
+  process->tables.free_entries[process->tables.free_count++] = (uint16_t)index;
 }
 
 void tables_visit(void (*visit)(struct thread_table *table)) {

@@ -66,6 +66,8 @@ struct thread_table *own_table(void);
  * gone. */
 size_t tables_add_entry(void);
 void tables_free_entry(size_t index);
+/* Makes an index ABI_NO_BLOCK in every table again. */
+void tables_clear_entry(size_t index);
 
 void tables_visit(void (*visit)(struct thread_table *table));
 

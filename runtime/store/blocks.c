@@ -112,7 +112,7 @@ void blocks_release_all(struct block_pool *pool) {
 }
 
 /* A batch's first block is its oldest, so the rest of the batch has been passed by then. */
-void blocks_start_child(struct block_pool *pool) {
+void blocks_forget(struct block_pool *pool) {
   for (struct chunk *block = pool->newest, *older; block; block = older) {
     older = block->older;
     chunks_forget(block);

@@ -31,10 +31,10 @@ struct chunk *blocks_claim(struct block_pool *pool, bool for_good);
 /* Frees every block for reuse, when no thread can be using one. */
 void blocks_release_all(struct block_pool *pool);
 
-/* These are for a forked child. The first puts private zeros in place of the blocks, since a fiber
-   from another thread may hold one. The second makes such a place this thread's block, as its
-   address may be held in a register. */
-void blocks_start_child(struct block_pool *pool);
+/* Empties the pool, whose blocks are no longer in this process's file. It leaves private zeros in
+   their place, since a fiber from another thread may hold one. */
+void blocks_forget(struct block_pool *pool);
+/* Makes such a place this thread's block in a forked child, as its address may be in a register. */
 void blocks_adopt(struct block_pool *pool, struct chunk *block, bool for_good);
 
 #endif

@@ -86,9 +86,12 @@ static int write_file(long at, const char *draft, const char *name, const struct
   int error = file->fill(opened, file->context);
   int close_error = (int)-SYSTEM(close, opened);
   error = error ? error : close_error;
-  if (!error && strcmp(draft, name) != 0)
+  /* If a file is renamed over another, ext4 starts to write it to the disk, which is slow. */
+  bool is_exchanged =
+      !error && file->replaces && SYSTEM(renameat2, at, draft, at, name, RENAME_EXCHANGE) == 0;
+  if (!error && !is_exchanged && strcmp(draft, name) != 0)
     error = rename_file(at, draft, name);
-  if (error)
+  if (error || is_exchanged)
     remove_file(at, draft);
   return error;
 }
@@ -117,7 +120,8 @@ static int put(const struct run_folder *folder, const struct new_file *file,
 
 int run_folder_put(const struct run_folder *folder, const struct new_file *file,
                    struct arena *scratch) {
-  return put(folder, file, ".part", scratch);
+  return put(folder, file, file->writer ? ARENA_JOIN(scratch, ".", file->writer, ".part") : ".part",
+             scratch);
 }
 
 /* Up to and with the slash before the last name. */

@@ -19,6 +19,8 @@ struct new_file {
   const char *name;
   int (*fill)(long file, void *context);
   void *context;
+  const char *writer; /* if other processes may write this file too, the stem of our own names */
+  bool replaces;      /* a file of that name is known to be there */
 };
 
 /* These need the lock, and return 0 or an errno value. */

@@ -4,6 +4,7 @@
 #include "os/environment.h"
 #include "os/pages.h"
 #include "os/system.h"
+#include "shared/rows/compact.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -120,7 +121,7 @@ static int create_file(bool in_child) {
   write_stem(&stem, store->header, store->header->pid, store->header->started);
   store->stem = ARENA_JOIN(permanent_arena(), sink_string(&stem));
   struct new_file file = {NULL, ARENA_JOIN(permanent_arena(), store->stem, PROFILE_SUFFIX),
-                          start_file, NULL};
+                          .fill = start_file};
   int error = in_child ? run_folder_put(&store->folder, &file, permanent_arena())
                        : run_folder_create(&store->folder, &file);
   if (!error)
@@ -151,6 +152,7 @@ void store_open_for_child(void) {
     store->last_inherited_module = store->last_number;
   store->header = create_header(store->header->program, STARTED_BY_FORK);
   store->other_chunks = NULL;
+  store->is_compacted = false;
   store->error_at_fork = store->stem ? create_file(true) : 0;
   if (store->error_at_fork && !store->path)
     complain(store->folder.path, store->error_at_fork);
@@ -190,6 +192,13 @@ void chunks_forget(struct chunk *first) {
 
 void chunk_destroy(struct chunk *chunk) { pages_free(chunk, chunk_size(chunk->payload_size)); }
 
+void chunk_shrink(struct chunk *chunk, size_t payload_size) {
+  size_t spare = chunk_size(chunk->payload_size) - chunk_size(payload_size);
+  if (spare)
+    pages_free((char *)chunk + chunk_size(payload_size), spare);
+  chunk->payload_size = payload_size;
+}
+
 void chunk_push(_Atomic(struct chunk *) *newest, struct chunk *chunk) {
   struct chunk *older = *newest;
   do
@@ -222,12 +231,18 @@ static long open_file(void) {
   return -ESTALE;
 }
 
+static int map_in_place(void *address, size_t size, long file, uint64_t offset) {
+  long mapped =
+      SYSTEM(mmap, address, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, offset);
+  return mapped < 0 ? (int)-mapped : 0;
+}
+
 /* Writing every byte, zeros too, claims the disk space now. A hole would bring
    SIGBUS later if the disk filled up. The header has shown that the file can be mapped,
    so a MAP_FIXED that fails here leaves the chunk as it was. */
 static int append(struct chunk *chunk, size_t count) {
   size_t size = count * chunk_size(chunk->payload_size);
-  bool changes = !is_module(chunk);
+  bool changes = chunk->kind != CHUNK_NAMES;
   long file = open_file();
   if (file < 0 && store->file_header->reserved_size + size > store->reserve.size)
     return (int)-file;
@@ -235,27 +250,25 @@ static int append(struct chunk *chunk, size_t count) {
   if (file < 0)
     return reserve_put(&store->reserve, offset, chunk, size, changes) ? 0 : (int)-file;
   int error = write_all(file, chunk, size, (int64_t)offset);
-  if (!error && changes) {
-    long mapped =
-        SYSTEM(mmap, chunk, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, offset);
-    error = mapped < 0 ? (int)-mapped : 0;
-  }
+  if (!error && changes)
+    error = map_in_place(chunk, size, file, offset);
   SYSTEM(close, file);
   return error;
 }
 
 /* A child's own numbers for modules, trees and names would clash with those of the file's owner. */
 static bool suits_borrowed_file(const struct chunk *chunk) {
-  return chunk->kind == CHUNK_LEDGER ? !store->ledger.has_numbered_names
-                                     : (is_module(chunk) || chunk->kind == CHUNK_COUNTS) &&
-                                           chunk->module <= store->last_inherited_module;
+  return chunk->kind == CHUNK_LEDGER
+             ? !store->ledger.has_numbered_names
+             : (chunk->kind == CHUNK_NAMES || chunk->kind == CHUNK_COUNTS) &&
+                   chunk->module <= store->last_inherited_module;
 }
 
 void chunks_publish(struct chunk *chunk, size_t count) {
   ASSERT(signals_are_blocked());
   bool is_borrowed = store_is_borrowed();
   bool may_append = !is_borrowed || suits_borrowed_file(chunk);
-  bool is_there = is_borrowed && may_append && is_module(chunk);
+  bool is_there = is_borrowed && may_append && chunk->kind == CHUNK_NAMES;
   if (!store->path || store->names_missing || is_there)
     return;
   for (size_t i = 0; i < count; i++)
@@ -267,13 +280,77 @@ void chunks_publish(struct chunk *chunk, size_t count) {
   }
   for (size_t i = 0; i < count; i++)
     chunk_in_batch(chunk, i)->checksum = 0;
-  if (is_module(chunk) && !is_borrowed)
+  if (chunk->kind == CHUNK_NAMES && !is_borrowed)
     store->names_missing = true;
   /* A server's children all see this flag, so only the first of them complains. */
   if (atomic_fetch_or(&store->file_header->flags, PROFILE_INCOMPLETE) & PROFILE_INCOMPLETE)
     store->complained = true;
   complain(store->path, error);
   store->header->flags |= PROFILE_INCOMPLETE;
+}
+
+struct replacement {
+  const struct compact_file *file;
+  struct stat status;
+};
+
+static int write_replacement(long file, void *context) {
+  struct replacement *replacement = context;
+  SYSTEM(fstat, file, &replacement->status);
+  return write_all(file, replacement->file->bytes, replacement->file->size, 0);
+}
+
+/* What may still change must do so in the new file, and at its old address. */
+static int map_replacement(const struct chunk_list *list) {
+  long file = open_file();
+  if (file < 0)
+    return (int)-file;
+  int error = map_in_place(store->header, page_size(), file, 0);
+  for (size_t i = 0, offset = page_size(); !error && i < list->count; i++)
+    if (!is_bundled(list->chunks[i])) {
+      size_t size = chunk_span(list->chunks[i], page_size());
+      error = map_in_place(list->chunks[i], size, file, offset);
+      offset += size;
+    }
+  SYSTEM(close, file);
+  return error;
+}
+
+bool store_compact(const struct chunk_list *list) {
+  ASSERT(holds_lock());
+  struct arena scratch = {0};
+  struct compact_file compact = {.alignment = page_size()};
+  struct replacement replacement = {.file = &compact};
+  struct new_file file = {.name = store->path + strlen(store->folder.path) + 1,
+                          .fill = write_replacement,
+                          .context = &replacement,
+                          .replaces = true};
+  if (store->header->completed_chunks != list->count ||
+      !profile_compact(&compact, store->header, list->chunks, list->count, &scratch) ||
+      run_folder_put(&store->folder, &file, &scratch) != 0) {
+    arena_free(&scratch);
+    return false;
+  }
+  store->is_compacted = true;
+  store->inode = replacement.status.st_ino;
+  int error = map_replacement(list);
+  if (error)
+    complain(store->path, error);
+  /* A later report of this process needs the counts, so the memory is kept. */
+  struct chunk *chunk;
+  for (struct span rest = payload_bytes(compact.bundle); (chunk = take_bundled_chunk(&rest));)
+    if (chunk->kind != CHUNK_NAMES)
+      chunk_push(&store->other_chunks, chunk);
+  return true;
+}
+
+bool store_may_compact(void) {
+  struct stat status;
+  return store->path && !store_is_borrowed() && !store->reserve.size && !store->is_compacted &&
+         !(store->header->flags & (PROFILE_INCOMPLETE | PROFILE_LENT)) &&
+         store->header->reserved_size > SMALLEST_COMPACT_PAGES * page_size() &&
+         SYSTEM(newfstatat, AT_FDCWD, store->path, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+         status.st_ino == store->inode;
 }
 
 void store_check_file(void) {

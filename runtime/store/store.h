@@ -5,6 +5,7 @@
 #define INSTR_STORE_STORE_H
 
 #include "os/state.h"
+#include "shared/rows/reader.h"
 #include "store/ledger.h"
 #include "store/reserve.h"
 #include "store/run_folder.h"
@@ -28,6 +29,7 @@ struct store {
   struct reserve reserve;
   atomic_bool names_missing; /* so further counts could not be read back */
   atomic_bool complained;
+  bool is_compacted;
   _Atomic uint32_t last_number; /* of those given to modules and trees */
   struct ledger ledger;
   _Atomic(struct chunk *) other_chunks; /* all that are neither the ledger's nor a module's */
@@ -44,6 +46,13 @@ static inline bool store_is_borrowed(void) {
 void store_open(const char *program);
 /* Gives a forked child a file of its own. Needs the lock. */
 void store_open_for_child(void);
+
+/* Whether the file is large, is still there, and has no other writer that is known. */
+bool store_may_compact(void);
+/* Puts a compact file in its place (shared/rows/compact.h), if it holds just these chunks. If that
+   succeeds, the blocks and baselines in the list are in no file, and their counts are among
+   `other_chunks`. Needs the lock, and nothing else may be counting. */
+bool store_compact(const struct chunk_list *list);
 
 void store_note_no_memory(void);
 /* Marks the counts as incomplete, since two threads of control may have added to one block. */
@@ -69,6 +78,8 @@ static inline struct chunk *chunk_create(enum chunk_kind kind, uint32_t module,
 }
 static inline void chunk_publish(struct chunk *chunk) { chunks_publish(chunk, 1); }
 void chunk_destroy(struct chunk *chunk);
+/* For a private chunk that is a batch of its own. */
+void chunk_shrink(struct chunk *chunk, size_t payload_size);
 /* Adds the chunk to a list that other threads may be adding to. */
 void chunk_push(_Atomic(struct chunk *) *newest, struct chunk *chunk);
 /* Makes the address of `chunk` hold `fresh`, a private chunk of the same size. */

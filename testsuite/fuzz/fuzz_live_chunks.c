@@ -18,7 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     data += sizeof packed;
     size_t stored = packed.stored < end - data ? packed.stored : (size_t)(end - data);
     struct chunk *chunk = allocate(1, sizeof *chunk + stored + packed.zeros);
-    chunk->kind = packed.kind % CHUNK_TREE ? packed.kind % CHUNK_TREE : CHUNK_TREE;
+    chunk->kind = (packed.kind + LAST_CHUNK_KIND - 1U) % LAST_CHUNK_KIND + 1;
     chunk->module = packed.module;
     chunk->payload_size = stored + packed.zeros;
     memcpy(chunk + 1, data, stored);
@@ -29,7 +29,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   /* One reset, as in seed.c, or its trees would be stale. */
   struct profile_header header = {.program = "seed", .resets = 1};
   struct snapshot snapshot = {0};
-  check_snapshot(&snapshot, !profile_read_chunks(&snapshot, &header, STATE_UNKNOWN, chunks, count));
+  struct profile_reader reader = {0};
+  check_snapshot(&snapshot,
+                 !profile_read_chunks(&reader, &snapshot, &header, STATE_UNKNOWN, chunks, count));
+  profile_reader_clear(&reader);
   while (count)
     free(chunks[--count]);
   return 0;

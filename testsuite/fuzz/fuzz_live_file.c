@@ -22,7 +22,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   char *bytes = memcpy(allocate(size, 1), data, size);
   repair_file(bytes, size);
   struct snapshot snapshot = {0};
-  check_snapshot(&snapshot, !profile_read_file(&snapshot, bytes, size, NULL));
+  struct profile_reader reader = {0};
+  check_snapshot(&snapshot, !profile_read_file(&reader, &snapshot, bytes, size));
+  profile_reader_clear(&reader);
   free(bytes);
   return 0;
 }

@@ -43,7 +43,7 @@ int main(void) {
   module = {2, {{0, 0}, {1, sizeof RECORD("Z") - 1}}, RECORD("Z") RECORD("F")};
   uint64_t ledger[32] = {0};
   add_entry(add_entry(ledger, NEW_KIND), ENTRY_COUNTER);
-  add_chunk(CHUNK_MODULE, 1, &module, sizeof module);
+  add_chunk(CHUNK_OLD_NAMES, 1, &module, sizeof module);
   add_chunk(NEW_KIND, 1, "new", 3);
   add_chunk(CHUNK_COUNTS, 1, (uint64_t[]){UINT64_MAX, 7}, 2 * sizeof(uint64_t));
   add_chunk(CHUNK_LEDGER, 0, ledger, sizeof ledger);

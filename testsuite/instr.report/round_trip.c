@@ -75,6 +75,7 @@ static void make_consistent(const struct row_kind *kind, void *row) {
   } else if (kind == &processes_kind) {
     struct process_row *process = row;
     process->pid = state >> 1;
+    settle_state(process);
     process->heap_total *= process->heap_followed;
     process->heap_peak *= process->heap_followed;
   }

@@ -1,36 +1,67 @@
 #include "load.h"
 
 #include "base/cli.h"
+#include "base/files.h"
 #include "base/progress.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <inttypes.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool is_live_data_name(const char *name) {
-  const char *suffix = strrchr(name, '.');
-  return suffix && strcmp(suffix, PROFILE_SUFFIX) == 0;
+static bool has_suffix(const char *name, const char *suffix) {
+  return strlen(name) >= strlen(suffix) && strcmp(strchr(name, '\0') - strlen(suffix), suffix) == 0;
+}
+
+bool is_live_data_name(const char *name) {
+  return has_suffix(name, PROFILE_SUFFIX) && !has_suffix(name, NAMES_SUFFIX);
+}
+
+struct file_reader {
+  struct profile_reader profile;
+  const char *path; /* of the live data file that is being read */
+  char *names_fault;
+};
+
+/* A names file is beside the live data file, which the user may have named by a link. */
+static const char *fetch_names(struct profile_reader *profile, uint64_t key) {
+  struct file_reader *reader = (struct file_reader *)profile;
+  char *real_path = realpath(reader->path, NULL);
+  char *path = format_text("%s/%" PRIu64 NAMES_SUFFIX, real_path ? dirname(real_path) : ".", key);
+  struct span bytes = read_file(path);
+  const char *problem = bytes.begin
+                            ? profile_read_names(profile, key, bytes.begin, span_length(bytes))
+                            : strerror(errno);
+  free(reader->names_fault);
+  reader->names_fault =
+      problem ? format_text("its functions' names are in %s: %s", path, problem) : NULL;
+  free((char *)bytes.begin);
+  free(path);
+  free(real_path);
+  return reader->names_fault;
 }
 
 /* Mapped, so that each count is read in one piece while the program adds to it. */
-static const char *read_mapped(struct snapshot *snapshot, int file, size_t size) {
+static const char *read_mapped(struct file_reader *reader, struct snapshot *snapshot, int file,
+                               size_t size) {
   if (size == 0)
-    return profile_read_file(snapshot, "", 0, NULL);
+    return profile_read_file(&reader->profile, snapshot, "", 0);
   void *bytes = mmap(NULL, size, PROT_READ, MAP_SHARED, file, 0);
   if (bytes == MAP_FAILED)
     return strerror(errno);
-  const char *problem = profile_read_file(snapshot, bytes, size, probe_process);
+  const char *problem = profile_read_file(&reader->profile, snapshot, bytes, size);
   munmap(bytes, size);
   return problem;
 }
 
-static const char *read_live_data(struct snapshot *snapshot, int file) {
+static const char *read_live_data(struct file_reader *reader, struct snapshot *snapshot, int file) {
   const char *problem = profile_is_truncated;
   struct stat status;
   /* A running program may have added to the file since it was measured. */
@@ -41,14 +72,18 @@ static const char *read_live_data(struct snapshot *snapshot, int file) {
       return "it is not a regular file";
     if (status.st_size <= tried)
       break;
-    problem = read_mapped(snapshot, file, (size_t)status.st_size);
+    problem = read_mapped(reader, snapshot, file, (size_t)status.st_size);
   }
   return problem;
 }
 
-static char *load_live_data(struct snapshot *snapshot, const char *path) {
+static char *load_live_data(struct file_reader *reader, struct snapshot *snapshot,
+                            const char *path) {
+  reader->profile.probe = probe_process;
+  reader->profile.fetch_names = fetch_names;
+  reader->path = path;
   int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-  const char *problem = file < 0 ? strerror(errno) : read_live_data(snapshot, file);
+  const char *problem = file < 0 ? strerror(errno) : read_live_data(reader, snapshot, file);
   if (file >= 0)
     close(file);
   return problem ? format_text("%s: %s", path, problem) : NULL;
@@ -63,7 +98,15 @@ struct destination {
   bool needs_every_process; /* so a missing live data file is a fault */
   char *first_fault;        /* kept only if quiet */
   uint64_t passed_over;     /* in the current run */
+  struct file_reader reader;
 };
+
+/* Passes the result on. */
+static bool finish(struct destination *destination, bool all_read) {
+  profile_reader_clear(&destination->reader.profile);
+  free(destination->reader.names_fault);
+  return all_read;
+}
 
 /* Takes over the text. Returns true if there is none. */
 static bool note_fault(struct destination *destination, char *fault) {
@@ -92,13 +135,15 @@ static bool load_file(struct destination *destination, const char *path) {
   struct snapshot *snapshot = destination->snapshot ? destination->snapshot : &part;
   uint64_t unknown_before = count_unknown(snapshot);
   bool loaded = note_fault(destination, is_live_data_name(path)
-                                            ? load_live_data(snapshot, path)
+                                            ? load_live_data(&destination->reader, snapshot, path)
                                             : load_json_report(snapshot, path, destination->quiet));
   destination->passed_over += count_unknown(snapshot) - unknown_before;
   if (loaded && destination->visit) {
     snapshot_finish(&part);
     destination->visit(&part, destination->context);
   }
+  if (destination->visit && !destination->reader.profile.only_what_ran)
+    profile_reader_clear(&destination->reader.profile);
   snapshot_free(&part);
   return loaded;
 }
@@ -118,7 +163,9 @@ static bool load_files_in(struct destination *destination, const char *path, siz
   for (int i = 0; i < count; i++) {
     progress_if_slow(&work, (uint64_t)i, (uint64_t)count, "processes read");
     char *file = format_text("%s/%s", path, entries[i]->d_name);
-    all_read &= load_file(destination, file);
+    /* A file that was replaced while the folder was being listed may be listed twice. */
+    if (i + 1 == count || strcmp(entries[i]->d_name, entries[i + 1]->d_name) != 0)
+      all_read &= load_file(destination, file);
     free(file);
     free(entries[i]);
   }
@@ -154,7 +201,8 @@ static bool warn_of_lost_live_data(const char *path) {
 }
 
 bool load_folder(struct snapshot *snapshot, const char *path, size_t *file_count) {
-  return load_files_in(&(struct destination){.snapshot = snapshot}, path, file_count);
+  struct destination destination = {.snapshot = snapshot};
+  return finish(&destination, load_files_in(&destination, path, file_count));
 }
 
 static char *explain_empty_folder(const char *path) {
@@ -175,6 +223,8 @@ static bool load_path(struct destination *destination, const char *path) {
                              : "";
     return note_fault(destination, format_text("%s: %s%s", path, strerror(errno), advice));
   }
+  if (has_suffix(path, NAMES_SUFFIX))
+    return note_fault(destination, format_text("%s holds only names; name its folder", path));
   destination->passed_over = 0;
   size_t file_count = 0;
   bool is_folder = S_ISDIR(status.st_mode);
@@ -192,12 +242,13 @@ static bool load_path(struct destination *destination, const char *path) {
 }
 
 bool load_run(struct snapshot *snapshot, const char *path) {
-  return load_path(&(struct destination){.snapshot = snapshot}, path);
+  struct destination destination = {.snapshot = snapshot};
+  return finish(&destination, load_path(&destination, path));
 }
 
 char *load_run_quietly(struct snapshot *snapshot, const char *path) {
   struct destination destination = {.snapshot = snapshot, .quiet = true};
-  load_path(&destination, path);
+  finish(&destination, load_path(&destination, path));
   return destination.first_fault;
 }
 
@@ -205,14 +256,19 @@ static int path_order(const void *left, const void *right) { return strcmp(left,
 
 static bool load_paths(struct destination *destination, char **paths, size_t count) {
   sort_rows((void **)paths, count, path_order);
+  bool has_live_data = false;
+  for (size_t i = 0; i < count; i++)
+    has_live_data |= is_live_data_name(paths[i]);
   bool all_read = count || load_path(destination, DEFAULT_RUN);
   struct slow_work work = progress_start(destination->quiet);
   for (size_t i = 0; i < count; i++) {
     progress_if_slow(&work, i, count, "runs read");
-    all_read &= load_path(destination, paths[i]);
+    /* A shell's `*.instr` takes in the names files too. */
+    if (!has_live_data || !has_suffix(paths[i], NAMES_SUFFIX))
+      all_read &= load_path(destination, paths[i]);
   }
   progress_finish(&work);
-  return all_read;
+  return finish(destination, all_read);
 }
 
 bool load_runs(struct snapshot *snapshot, char **paths, size_t count) {
@@ -226,4 +282,11 @@ bool load_whole_runs(struct snapshot *snapshot, char **paths, size_t count) {
 
 bool load_each_part(char **paths, size_t count, part_visitor *visit, void *context) {
   return load_paths(&(struct destination){.visit = visit, .context = context}, paths, count);
+}
+
+bool load_each_part_that_ran(char **paths, size_t count, part_visitor *visit, void *context) {
+  return load_paths(&(struct destination){.visit = visit,
+                                          .context = context,
+                                          .reader.profile.only_what_ran = true},
+                    paths, count);
 }

@@ -21,6 +21,11 @@ bool load_whole_runs(struct snapshot *snapshot, char **paths, size_t count);
    its own, which lasts for the visit. */
 typedef void part_visitor(struct snapshot *part, void *context);
 bool load_each_part(char **paths, size_t count, part_visitor *visit, void *context);
+/* The same, but much faster for a large program: a live data file gives no row for what did not
+   run, and no facts of the build. */
+bool load_each_part_that_ran(char **paths, size_t count, part_visitor *visit, void *context);
+
+bool is_live_data_name(const char *name);
 
 /* As load_run, for a folder that may hold no data at all. Adds the number of live
    data files in it to *file_count. */

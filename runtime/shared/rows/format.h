@@ -16,6 +16,8 @@
 
 #define PROFILE_MAGIC "instr\r\n\032"
 #define PROFILE_SUFFIX ".instr"
+/* A names file is one CHUNK_NAMES. Its name is the key, in decimal, and then this. */
+#define NAMES_SUFFIX ".names" PROFILE_SUFFIX
 #define PID_NAMESPACE_FILE "/proc/self/ns/pid"
 
 enum {
@@ -62,20 +64,25 @@ struct profile_header {
 };
 
 enum chunk_kind {
-  CHUNK_MODULE = 1,        /* the functions of one executable or library */
-  CHUNK_COUNTS = 2,        /* one thread's slots for a module */
-  CHUNK_LEDGER = 3,        /* entries that all threads share */
-  CHUNK_BASELINE = 4,      /* a module's slot totals at the last reset */
-  CHUNK_OLD_TREE = 5,      /* a tree whose head and nodes end before their `overhead` */
-  CHUNK_PACKED_MODULE = 6, /* a module, in less space: see packing.h */
-  CHUNK_TREE = 7           /* nodes of one thread's call tree for one metric */
+  CHUNK_OLD_NAMES = 1,        /* a module's names, as they are in memory */
+  CHUNK_COUNTS = 2,           /* one thread's slots for a module */
+  CHUNK_LEDGER = 3,           /* entries that all threads share */
+  CHUNK_BASELINE = 4,         /* a module's slot totals at the last reset */
+  CHUNK_OLD_TREE = 5,         /* a tree whose head and nodes end before their `overhead` */
+  CHUNK_OLD_PACKED_NAMES = 6, /* see packing.h */
+  CHUNK_TREE = 7,             /* nodes of one thread's call tree for one metric */
+  CHUNK_NAMES = 8,            /* the functions of one executable or library */
+  CHUNK_SPARSE_COUNTS = 9,    /* the slots of a CHUNK_COUNTS that are not zero */
+  CHUNK_SPARSE_BASELINE = 10,
+  CHUNK_BUNDLE = 11, /* chunks that no longer change, each at a multiple of 8 bytes */
+  LAST_CHUNK_KIND = CHUNK_BUNDLE
 };
 
 struct chunk {
   uint32_t kind;
   uint32_t module; /* the number of the module or tree within the process */
   uint64_t payload_size;
-  uint64_t checksum; /* of the above, and of a module's payload */
+  uint64_t checksum; /* of the above, and of a payload that never changes */
   /* The writer's own bookkeeping, which readers ignore. */
   struct chunk *older;
   _Atomic int64_t owner;
@@ -85,13 +92,14 @@ struct chunk {
   _Atomic uint64_t payload[];
 };
 
-/* The payload of a module: this, then the uses, then the records. */
-struct module_payload {
-  uint64_t use_count;
-  struct slot_use {
-    uint32_t slot;
-    uint32_t record; /* an offset into the records */
-  } uses[];
+struct names_payload {
+  uint64_t key;           /* the same for all modules with these names */
+  unsigned char packed[]; /* see packing.h. If there is nothing here, it is in a names file. */
+};
+
+struct sparse_payload {
+  uint64_t resets;         /* the chunk is stale unless this is the header's */
+  unsigned char numbers[]; /* in pairs: how many slots to pass over, and the next one's value */
 };
 
 /* Nodes are numbered from 1, and a parent comes before its children. A node whose
@@ -227,8 +235,9 @@ static inline uint64_t header_checksum(const struct profile_header *header) {
   return hash_bytes(0, header, offsetof(struct profile_header, checksum));
 }
 
-static inline bool is_module(const struct chunk *chunk) {
-  return chunk->kind == CHUNK_MODULE || chunk->kind == CHUNK_PACKED_MODULE;
+static inline bool is_names(const struct chunk *chunk) {
+  return chunk->kind == CHUNK_NAMES || chunk->kind == CHUNK_OLD_NAMES ||
+         chunk->kind == CHUNK_OLD_PACKED_NAMES;
 }
 
 static inline bool is_tree(const struct chunk *chunk) {
@@ -237,13 +246,17 @@ static inline bool is_tree(const struct chunk *chunk) {
 
 static inline uint64_t chunk_checksum(const struct chunk *chunk) {
   uint64_t sum = hash_bytes(0, chunk, offsetof(struct chunk, checksum));
-  return is_module(chunk) ? hash_bytes(sum, chunk + 1, chunk->payload_size) : sum;
+  bool is_fixed = is_names(chunk) || chunk->kind == CHUNK_BUNDLE;
+  return is_fixed ? hash_bytes(sum, chunk + 1, chunk->payload_size) : sum;
 }
 
-static inline struct span module_records(const struct chunk *module) {
-  const struct module_payload *payload = (const void *)(module + 1);
-  return (struct span){(const char *)(payload->uses + payload->use_count),
-                       (const char *)payload + module->payload_size};
+static inline struct span payload_bytes(const struct chunk *chunk) {
+  return (struct span){(const char *)(chunk + 1), (const char *)(chunk + 1) + chunk->payload_size};
+}
+
+/* What a chunk takes where each starts at a multiple of `alignment`, a power of two. */
+static inline size_t chunk_span(const struct chunk *chunk, size_t alignment) {
+  return (sizeof *chunk + chunk->payload_size + alignment - 1) & -alignment;
 }
 
 static inline size_t entry_strings_offset(const struct entry *entry) {

@@ -4,68 +4,90 @@
 
 #include <string.h>
 
-/* So that a small damaged file cannot ask for much memory. */
-enum { MOST_GROWTH = 256 };
+/* A reader refuses a chunk that would grow by more than this, so that a small damaged file cannot
+   ask for much memory. A writer keeps below it by cutting long runs short. */
+enum { MOST_GROWTH = 256, LONGEST_RUN = 512 };
 
-struct packer {
-  unsigned char *out;
-  size_t size;
-};
-
-static void put_byte(struct packer *packer, unsigned char byte) {
-  if (packer->out)
-    packer->out[packer->size] = byte;
-  packer->size++;
+/* The size that a packed form gives, and the layout of CHUNK_OLD_NAMES: the number of uses, the
+   uses, and then the records. */
+static size_t records_offset(size_t use_count) {
+  return sizeof(uint64_t) + use_count * sizeof(struct slot_use);
 }
 
-static void put_number(struct packer *packer, uint64_t number) {
-  for (; number >= 0x80; number >>= 7)
-    put_byte(packer, (unsigned char)(number | 0x80));
-  put_byte(packer, (unsigned char)number);
+size_t names_pack_limit(const struct module_names *names) {
+  return (2 + names->use_count) * LONGEST_NUMBER + 2 * span_length(names->records);
 }
 
-static void put_record(struct packer *packer, const char **fields, const char **before) {
-  size_t same[RECORD_FIELD_COUNT] = {0};
-  unsigned changed = 0;
-  for (int i = 0; i < RECORD_FIELD_COUNT; i++) {
-    while (fields[i][same[i]] && fields[i][same[i]] == before[i][same[i]])
-      same[i]++;
-    changed |= (unsigned)(fields[i][same[i]] != before[i][same[i]]) << i;
+static uint64_t word_at(const char *bytes) {
+  uint64_t word;
+  __builtin_memcpy(&word, bytes, sizeof word);
+  return word;
+}
+
+/* Up to LONGEST_RUN, and both must have that many bytes. */
+static size_t common_length(const char *left, const char *right) {
+#pragma GCC unroll 8
+  for (size_t length = 0; length < LONGEST_RUN; length += sizeof(uint64_t)) {
+    uint64_t difference = word_at(left + length) ^ word_at(right + length);
+    if (difference)
+      return length + (unsigned)__builtin_ctzll(difference) / 8;
   }
-  put_byte(packer, (unsigned char)changed);
-  for (int i = 0; i < RECORD_FIELD_COUNT; i++)
-    if (changed >> i & 1) {
-      put_number(packer, same[i]);
-      for (const char *rest = fields[i] + same[i]; put_byte(packer, (unsigned char)*rest), *rest;)
-        rest++;
-      before[i] = fields[i];
-    }
+  return LONGEST_RUN;
 }
 
-/* NOLINTNEXTLINE(readability-non-const-parameter): written through the packer */
-size_t module_pack(const struct chunk *module, unsigned char *out) {
-  const struct module_payload *payload = (const void *)(module + 1);
-  struct packer packer = {out, 0};
-  put_number(&packer, module->payload_size);
-  put_number(&packer, payload->use_count);
-  struct slot_use last = {0};
-  for (size_t i = 0; i < payload->use_count; last = payload->uses[i++]) {
-    int32_t step = (int32_t)(payload->uses[i].record - last.record);
-    put_number(&packer, payload->uses[i].slot - last.slot);
-    put_number(&packer, (uint32_t)step << 1 ^ (uint32_t)(step >> 31));
-  }
+static const char *after_string(const char *text) {
+  while (*text++)
+    continue;
+  return text;
+}
+
+/* Writes the length of a run, and then the rest of the string that the run ends in. */
+static inline unsigned char *put_run(unsigned char *out, size_t run, const char **next) {
+  out = put_number(out, run);
+  const unsigned char *rest = (const unsigned char *)*next + run;
+  size_t length = 0;
+  while ((out[length] = rest[length]))
+    length++;
+  *next += run + length + 1;
+  return out + length + 1;
+}
+
+/* `model` stays one record behind `next`, at the same place in the same field. */
+static unsigned char *pack_records(struct span records, unsigned char *out) {
   const char *fields[RECORD_FIELD_COUNT];
-  const char *before[RECORD_FIELD_COUNT] = {"", "", "", "", "", "", ""};
-  struct span rest = module_records(module);
-  while (span_length(rest) && span_take_strings(&rest, fields, RECORD_FIELD_COUNT))
-    put_record(&packer, fields, before);
-  return span_length(rest) || module->payload_size / MOST_GROWTH > packer.size ? 0 : packer.size;
+  struct span rest = records;
+  span_take_strings(&rest, fields, RECORD_FIELD_COUNT);
+  const char *model = records.begin;
+  const char *next = rest.begin;
+  memcpy(out, model, (size_t)(next - model));
+  out += next - model;
+  const char *end_of_runs = span_length(rest) > LONGEST_RUN ? records.end - LONGEST_RUN : next;
+  while (next < end_of_runs) {
+    size_t run = common_length(next, model);
+    out = put_run(out, run, &next);
+    model = after_string(model + run);
+  }
+  while (next < records.end)
+    out = put_run(out, 0, &next);
+  return out;
 }
 
-/* Gives UINT64_MAX at the end. */
-static uint64_t take_number(struct span *rest) {
+unsigned char *names_pack(const struct module_names *names, unsigned char *out) {
+  out = put_number(out, records_offset(names->use_count) + span_length(names->records));
+  out = put_number(out, names->use_count);
+  struct slot_use last = {0};
+  for (const struct slot_use *use = names->uses, *end = use + names->use_count; use < end;
+       last = *use++) {
+    int32_t step = (int32_t)(use->record - last.record);
+    out = put_number(out, use->slot - last.slot);
+    out = put_number(out, (uint32_t)step << 1 ^ (uint32_t)(step >> 31));
+  }
+  return pack_records(names->records, out);
+}
+
+uint64_t take_number(struct span *rest) {
   uint64_t number = 0;
-  for (int shift = 0; shift < 63 && span_length(*rest); shift += 7) {
+  for (int shift = 0; shift < 63 && rest->begin < rest->end; shift += 7) {
     unsigned char byte = (unsigned char)*rest->begin++;
     number |= (uint64_t)(byte & 0x7f) << shift;
     if (byte < 0x80)
@@ -74,47 +96,80 @@ static uint64_t take_number(struct span *rest) {
   return UINT64_MAX;
 }
 
+/* Moves `count` strings from `rest` to *next. */
+static bool copy_strings(struct span *rest, size_t count, char **next, const char *end) {
+  const char *strings[RECORD_FIELD_COUNT];
+  if (!span_take_strings(rest, strings, count) || rest->begin - *strings > end - *next)
+    return false;
+  memcpy(*next, *strings, (size_t)(rest->begin - *strings));
+  *next += rest->begin - *strings;
+  return true;
+}
+
 static bool unpack_records(struct span rest, char *next, const char *end) {
+  const char *model = next;
+  if (span_length(rest) && !copy_strings(&rest, RECORD_FIELD_COUNT, &next, end))
+    return false;
+  while (span_length(rest)) {
+    uint64_t run = take_number(&rest);
+    if (run > (size_t)(end - next))
+      return false;
+    /* A run may be longer than a record, and then copies what it has itself written. */
+    while (run--)
+      *next++ = *model++;
+    if (!copy_strings(&rest, 1, &next, end))
+      return false;
+    model = after_string(model);
+  }
+  return next == end;
+}
+
+static bool unpack_old_records(struct span rest, char *next, const char *end) {
   const char *before[RECORD_FIELD_COUNT] = {"", "", "", "", "", "", ""};
   while (span_length(rest)) {
     unsigned changed = (unsigned char)*rest.begin++;
     for (int i = 0; i < RECORD_FIELD_COUNT; i++) {
-      uint64_t same = changed >> i & 1 ? take_number(&rest) : strlen(before[i]);
-      const char *ending = "";
-      if (same > strlen(before[i]) || (changed >> i & 1 && !span_take_strings(&rest, &ending, 1)) ||
-          same + strlen(ending) >= (size_t)(end - next))
+      uint64_t same = changed >> i & 1 ? take_number(&rest) : strlen(before[i]) + 1;
+      if (same > strlen(before[i]) + !(changed >> i & 1) || same > (size_t)(end - next))
         return false;
       before[i] = memcpy(next, before[i], same);
-      memcpy(next + same, ending, strlen(ending) + 1);
-      next += same + strlen(ending) + 1;
+      next += same;
+      if (changed >> i & 1 && !copy_strings(&rest, 1, &next, end))
+        return false;
     }
   }
   return next == end;
 }
 
-struct chunk *module_unpack(const struct chunk *packed, struct arena *arena) {
-  struct span rest = {(const char *)(packed + 1),
-                      (const char *)(packed + 1) + packed->payload_size};
+/* `bytes` has the layout of CHUNK_OLD_NAMES. */
+static bool lay_out(struct module_names *names, struct span bytes, uint64_t use_count) {
+  size_t size = span_length(bytes);
+  if (size < records_offset(0) || use_count > (size - records_offset(0)) / sizeof *names->uses)
+    return false;
+  *names = (struct module_names){{bytes.begin + records_offset(use_count), bytes.end},
+                                 (const void *)(bytes.begin + records_offset(0)),
+                                 use_count};
+  return true;
+}
+
+bool names_unpack(struct module_names *names, const struct chunk *chunk, struct arena *arena) {
+  struct span rest = payload_bytes(chunk);
+  if (span_length(rest) < sizeof *chunk->payload)
+    return false;
+  if (chunk->kind == CHUNK_OLD_NAMES)
+    return lay_out(names, rest, chunk->payload[0]);
+  rest.begin += chunk->kind == CHUNK_NAMES ? sizeof(struct names_payload) : 0;
   uint64_t size = take_number(&rest);
-  uint64_t use_count = take_number(&rest);
-  struct module_payload *payload;
-  if (size / MOST_GROWTH > packed->payload_size || size < sizeof *payload ||
-      use_count > (size - sizeof *payload) / sizeof *payload->uses)
-    return NULL;
-  struct chunk *module = arena_allocate(arena, sizeof *module + size);
-  if (!module)
-    return NULL;
-  module->kind = CHUNK_MODULE;
-  module->module = packed->module;
-  module->payload_size = size;
-  payload = (void *)(module + 1);
-  payload->use_count = use_count;
+  char *bytes = size / MOST_GROWTH > chunk->payload_size ? NULL : arena_allocate(arena, size);
+  if (!bytes || !lay_out(names, (struct span){bytes, bytes + size}, take_number(&rest)))
+    return false;
+  struct slot_use *uses = (struct slot_use *)names->uses;
   struct slot_use use = {0};
-  for (size_t i = 0; i < use_count; payload->uses[i++] = use) {
+  for (size_t i = 0; i < names->use_count; uses[i++] = use) {
     use.slot += (uint32_t)take_number(&rest);
     uint32_t step = (uint32_t)take_number(&rest);
     use.record += step >> 1 ^ -(step & 1);
   }
-  struct span records = module_records(module);
-  return unpack_records(rest, (char *)records.begin, records.end) ? module : NULL;
+  return (chunk->kind == CHUNK_NAMES ? unpack_records : unpack_old_records)(
+      rest, (char *)names->records.begin, names->records.end);
 }

@@ -1,16 +1,42 @@
-/* A large module's description, with each number and string given by how it differs from the one
-   before. docs/format.md has the layout. */
+/* A module's names, and their packed form in a file. There each number and string is given by how
+   it differs from an earlier one. docs/format.md has the layout. */
 #ifndef INSTR_ROWS_PACKING_H
 #define INSTR_ROWS_PACKING_H
 
 #include "shared/base/arena.h"
 #include "shared/rows/format.h"
 
-/* Returns the size of the packed payload, and writes that unless `out` is NULL. Returns 0 if
-   a reader would refuse it. */
-size_t module_pack(const struct chunk *module, unsigned char *out);
+struct slot_use {
+  uint32_t slot;
+  uint32_t record; /* an offset into the records */
+};
 
-/* Returns a CHUNK_MODULE, or NULL if the chunk is damaged or the arena has failed. */
-struct chunk *module_unpack(const struct chunk *packed, struct arena *arena);
+struct module_names {
+  struct span records;
+  const struct slot_use *uses; /* in the order of their slots */
+  size_t use_count;
+};
+
+/* The most bytes that names_pack can write. */
+size_t names_pack_limit(const struct module_names *names);
+/* Returns the end of what it wrote. */
+unsigned char *names_pack(const struct module_names *names, unsigned char *out);
+
+/* Takes any kind of chunk that holds names. The result may point into the chunk. Returns false if
+   the chunk is damaged or the arena has failed. */
+bool names_unpack(struct module_names *names, const struct chunk *chunk, struct arena *arena);
+
+/* Numbers are unsigned LEB128. */
+enum { LONGEST_NUMBER = 10 };
+
+static inline unsigned char *put_number(unsigned char *out, uint64_t number) {
+  for (; __builtin_expect(number >= 0x80, 0); number >>= 7)
+    *out++ = (unsigned char)(number | 0x80);
+  *out++ = (unsigned char)number;
+  return out;
+}
+
+/* Gives UINT64_MAX at the end, and for a number above INT64_MAX. */
+uint64_t take_number(struct span *rest);
 
 #endif

@@ -15,8 +15,9 @@ struct linking {
   struct snapshot process;
 };
 
+/* For any row that starts with a key. */
 static int key_order(const void *row, const void *key) {
-  return strcmp(((const struct keyed *)row)->key.text, key);
+  return strcmp(((const struct function_key *)row)->text, key);
 }
 
 static struct keyed *find_keyed(const struct linking *linking, const char *key) {
@@ -135,14 +136,105 @@ static void add_edge(struct linking *linking, const struct tally *edge) {
                &(struct edge_row){end_of(callee), end_of(from->function), edge->calls, exact});
 }
 
+/* The last module's come first, and within a module the last record's. */
+static int tally_order(const void *left, const void *right) {
+  const struct tally *a = left;
+  const struct tally *b = right;
+  int order = COMPARE_NUMBERS(b->module, a->module);
+  return order ? order : COMPARE_NUMBERS(*b->record.fields, *a->record.fields);
+}
+
+void keep_for_edges(struct reading *reading, const struct record *record, uint32_t module,
+                    uint64_t calls) {
+  struct tally tally = {*record, module, .calls = calls};
+  uint64_t hash = hash_bytes(module, record->fields, sizeof *record->fields);
+  struct tally *kept = table_find(&reading->tallies, hash, &tally, tally_order);
+  if (kept)
+    kept->calls = add_counts(kept->calls, calls);
+  else
+    table_add(&reading->tallies, &reading->scratch, hash, &tally, sizeof tally);
+}
+
+/* A function of a module's `by_key`. */
+struct indexed {
+  struct function_key key;
+  uint32_t record; /* its offset */
+  struct indexed *next;
+};
+
+static struct indexed *find_indexed(const struct known_names *known, const char *key) {
+  return table_find(&known->by_key, hash_string(0, key), key, key_order);
+}
+
+/* Each file that calls a function lists it, and one of those records is enough. */
+static void index_function(struct known_names *known, struct span text, struct function_key key) {
+  const char *records = known->names.records.begin;
+  struct indexed fresh = {key, (uint32_t)(text.begin - records), NULL};
+  struct indexed *first = find_indexed(known, key.text);
+  if (!first) {
+    table_add(&known->by_key, known->arena, hash_string(0, key.text), &fresh, sizeof fresh);
+    return;
+  }
+  /* An earlier record is followed by this one at least, so the comparison stays in bounds. */
+  for (const struct indexed *each = first; each; each = each->next)
+    if (memcmp(records + each->record, text.begin, span_length(text)) == 0)
+      return;
+  struct indexed *added = arena_allocate(known->arena, sizeof *added);
+  if (added) {
+    fresh.next = first->next;
+    first->next = memcpy(added, &fresh, sizeof fresh);
+  }
+}
+
+static void index_functions(struct known_names *known) {
+  known->is_indexed = true;
+  struct record record;
+  for (struct span rest = known->names.records; record_next(&rest, &record);) {
+    if (record_kind(&record) != RECORD_FUNCTION && record_kind(&record) != RECORD_UNCOUNTED)
+      continue;
+    struct span text = {*record.fields, rest.begin};
+    struct function_row row = function_of(&record, 0);
+    if (*row.file)
+      index_function(known, text, function_key(row.symbol, row.file, row.line));
+    if (record_has(&record, RECORD_PUBLIC))
+      index_function(known, text, function_key(row.symbol, "", 0));
+  }
+}
+
+/* An edge that ran may name a function that did not, or that is not counted. */
+static void keep_functions_with_key(struct reading *reading, const char *key) {
+  for (const struct read_module *module = reading->modules; module; module = module->next) {
+    if (!module->known->is_indexed)
+      index_functions(module->known);
+    reading->scratch.failed |= module->known->arena->failed;
+    for (const struct indexed *each = find_indexed(module->known, key); each; each = each->next) {
+      struct record record = record_at(module->known, each->record);
+      keep_for_edges(reading, &record, module->number, 0);
+    }
+  }
+}
+
+static bool is_edge(const struct tally *tally) {
+  return record_kind(&tally->record) == RECORD_EDGE;
+}
+
 void read_edges(struct reading *reading) {
+  struct table *tallies = &reading->tallies;
+  for (size_t i = 0, ran = tallies->count; i < ran; i++) {
+    const struct tally *each = tallies->rows[i];
+    if (is_edge(each)) {
+      keep_functions_with_key(reading, each->record.fields[RECORD_CALLER]);
+      keep_functions_with_key(reading, each->record.fields[RECORD_NAME]);
+    }
+  }
+  sort_rows(tallies->rows, tallies->count, tally_order);
   struct linking linking = {0};
-  for (struct tally *each = reading->tallies; each; each = each->next)
-    if (record_kind(&each->record) != RECORD_EDGE)
-      add_function(&linking, each);
-  for (const struct tally *each = reading->tallies; each; each = each->next)
-    if (record_kind(&each->record) == RECORD_EDGE && each->calls)
-      add_edge(&linking, each);
+  for (size_t i = 0; i < tallies->count; i++)
+    if (!is_edge(tallies->rows[i]))
+      add_function(&linking, tallies->rows[i]);
+  for (size_t i = 0; i < tallies->count; i++)
+    if (is_edge(tallies->rows[i]))
+      add_edge(&linking, tallies->rows[i]);
   snapshot_finish(&linking.process);
   for (size_t i = 0; i < linking.process.edges.count; i++)
     snapshot_add(reading->snapshot, &edges_kind, linking.process.edges.rows[i]);

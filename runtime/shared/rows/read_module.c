@@ -1,212 +1,214 @@
-/* A module's slots: the counts of its functions, and the rows of the other measures. */
+/* A module's slots: the counts of its functions, and the rows of the other measures. It goes from
+   one slot that is not zero to the next, so the work follows what ran. */
 #include "abi/abi.h"
-#include "shared/base/assertion.h"
-#include "shared/base/record.h"
+#include "shared/rows/compact.h"
 #include "shared/rows/reading.h"
 
-#include <string.h>
+#define NO_SLOT SIZE_MAX
 
-static const char names_do_not_match[] = "the file is corrupt: counts do not match the names";
-
-/* No two records start within this many bytes, so it turns offsets into indexes. */
-enum { SMALLEST_RECORD = RECORD_FIELD_COUNT };
-
-struct blocks {
-  const struct chunk *const *counts; /* one for each thread */
-  size_t count;
-  const struct chunk *baseline;
-  size_t slot_count; /* of the smallest */
+/* A place in one thread's counts, or in a baseline. */
+struct cursor {
+  const struct chunk *dense; /* or else it is sparse */
+  bool is_baseline;
+  size_t slot;      /* the next one that is not zero, or NO_SLOT */
+  uint64_t value;   /* if sparse: that slot's, */
+  struct span rest; /* and what follows it */
 };
 
-static bool find_blocks(struct blocks *blocks, const struct chunk *const *chunks, size_t count) {
-  const struct chunk *module = chunks[0];
-  const struct module_payload *payload = (const void *)(module + 1);
-  if (module->kind != CHUNK_MODULE || module->payload_size < sizeof *payload ||
-      payload->use_count > (module->payload_size - sizeof *payload) / sizeof *payload->uses)
-    return false;
-  *blocks = (struct blocks){.counts = chunks + 1, .slot_count = SIZE_MAX};
-  for (size_t i = 1; i < count; i++) {
-    if (blocks->baseline || (chunks[i]->kind != CHUNK_COUNTS && chunks[i]->kind != CHUNK_BASELINE))
-      return false;
-    if (chunks[i]->kind == CHUNK_BASELINE)
-      blocks->baseline = chunks[i];
-    else
-      blocks->count++;
-    if (chunks[i]->payload_size / ABI_SLOT_SIZE < blocks->slot_count)
-      blocks->slot_count = chunks[i]->payload_size / ABI_SLOT_SIZE;
+struct module_counts {
+  uint32_t number;
+  struct known_names *known;
+  struct cursor *cursors; /* the baselines come first */
+  size_t count;
+};
+
+/* Moves to the next pair, which counts the slots that it passes over from `from`. */
+static void take_pair(struct cursor *cursor, size_t from) {
+  uint64_t passed_over = take_number(&cursor->rest);
+  cursor->value = take_number(&cursor->rest);
+  cursor->slot = passed_over > UINT32_MAX ? NO_SLOT : from + passed_over;
+}
+
+static void advance(struct cursor *cursor, size_t slot, size_t end) {
+  if (cursor->dense && cursor->slot <= slot)
+    cursor->slot = next_used_slot(cursor->dense, slot, end);
+  while (cursor->slot < slot)
+    take_pair(cursor, cursor->slot + 1);
+}
+
+static bool is_baseline(const struct chunk *chunk) {
+  return chunk->kind == CHUNK_BASELINE || chunk->kind == CHUNK_SPARSE_BASELINE;
+}
+
+/* Returns false if the chunk does not suit the module. */
+static bool add_cursor(struct module_counts *module, const struct chunk *chunk, uint64_t resets) {
+  struct cursor cursor = {.is_baseline = is_baseline(chunk), .rest = payload_bytes(chunk)};
+  if (chunk->kind == CHUNK_COUNTS || chunk->kind == CHUNK_BASELINE) {
+    cursor.dense = chunk;
+    module->cursors[module->count++] = cursor;
+    return chunk->payload_size / ABI_SLOT_SIZE >= module->known->slot_count;
   }
+  const struct sparse_payload *payload = (const void *)(chunk + 1);
+  if ((chunk->kind != CHUNK_SPARSE_COUNTS && chunk->kind != CHUNK_SPARSE_BASELINE) ||
+      chunk->payload_size < sizeof *payload)
+    return false;
+  cursor.rest.begin += sizeof *payload;
+  take_pair(&cursor, 0);
+  if (payload->resets == resets)
+    module->cursors[module->count++] = cursor;
   return true;
 }
 
-/* Counts only rise, so with the baseline read first the difference is right. */
-static uint64_t slot_total(const struct blocks *blocks, size_t slot) {
-  uint64_t baseline = blocks->baseline ? blocks->baseline->payload[slot] : 0;
-  uint64_t total = 0;
-  for (size_t i = 0; i < blocks->count; i++)
-    total = add_counts(total, blocks->counts[i]->payload[slot]);
-  return total == INT64_MAX ? total : at_least_zero(total, baseline);
-}
-
-static uint64_t slot_maximum(const struct blocks *blocks, size_t slot) {
-  uint64_t most = 0;
-  for (size_t i = 0; i < blocks->count; i++) {
-    uint64_t value = add_counts(0, blocks->counts[i]->payload[slot]);
-    most = value > most ? value : most;
-  }
-  return most;
-}
-
-static void fill_site(const struct row_kind *kind, void *row, const struct record *record) {
-  ASSERT(kind->name.type && kind->symbol.type && kind->file.type && kind->line.type);
-  VALUE(const char *, row, kind->name) = record->fields[RECORD_NAME];
-  VALUE(const char *, row, kind->symbol) = record->fields[RECORD_SYMBOL];
-  VALUE(const char *, row, kind->file) = record->fields[RECORD_FILE];
-  VALUE(uint64_t, row, kind->line) = record_number(record, RECORD_LINE);
-  if (kind->ordinal.type)
-    VALUE(uint64_t, row, kind->ordinal) = record_number(record, RECORD_ALIAS);
-  if (kind->exact.type)
-    VALUE(bool, row, kind->exact) = !record_has(record, RECORD_INEXACT);
-}
-
-/* Adds the row of one use of a record, which `rest` starts with. */
-static const char *read_slots(struct reading *reading, const struct row_kind *kind,
-                              struct span rest, const struct blocks *blocks, size_t first_slot) {
-  struct record record;
-  if (first_slot + kind->slots.count > blocks->slot_count || !record_next(&rest, &record))
-    return names_do_not_match;
-  if (!reading->snapshot)
-    return NULL;
-  size_t size = kind->row_size + kind->slots.count * sizeof(uint64_t);
-  if (size > reading->row_size) {
-    reading->row = arena_allocate(&reading->scratch, size);
-    reading->row_size = size;
-  }
-  if (!reading->row)
+static const char *open_module(struct reading *reading, struct module_counts *module,
+                               const struct chunk *const *chunks, size_t count) {
+  size_t names = 0;
+  while (names < count && !is_names(chunks[names]))
+    names++;
+  const char *problem =
+      names < count ? find_names(reading, chunks[names], &module->known) : NAMES_DO_NOT_MATCH;
+  if (problem)
+    return problem;
+  if (!(module->cursors = arena_allocate(&reading->scratch, count * sizeof *module->cursors)))
     return OUT_OF_MEMORY;
-  char *row = memset(reading->row, 0, size);
-  uint64_t *slots = (void *)(row + kind->row_size);
-  /* A running thread adds to the first slots first, so read backwards they never lag. */
-  for (size_t i = kind->slots.count; i-- > 0;)
-    slots[i] = (is_maximum_slot(kind, i) ? slot_maximum : slot_total)(blocks, first_slot + i);
-  fill_site(kind, row, &record);
-  kind->slots.read(row, slots);
-  snapshot_add(reading->snapshot, kind, row);
+  for (int baselines = 1; baselines >= 0; baselines--)
+    for (size_t i = 0; i < count; i++)
+      if (i != names && is_baseline(chunks[i]) == baselines &&
+          !add_cursor(module, chunks[i], reading->resets))
+        return NAMES_DO_NOT_MATCH;
   return NULL;
 }
 
-/* A function or an edge has a use in each copy of it, and perhaps none, so its calls are gathered
-   first. */
-static const char *read_uses(struct reading *reading, const struct chunk *module,
-                             const struct blocks *blocks, uint64_t *calls) {
-  const struct module_payload *payload = (const void *)(module + 1);
-  struct span records = module_records(module);
+/* The first slot from `slot` on that any thread has counted in, or else the number of slots. */
+static size_t next_counted_slot(const struct module_counts *module, size_t slot) {
+  size_t first = module->known->slot_count;
+  for (struct cursor *cursor = module->cursors; cursor < module->cursors + module->count;
+       cursor++) {
+    advance(cursor, slot, module->known->slot_count);
+    first = cursor->slot < first ? cursor->slot : first;
+  }
+  return first;
+}
+
+static void merge_slot(const struct row_kind *kind, uint64_t *run, size_t index, uint64_t value) {
+  if (!kind || !is_maximum_slot(kind, index))
+    run[index] = add_counts(run[index], value);
+  else if (value > run[index])
+    run[index] = add_counts(0, value);
+}
+
+/* Reads a run of slots over all threads. `run` is zeroed, and has room for two such runs.
+
+   The process may be counting meanwhile. Counts only rise, so with the baseline read first the
+   difference is right. A thread adds to the first slots first, so read backwards they never lag. */
+static void read_run(const struct module_counts *module, const struct row_kind *kind, size_t first,
+                     uint64_t *run) {
+  size_t length = kind ? kind->slots.count : 1;
+  uint64_t *baseline = run + length;
+  for (size_t i = 0; i < module->count; i++) {
+    struct cursor cursor = module->cursors[i];
+    uint64_t *into = cursor.is_baseline ? baseline : run;
+    for (size_t index = length; cursor.dense && index-- > 0;)
+      merge_slot(kind, into, index, cursor.dense->payload[first + index]);
+    for (; !cursor.dense && cursor.slot < first + length; take_pair(&cursor, cursor.slot + 1))
+      merge_slot(kind, into, cursor.slot - first, cursor.value);
+  }
+  for (size_t index = 0; index < length; index++)
+    if (run[index] != INT64_MAX && !(kind && is_maximum_slot(kind, index)))
+      run[index] = at_least_zero(run[index], baseline[index]);
+}
+
+/* Finding a function's row is most of the work, so it is done once for all processes. */
+static void add_calls(struct reading *reading, struct known_names *known,
+                      const struct slot_use *use, uint64_t calls) {
+  struct function_row **kept = known->rows ? &known->rows[use - known->names.uses] : NULL;
+  if (kept && *kept) {
+    (*kept)->calls = add_counts((*kept)->calls, calls);
+    return;
+  }
+  struct record record = record_at(known, use->record);
+  struct function_row row = function_of(&record, calls);
+  struct function_row *added = snapshot_add(reading->snapshot, &functions_kind, &row);
+  if (kept)
+    *kept = added;
+}
+
+/* A function or an edge has a use in each copy of it, and their calls add up. */
+static const char *read_use(struct reading *reading, const struct module_counts *module,
+                            const struct slot_use *use, const struct row_kind *kind) {
+  uint64_t one_slot[2] = {0};
+  uint64_t *run = kind ? room_for_slots(reading, kind) : one_slot;
+  if (!run)
+    return OUT_OF_MEMORY;
+  read_run(module, kind, use->slot, run);
+  if (*run == INT64_MAX)
+    return "the file is corrupt: it holds an impossible count";
+  if (!reading->snapshot || (!kind && !*run))
+    return NULL;
+  if (module->known->names.records.begin[use->record] == RECORD_FUNCTION)
+    add_calls(reading, module->known, use, *run);
+  if (!kind && !reading->has_edges)
+    return NULL;
+  struct record record = record_at(module->known, use->record);
+  if (kind)
+    add_slot_row(reading, kind, &record);
+  else
+    keep_for_edges(reading, &record, module->number, *run);
+  return NULL;
+}
+
+/* How many of the uses start at or before the slot. */
+static size_t uses_up_to(const struct module_names *names, size_t slot) {
+  size_t low = 0;
+  for (size_t high = names->use_count; low < high;) {
+    size_t middle = (low + high) / 2;
+    if (names->uses[middle].slot <= slot)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+/* Reads the uses that hold *slot, and moves that past them. Runs of slots do not overlap. */
+static const char *read_uses_of(struct reading *reading, const struct module_counts *module,
+                                size_t *slot) {
+  const struct module_names *names = &module->known->names;
+  size_t counted = (*slot)++;
+  size_t end = uses_up_to(names, counted);
   const char *problem = NULL;
-  for (size_t i = 0; !problem && i < payload->use_count; i++) {
-    struct slot_use use = payload->uses[i];
-    if (use.record >= span_length(records) || use.slot >= blocks->slot_count)
-      return names_do_not_match;
-    struct span rest = {records.begin + use.record, records.end};
-    bool is_count = *rest.begin == RECORD_FUNCTION || *rest.begin == RECORD_EDGE;
-    const struct row_kind *kind = is_count ? NULL : kind_of_record(*rest.begin);
-    if (!kind && !is_count)
+  for (size_t i = end; !problem && i-- > 0 && names->uses[i].slot == names->uses[end - 1].slot;) {
+    const struct slot_use *use = &names->uses[i];
+    char letter = names->records.begin[use->record];
+    const struct row_kind *kind = kind_of_record(letter);
+    size_t run_end = use->slot + (kind ? kind->slots.count : 1);
+    if (run_end <= counted || (!kind && letter != RECORD_FUNCTION && letter != RECORD_EDGE))
       continue;
-    uint64_t *sum = &calls[use.record / SMALLEST_RECORD];
-    *sum = add_counts(*sum, slot_total(blocks, use.slot));
-    if (*sum == INT64_MAX)
-      return "the file is corrupt: it holds an impossible count";
-    if (kind)
-      problem = read_slots(reading, kind, rest, blocks, use.slot);
+    problem = read_use(reading, module, use, kind);
+    *slot = run_end > *slot ? run_end : *slot;
   }
   return problem;
 }
 
-struct function_row function_of(const struct record *record, uint64_t calls) {
-  struct function_row row = {.calls = calls,
-                             .one_definition = record_has(record, RECORD_ONE_DEFINITION)};
-  fill_site(&functions_kind, &row, record);
-  return row;
-}
-
-static void keep_for_edges(struct reading *reading, struct tally tally) {
-  struct tally *kept = reading->has_edges ? arena_allocate(&reading->scratch, sizeof tally) : NULL;
+static void keep_module(struct reading *reading, const struct module_counts *module) {
+  struct read_module *kept = arena_allocate(&reading->scratch, sizeof *kept);
   if (kept) {
-    *kept = tally;
-    kept->next = reading->tallies;
-    reading->tallies = kept;
+    *kept = (struct read_module){module->number, module->known, reading->modules};
+    reading->modules = kept;
   }
-}
-
-static void read_patterns(struct reading *reading, const struct record *record) {
-  struct pattern_row row = {record->fields[RECORD_ALIAS], NULL, record_has(record, RECORD_MATCHED)};
-  char *lines = arena_string(&reading->scratch, record->fields[RECORD_NAME]);
-  for (char *end; lines && (end = strchr(lines, '\n')); lines = end + 1) {
-    *end = '\0';
-    row.pattern = lines;
-    snapshot_add(reading->snapshot, &patterns_kind, &row);
-  }
-}
-
-/* Returns false for any other kind of record. */
-static bool read_fact_of_build(struct reading *reading, const struct record *record) {
-  const char *const *fields = record->fields;
-  if (record_kind(record) == RECORD_PATTERNS)
-    read_patterns(reading, record);
-  else if (record_kind(record) == RECORD_NEAR_NAME)
-    snapshot_add(reading->snapshot, &near_names_kind,
-                 &(struct near_name_row){fields[RECORD_ALIAS], fields[RECORD_NAME],
-                                         fields[RECORD_SYMBOL],
-                                         record_number(record, RECORD_LINE)});
-  else if (record_kind(record) == RECORD_SOURCE)
-    snapshot_add(reading->snapshot, &sources_kind,
-                 &(struct source_row){fields[RECORD_FILE], fields[RECORD_NAME],
-                                      record_has(record, RECORD_COMPILED)});
-  else
-    return false;
-  return true;
-}
-
-static const char *read_records(struct reading *reading, const struct chunk *module,
-                                const uint64_t *calls) {
-  /* These tell the runtime what to do, and have no slots. */
-  static const char without_rows[] = {RECORD_GATE, RECORD_SCOPE, RECORD_COUNTER, RECORD_RETURN, 0};
-  struct span records = module_records(module);
-  struct record record;
-  for (struct span rest = records; span_length(rest);) {
-    size_t index = (size_t)(rest.begin - records.begin) / SMALLEST_RECORD;
-    if (!record_next(&rest, &record))
-      return "the file is corrupt: a function name is damaged";
-    char letter = (char)record_kind(&record);
-    if (!reading->snapshot) {
-      reading->has_edges |= letter == RECORD_EDGE ||
-                            (letter == RECORD_FUNCTION && record_has(&record, RECORD_BY_CALLER));
-      continue;
-    }
-    if (letter == RECORD_FUNCTION) {
-      struct function_row row = function_of(&record, calls[index]);
-      snapshot_add(reading->snapshot, &functions_kind, &row);
-    }
-    if (letter == RECORD_FUNCTION || letter == RECORD_UNCOUNTED || letter == RECORD_EDGE) {
-      keep_for_edges(reading, (struct tally){record, module->module, .calls = calls[index]});
-    } else if (!strchr(without_rows, letter) && !kind_of_record(letter) &&
-               !read_fact_of_build(reading, &record)) {
-      snapshot_add(reading->snapshot, &unknown_kind,
-                   &(struct unknown_row){"record", (char[]){letter, 0}, 1});
-    }
-  }
-  return NULL;
 }
 
 const char *read_module(struct reading *reading, const struct chunk *const *chunks, size_t count) {
-  struct blocks blocks;
-  if (!find_blocks(&blocks, chunks, count))
-    return names_do_not_match;
-  struct span records = module_records(chunks[0]);
-  size_t size = (span_length(records) / SMALLEST_RECORD + 1) * sizeof(uint64_t);
-  uint64_t *calls = pages_allocate(size);
-  if (!calls)
-    return OUT_OF_MEMORY;
-  const char *problem = read_uses(reading, chunks[0], &blocks, calls);
-  problem = problem ? problem : read_records(reading, chunks[0], calls);
-  pages_free(calls, size);
+  struct module_counts module = {.number = chunks[0]->module};
+  const char *problem = open_module(reading, &module, chunks, count);
+  if (problem)
+    return problem;
+  reading->has_edges |= module.known->has_edges;
+  if (reading->snapshot && reading->has_edges)
+    keep_module(reading, &module);
+  if (reading->snapshot && !module.known->rows && !reading->reader->only_what_ran)
+    problem = list_names(reading, module.known);
+  for (size_t slot = 0;
+       !problem && (slot = next_counted_slot(&module, slot)) < module.known->slot_count;)
+    problem = read_uses_of(reading, &module, &slot);
   return problem;
 }

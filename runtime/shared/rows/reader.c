@@ -1,14 +1,14 @@
 #include "shared/rows/reader.h"
 
 #include "abi/heap.h"
-#include "shared/rows/packing.h"
+#include "shared/rows/compact.h"
 #include "shared/rows/reading.h"
 
 #include <string.h>
 
 const char profile_is_truncated[] = "the file is truncated";
 
-static bool is_known(const struct chunk *chunk) { return chunk->kind <= CHUNK_TREE; }
+static bool is_known(const struct chunk *chunk) { return chunk->kind <= LAST_CHUNK_KIND; }
 
 /* Ledgers have the lowest number, so the names that trees need are read first. */
 static int chunk_order(const void *left, const void *right) {
@@ -33,7 +33,7 @@ static const char *read_sorted(struct reading *reading, const struct chunk *cons
       problem = (is_tree(chunk) ? read_tree : read_module)(reading, chunks + first, end - first);
     }
   }
-  if (!problem && reading->tallies)
+  if (!problem && reading->tallies.count)
     read_edges(reading);
   if (reading->snapshot)
     reading->snapshot->arena.failed |= reading->scratch.failed;
@@ -82,12 +82,14 @@ static void add_process(struct snapshot *snapshot, const struct profile_header *
   snapshot_add(snapshot, &processes_kind, &row);
 }
 
-const char *profile_read_chunks(struct snapshot *snapshot, const struct profile_header *header,
-                                enum process_state seen, void **chunks, size_t count) {
+const char *profile_read_chunks(struct profile_reader *reader, struct snapshot *snapshot,
+                                const struct profile_header *header, enum process_state seen,
+                                void **chunks, size_t count) {
   sort_rows(chunks, count, chunk_order);
   const struct chunk *const *sorted = (const struct chunk *const *)chunks;
   uint64_t flags = header->flags;
-  struct reading reading = {.pid = header->pid,
+  struct reading reading = {.reader = reader,
+                            .pid = header->pid,
                             .resets = header->resets,
                             .suspicion = header->started |
                                          (flags & PROFILE_FINISHED ? 0 : UINT64_C(1) << 62)};
@@ -119,56 +121,86 @@ static const char *check_header(const struct profile_header *header, size_t size
   return NULL;
 }
 
-static size_t align_chunk(size_t size) {
-  return (size + PROFILE_ALIGNMENT - 1) / PROFILE_ALIGNMENT * PROFILE_ALIGNMENT;
+static bool is_whole_chunk(const struct chunk *chunk, size_t room) {
+  return room >= sizeof *chunk && chunk->kind && chunk->payload_size <= room - sizeof *chunk &&
+         chunk->checksum == chunk_checksum(chunk);
 }
 
-static size_t find_chunks(const char *bytes, size_t size, void **chunks) {
-  size_t count = 0;
-  size -= size % PROFILE_ALIGNMENT;
-  for (size_t offset = PROFILE_ALIGNMENT; offset < size;) {
-    const struct chunk *chunk = (const void *)(bytes + offset);
-    bool valid = chunk->kind >= CHUNK_MODULE &&
-                 chunk->payload_size <= size - offset - sizeof *chunk &&
-                 chunk->checksum == chunk_checksum(chunk);
-    if (valid)
-      chunks[count++] = (void *)chunk;
-    offset += valid ? align_chunk(sizeof *chunk + chunk->payload_size) : PROFILE_ALIGNMENT;
+const char *profile_read_names(struct profile_reader *reader, uint64_t key, const void *bytes,
+                               size_t size) {
+  const struct chunk *chunk = bytes;
+  if (!is_whole_chunk(chunk, size) || chunk->kind != CHUNK_NAMES ||
+      chunk->payload_size <= sizeof(struct names_payload) || chunk->payload[0] != key)
+    return "the file is truncated or corrupt";
+  return learn_packed_names(reader, key, chunk);
+}
+
+/* Returns false if there is no memory. */
+static bool list_chunk(struct chunk_list *list, const struct chunk *chunk, struct arena *arena) {
+  /* The list doubles whenever its length reaches a power of two. */
+  if (!(list->count & (list->count - 1))) {
+    void **longer = arena_allocate(arena, (2 * list->count + 1) * sizeof *longer);
+    for (size_t i = 0; longer && i < list->count; i++)
+      longer[i] = list->chunks[i];
+    if (!(list->chunks = longer))
+      return false;
   }
-  return count;
+  list->chunks[list->count++] = (void *)chunk;
+  return true;
 }
 
-static const char *unpack_modules(void **chunks, size_t count, struct arena *scratch) {
-  for (size_t i = 0; i < count; i++)
-    if (((struct chunk *)chunks[i])->kind == CHUNK_PACKED_MODULE &&
-        !(chunks[i] = module_unpack(chunks[i], scratch)))
-      return scratch->failed ? OUT_OF_MEMORY : "the file is corrupt: a function name is damaged";
-  return NULL;
+static bool list_contents(struct chunk_list *list, const struct chunk *chunk, struct arena *arena) {
+  if (chunk->kind != CHUNK_BUNDLE)
+    return list_chunk(list, chunk, arena);
+  for (struct span rest = payload_bytes(chunk); (chunk = take_bundled_chunk(&rest));)
+    if (!list_chunk(list, chunk, arena))
+      return false;
+  return true;
 }
 
-const char *profile_read_file(struct snapshot *snapshot, const void *bytes, size_t size,
-                              process_probe *probe) {
+const char *profile_list_chunks(struct chunk_list *list, const void *bytes, size_t size,
+                                struct arena *arena) {
   const struct profile_header *header = bytes;
   const char *problem = check_header(header, size);
   if (problem)
     return problem;
-  /* This comes first, or a process that finished meanwhile would seem to have died. */
-  enum process_state seen = probe ? probe(header) : STATE_UNKNOWN;
+  *list = (struct chunk_list){0};
   uint64_t expected = atomic_load(&header->completed_chunks);
-  struct arena scratch = {0};
-  void **chunks = arena_allocate(&scratch, size / PROFILE_ALIGNMENT * sizeof *chunks);
-  if (!chunks)
-    return OUT_OF_MEMORY;
   /* The file may be much longer than the part that is in use. */
   uint64_t used = header->reserved_size;
-  size_t count = find_chunks(bytes, used < size ? used : size, chunks);
-  if (count >= expected)
-    problem = unpack_modules(chunks, count, &scratch);
-  else if (size < header->reserved_size)
-    problem = profile_is_truncated;
-  else
-    problem = "the file is corrupt: a part of it fails its checksum";
-  problem = problem ? problem : profile_read_chunks(snapshot, header, seen, chunks, count);
+  size_t end = (used < size ? used : size) & -(size_t)PROFILE_ALIGNMENT;
+  size_t found = 0;
+  for (size_t offset = PROFILE_ALIGNMENT; offset < end;) {
+    const struct chunk *chunk = (const void *)((const char *)bytes + offset);
+    bool is_whole = is_whole_chunk(chunk, end - offset);
+    if (is_whole && !list_contents(list, chunk, arena))
+      return OUT_OF_MEMORY;
+    found += is_whole;
+    offset += is_whole ? chunk_span(chunk, PROFILE_ALIGNMENT) : PROFILE_ALIGNMENT;
+  }
+  return found >= expected              ? NULL
+         : size < header->reserved_size ? profile_is_truncated
+                                        : "the file is corrupt: a part of it fails its checksum";
+}
+
+const char *profile_read_file(struct profile_reader *reader, struct snapshot *snapshot,
+                              const void *bytes, size_t size) {
+  /* A suite may have hundreds of programs. Their files come in the order of their names, so little
+     is read twice. */
+  enum { MOST_KNOWN_SIZE = 32 << 20 };
+  if (reader->known_size > MOST_KNOWN_SIZE + reader->largest_need)
+    profile_reader_clear(reader);
+  /* This comes first, or a process that finished meanwhile would seem to have died. */
+  enum process_state seen =
+      reader->probe && !check_header(bytes, size) ? reader->probe(bytes) : STATE_UNKNOWN;
+  struct arena scratch = {0};
+  struct chunk_list list;
+  size_t known_before = reader->known_size;
+  const char *problem = profile_list_chunks(&list, bytes, size, &scratch);
+  if (!problem)
+    problem = profile_read_chunks(reader, snapshot, bytes, seen, list.chunks, list.count);
+  if (reader->known_size - known_before > reader->largest_need)
+    reader->largest_need = reader->known_size - known_before;
   arena_free(&scratch);
   return problem;
 }

@@ -5,8 +5,7 @@
 
 #include "shared/base/record.h"
 #include "shared/base/sink.h"
-#include "shared/rows/format.h"
-#include "shared/rows/snapshot.h"
+#include "shared/rows/reader.h"
 
 /* A scope or a metric, which the ledger names and trees refer to by number. */
 struct numbered_name {
@@ -16,34 +15,72 @@ struct numbered_name {
   const char *strings[SCOPE_STRING_COUNT];
 };
 
+/* A module's names, once they have been checked. */
+struct known_names {
+  uint64_t key;
+  struct module_names names;
+  size_t slot_count; /* up to the end of the last use */
+  bool has_edges;
+  /* The snapshot's row for each use, where that is known. NULL until list_names. */
+  struct function_row **rows;
+  bool is_indexed; /* so `by_key` is there; see read_edges.c */
+  struct table by_key;
+  struct arena *arena; /* that holds all this */
+};
+
+struct read_module {
+  uint32_t number;
+  struct known_names *known;
+  struct read_module *next;
+};
+
 /* A function or an edge, with its calls in one module. */
 struct tally {
   struct record record;
   uint32_t module;
   uint64_t calls;
-  struct tally *next;
   struct tally *namesake; /* the next public function with this symbol */
 };
 
 struct reading {
+  struct profile_reader *reader;
   struct snapshot *snapshot;
   uint64_t pid;
   uint64_t resets;
   uint64_t suspicion; /* for watched hits */
   struct arena scratch;
   struct table names;
-  bool has_edges;        /* known once the file has been checked */
-  struct tally *tallies; /* kept only then */
-  void *row;             /* for one row and its slots */
+  bool has_edges;              /* known once the file has been checked */
+  struct read_module *modules; /* these two are kept only then */
+  struct table tallies;
+  void *row; /* for one row and its slots */
   size_t row_size;
 };
 
 const char *read_ledger(struct reading *reading, const struct chunk *ledger);
 const struct numbered_name *find_name(const struct reading *reading, enum entry_kind kind,
                                       uint64_t number);
-/* Takes a module's description, then its counts, then any baseline. */
+/* Takes a module's names and counts, in any order. */
 const char *read_module(struct reading *reading, const struct chunk *const *chunks, size_t count);
+
+/* read_names.c */
+const char *learn_packed_names(struct profile_reader *reader, uint64_t key,
+                               const struct chunk *chunk);
+const char *find_names(struct reading *reading, const struct chunk *chunk,
+                       struct known_names **found);
+/* Adds the rows that follow from the names alone. */
+const char *list_names(struct reading *reading, struct known_names *known);
+struct record record_at(const struct known_names *known, size_t offset);
 struct function_row function_of(const struct record *record, uint64_t calls);
+/* Returns zeroed room for the slots of one row of this kind, and as many more; or NULL. */
+uint64_t *room_for_slots(struct reading *reading, const struct row_kind *kind);
+/* Adds the row of the slots that have been put there. */
+void add_slot_row(struct reading *reading, const struct row_kind *kind,
+                  const struct record *record);
+
+/* Notes calls of a function or an edge, for read_edges. */
+void keep_for_edges(struct reading *reading, const struct record *record, uint32_t module,
+                    uint64_t calls);
 /* Comes after all the modules, since a call may go from one to another. */
 void read_edges(struct reading *reading);
 /* Takes the chunks of one tree, in any order. */
@@ -60,5 +97,6 @@ static inline void pass_over(struct reading *reading, const char *what, uint32_t
 }
 
 #define OUT_OF_MEMORY "out of memory"
+#define NAMES_DO_NOT_MATCH "the file is corrupt: counts do not match the names"
 
 #endif

@@ -1,5 +1,6 @@
 #include "shared/rows/snapshot.h"
 
+#include "abi/record.h"
 #include "shared/base/assertion.h"
 #include "shared/base/hash.h"
 
@@ -186,6 +187,9 @@ void snapshot_free(struct snapshot *snapshot) {
 }
 
 const struct row_kind *kind_of_record(char record) {
+  /* Most records are of these two kinds, which need no search. */
+  if (record == RECORD_FUNCTION || record == RECORD_EDGE)
+    return NULL;
   for (size_t i = 0; record && i < ROW_KIND_COUNT; i++)
     if (row_kinds[i]->slots.record == record)
       return row_kinds[i];
