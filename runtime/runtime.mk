@@ -38,8 +38,10 @@ $(WITH_LAYOUT): RUNTIME_OPTIONS += $(LAYOUT_OPTION)
 $(call objects,runtime,runtime/scopes/hooks.c runtime/scopes/timers.c runtime/events/hooks.c \
   runtime/threads/tail_calls.c runtime/shared/base/real.c): RUNTIME_OPTIONS += -O2
 # These go over all of a module's names or slots, in each process.
-$(call objects,runtime,runtime/process/names.c runtime/shared/rows/packing.c \
-  runtime/shared/rows/compact.c runtime/shared/base/hash.c): RUNTIME_OPTIONS += -O2
+$(call objects,runtime,runtime/process/names.c runtime/os/string.c \
+  $(patsubst %,runtime/shared/base/%.c,hash record sink span table) \
+  $(patsubst %,runtime/shared/rows/%.c,compact packing read_names snapshot sort) \
+  $(patsubst %,runtime/shared/render/%.c,json json_report)): RUNTIME_OPTIONS += -O2
 # GCC would pair the stores, which takes more instructions than it saves.
 $(call objects,runtime,runtime/scopes/timers.c): RUNTIME_OPTIONS += -fno-tree-slp-vectorize
 # A compiler with a sysroot of its own, such as conda's, has no zlib.h there.

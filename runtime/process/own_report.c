@@ -21,6 +21,7 @@ static bool read_own_chunks(struct snapshot *snapshot) {
     problem = profile_read_chunks(&reader, snapshot, store->header, STATE_RUNNING, list.chunks,
                                   list.count);
   profile_reader_clear(&reader);
+  snapshot_finish(snapshot);
   problem = snapshot->arena.failed ? error_text(ENOMEM) : problem;
   if (problem)
     WARN("cannot make the report: ", problem);
@@ -66,7 +67,6 @@ int write_reports(const char *subfolder, const char *stem, unsigned choices) {
   struct report_job job = {0};
   ignore_program_calls();
   bool is_read = read_own_chunks(&job.snapshot);
-  snapshot_finish(&job.snapshot);
   job.buffer = arena_allocate(&job.snapshot.arena, BUFFER_SIZE);
   int error = is_read ? 0 : ENOMEM;
   if (!error && stem && choices & REPORT_TEXT)

@@ -1,5 +1,7 @@
 #include "shared/base/hash.h"
 
+#include "shared/base/word.h"
+
 #include <string.h>
 
 static uint64_t mix(uint64_t hash, uint64_t word) {
@@ -8,16 +10,17 @@ static uint64_t mix(uint64_t hash, uint64_t word) {
 }
 
 uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t size) {
-  const char *next = bytes;
+  const unsigned char *next = bytes;
   uint64_t hash = mix(seed, size + 1);
-  uint64_t word;
-  for (; size >= sizeof word; size -= sizeof word, next += sizeof word) {
-    memcpy(&word, next, sizeof word);
-    hash = mix(hash, word);
-  }
-  word = 0;
-  memcpy(&word, next, size);
-  return mix(hash, word);
+  size_t left = size % sizeof hash;
+  for (const unsigned char *end = next + (size - left); next < end; next += sizeof hash)
+    hash = mix(hash, word_at(next));
+  if (size > sizeof hash && left)
+    return mix(hash, word_at(next + left - sizeof hash) >> 8 * (sizeof hash - left));
+  uint64_t last = 0;
+  while (left--)
+    last = last << 8 | next[left];
+  return mix(hash, last);
 }
 
 uint64_t hash_string(uint64_t seed, const char *text) {

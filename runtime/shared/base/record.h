@@ -13,8 +13,17 @@ struct record {
 /* Takes the first record from `rest`. Returns false if there is no whole one. */
 bool record_next(struct span *rest, struct record *record);
 
-enum record_kind record_kind(const struct record *record);
-bool record_has(const struct record *record, enum record_flag flag);
+static inline enum record_kind record_kind(const struct record *record) {
+  return (enum record_kind)record->fields[RECORD_TAG][0];
+}
+
+static inline bool record_has(const struct record *record, enum record_flag flag) {
+  const char *letter = record->fields[RECORD_TAG] + 1;
+  while (*letter && *letter != (char)flag)
+    letter++;
+  return *letter;
+}
+
 /* Zero if the field is not a number. */
 unsigned record_number(const struct record *record, enum record_field field);
 

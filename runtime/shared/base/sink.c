@@ -1,5 +1,7 @@
 #include "shared/base/sink.h"
 
+#include "shared/base/word.h"
+
 #include <errno.h>
 #include <string.h>
 
@@ -22,7 +24,8 @@ int sink_flush(struct sink *sink) {
   return sink->error;
 }
 
-void sink_bytes(struct sink *sink, const char *bytes, size_t size) {
+__attribute__((noinline)) static void add_in_pieces(struct sink *sink, const char *bytes,
+                                                    size_t size) {
   while (size) {
     if (sink->used == sink->capacity) {
       if (!sink->drain)
@@ -36,6 +39,16 @@ void sink_bytes(struct sink *sink, const char *bytes, size_t size) {
     sink->used += piece;
     bytes += piece;
     size -= piece;
+  }
+}
+
+void sink_bytes(struct sink *sink, const char *bytes, size_t size) {
+  size_t used = sink->used;
+  if (!size || size > sink->capacity - used) {
+    add_in_pieces(sink, bytes, size);
+  } else {
+    sink->used = used + size;
+    memcpy(sink->buffer + used, bytes, size);
   }
 }
 
@@ -55,7 +68,8 @@ void sink_padded(struct sink *sink, uint64_t number, size_t width) {
     digits[sizeof digits - ++count] = (char)('0' + number % 10);
     number /= 10;
   } while (number);
-  sink_repeat(sink, '0', width > count ? width - count : 0);
+  if (width > count)
+    sink_repeat(sink, '0', width - count);
   sink_bytes(sink, digits + sizeof digits - count, count);
 }
 
@@ -105,8 +119,21 @@ void sink_date(struct sink *sink, uint64_t microseconds_since_1970, const char *
   }
 }
 
+static inline bool is_plain_word(uint64_t word) {
+  return !((word & EACH_BYTE(0x80)) | mark_below(word, ' ') | mark_below(word ^ EACH_BYTE('"'), 1) |
+           mark_below(word ^ EACH_BYTE('\\'), 1) | mark_below(word ^ EACH_BYTE(0x7f), 1));
+}
+
 size_t plain_length(struct span text) {
-  const char *end = text.begin;
+  size_t length = 0;
+  if (span_length(text) >= sizeof(uint64_t)) {
+    size_t last_word = span_length(text) - sizeof(uint64_t);
+    while (length < last_word && is_plain_word(word_at(text.begin + length)))
+      length += sizeof(uint64_t);
+    if (length >= last_word && is_plain_word(word_at(text.begin + last_word)))
+      return span_length(text);
+  }
+  const char *end = text.begin + length;
   while (end < text.end && *end >= ' ' && *end <= '~' && *end != '"' && *end != '\\')
     end++;
   return (size_t)(end - text.begin);

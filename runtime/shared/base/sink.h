@@ -24,6 +24,12 @@ int sink_flush(struct sink *sink);
 void sink_bytes(struct sink *sink, const char *bytes, size_t size);
 void sink_text(struct sink *sink, const char *text);
 void sink_repeat(struct sink *sink, char c, size_t times);
+static inline void sink_char(struct sink *sink, char c) {
+  if (sink->used < sink->capacity)
+    sink->buffer[sink->used++] = c;
+  else
+    sink_repeat(sink, c, 1);
+}
 void sink_unsigned(struct sink *sink, uint64_t number);
 void sink_signed(struct sink *sink, int64_t number);
 /* With leading zeros, up to `width` digits. */

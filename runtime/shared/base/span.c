@@ -1,5 +1,7 @@
 #include "shared/base/span.h"
 
+#include "shared/base/word.h"
+
 #include <string.h>
 
 bool parse_fail(struct parse_error *error, const char *at, const char *message) {
@@ -20,8 +22,6 @@ struct span span_trim(struct span text) {
     text.end--;
   return text;
 }
-
-size_t span_length(struct span text) { return (size_t)(text.end - text.begin); }
 
 bool span_is(struct span text, const char *word) {
   return span_length(text) == strlen(word) && memcmp(text.begin, word, span_length(text)) == 0;
@@ -72,23 +72,27 @@ bool span_cut_last_field(struct span *text, struct span *field) {
   return false;
 }
 
-static bool has_zero_byte(const char *eight) {
-  const uint64_t ones = UINT64_MAX / 255;
-  uint64_t word;
-  __builtin_memcpy(&word, eight, sizeof word);
-  return (word - ones) & ~word & ones << 7;
+/* Near the end of the bytes, the word is filled with others that are not zero. */
+static inline uint64_t zeros_at(const char *at, const char *end) {
+  uint64_t word = UINT64_MAX;
+  if (end - at >= (ptrdiff_t)sizeof word)
+    return mark_zeros(word_at(at));
+  while (end > at)
+    word = word << 8 | (unsigned char)*--end;
+  return mark_zeros(word);
 }
 
 bool span_take_strings(struct span *bytes, const char **strings, size_t count) {
   const char *next = bytes->begin;
-  for (size_t i = 0; i < count; i++, next++) {
-    strings[i] = next;
-    while (bytes->end - next >= (ptrdiff_t)sizeof(uint64_t) && !has_zero_byte(next))
-      next += sizeof(uint64_t);
-    while (next < bytes->end && *next)
-      next++;
-    if (next == bytes->end)
-      return false;
+  const char *end = bytes->end;
+  const char *word = next;
+  uint64_t zeros = zeros_at(word, end);
+  for (const char **last = strings + count; strings < last; zeros &= zeros - 1) {
+    for (; !zeros; zeros = zeros_at(word += sizeof zeros, end))
+      if (end - word <= (ptrdiff_t)sizeof zeros)
+        return false;
+    *strings++ = next;
+    next = word + first_marked(zeros) + 1;
   }
   bytes->begin = next;
   return true;

@@ -21,7 +21,7 @@ bool parse_fail(struct parse_error *error, const char *at, const char *message);
 
 struct span span_of(const char *text);
 struct span span_trim(struct span text);
-size_t span_length(struct span text);
+static inline size_t span_length(struct span text) { return (size_t)(text.end - text.begin); }
 bool span_is(struct span text, const char *word);
 /* Compares without regard to ASCII letter case. `word` is in lower case. */
 bool span_is_word(struct span text, const char *word);

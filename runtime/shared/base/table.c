@@ -25,9 +25,12 @@ static void place(struct table *table, struct table_slot slot) {
   table->slots[i] = slot;
 }
 
-static bool grow(struct table *table, struct arena *arena) {
-  struct table larger = {.count = table->count};
-  larger.capacity = table->capacity ? 2 * table->capacity : 16;
+bool table_reserve(struct table *table, struct arena *arena, size_t count) {
+  if (count <= table->capacity)
+    return true;
+  struct table larger = {.count = table->count, .capacity = 16};
+  while (larger.capacity < count)
+    larger.capacity *= 2;
   larger.rows = arena_allocate(arena, larger.capacity * sizeof *larger.rows);
   larger.slots = arena_allocate(arena, 2 * larger.capacity * sizeof *larger.slots);
   if (!larger.rows || !larger.slots)
@@ -43,7 +46,7 @@ static bool grow(struct table *table, struct arena *arena) {
 
 void *table_add(struct table *table, struct arena *arena, uint64_t hash, const void *row,
                 size_t size) {
-  if (table->count == table->capacity && !grow(table, arena))
+  if (table->count == table->capacity && !table_reserve(table, arena, table->count + 1))
     return NULL;
   void *copy = arena_allocate(arena, size);
   if (!copy)

@@ -25,6 +25,9 @@ void *table_find(const struct table *table, uint64_t hash, const void *key, row_
 void *table_add(struct table *table, struct arena *arena, uint64_t hash, const void *row,
                 size_t size);
 
+/* Makes room for that many rows in all. Returns false when out of memory. */
+bool table_reserve(struct table *table, struct arena *arena, size_t count);
+
 /* A heap sort. Unlike qsort, it never calls malloc. */
 void sort_rows(void **rows, size_t count, row_order *order);
 typedef int row_order_with(const void *left, const void *right, const void *context);

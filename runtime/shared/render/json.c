@@ -14,9 +14,8 @@ static void write_code(struct sink *sink, uint32_t code) {
   write_escape(sink, "\\u", code > 0xffff ? 0xdc00 + (code & 0x3ff) : code, 4);
 }
 
-void json_write_string(struct sink *sink, const char *text) {
-  sink_text(sink, "\"");
-  for (struct span rest = span_of(text); rest.begin < rest.end;) {
+__attribute__((noinline)) static void write_with_escapes(struct sink *sink, struct span rest) {
+  while (rest.begin < rest.end) {
     uint32_t code = ' ';
     size_t length = plain_length(rest);
     length = length ? length : utf8_decode(rest, &code);
@@ -30,14 +29,23 @@ void json_write_string(struct sink *sink, const char *text) {
     }
     rest.begin += length ? length : 1;
   }
-  sink_text(sink, "\"");
+}
+
+void json_write_string(struct sink *sink, const char *text) {
+  struct span whole = {text, text + strlen(text)};
+  sink_char(sink, '"');
+  if (plain_length(whole) == span_length(whole))
+    sink_bytes(sink, text, span_length(whole));
+  else
+    write_with_escapes(sink, whole);
+  sink_char(sink, '"');
 }
 
 struct sink *json_item(struct json *json, const char *key) {
   sink_text(json->sink, json->has_items ? json->between : json->first);
   json->has_items = true;
   if (key) {
-    sink_repeat(json->sink, '"', 1);
+    sink_char(json->sink, '"');
     sink_text(json->sink, key);
     sink_text(json->sink, "\": ");
   }

@@ -3,61 +3,95 @@
 #include "shared/render/report.h"
 
 /* JSON has no infinity or NaN. Both are null, and an infinity gets a second key for its sign. */
-static void write_number(struct json *object, const char *key, long double value) {
-  if (sink_number(json_item(object, key), value))
+static void write_number(struct sink *sink, const char *key, long double value) {
+  if (sink_number(sink, value))
     return;
-  sink_text(object->sink, "null");
+  sink_text(sink, "null");
   if (__builtin_isnan(value))
     return;
-  char buffer[64];
-  struct sink second_key = sink_into(buffer, sizeof buffer);
-  sink_text(&second_key, key);
-  sink_text(&second_key, INFINITY_SUFFIX);
-  json_whole(object, sink_string(&second_key), value < 0 ? -1 : 1);
+  sink_text(sink, ", \"");
+  sink_text(sink, key);
+  sink_text(sink, value < 0 ? INFINITY_SUFFIX "\": -1" : INFINITY_SUFFIX "\": 1");
 }
 
-static void write_field(struct json *object, const struct field *field, const void *row) {
+static void write_value(struct sink *sink, const struct field *field, const void *row) {
   const char *text = field_text(field, row);
   if (field->is_null_if_empty && !*text) {
-    sink_text(json_item(object, field->key), "null");
+    sink_text(sink, "null");
   } else if (text) {
-    json_text(object, field->key, text);
+    json_write_string(sink, text);
   } else if (field->member.type == TYPE_COUNT) {
     uint64_t count = count_in(row, field->member);
-    sink_unsigned(json_item(object, field->key),
-                  field->plus_in_json.type ? add_counts(count, count_in(row, field->plus_in_json))
-                                           : count);
+    sink_unsigned(sink, field->plus_in_json.type
+                            ? add_counts(count, count_in(row, field->plus_in_json))
+                            : count);
   } else if (field->member.type == TYPE_FLAG) {
-    json_flag(object, field->key, VALUE(bool, row, field->member));
+    sink_text(sink, VALUE(bool, row, field->member) ? "true" : "false");
   } else if (field->member.type == TYPE_HISTOGRAM) {
     const uint64_t *histogram = field_histogram(field, row);
-    struct json list = JSON_LIST(json_item(object, field->key));
+    struct json list = JSON_LIST(sink);
     for (size_t i = 0, used = buckets_used(histogram); i < used; i++)
       sink_unsigned(json_item(&list, NULL), histogram[i]);
     json_end(&list);
   } else {
-    write_number(object, field->key, field_number(field, row));
+    write_number(sink, field->key, field_number(field, row));
   }
 }
 
-static void write_links(struct json *object, const struct path_row *path) {
-  sink_unsigned(json_item(object, "scope"), path->scope->index);
+static void write_links(struct sink *sink, const struct path_row *path) {
+  struct json object = JSON_OBJECT(sink);
+  sink_unsigned(json_item(&object, "scope"), path->scope->index);
   if (path->parent)
-    sink_unsigned(json_item(object, "parent"), path->parent->index);
+    sink_unsigned(json_item(&object, "parent"), path->parent->index);
   else
-    sink_text(json_item(object, "parent"), "null");
+    sink_text(json_item(&object, "parent"), "null");
+}
+
+/* A process lists every function of its program as it exits. So what comes before each field's
+   value is put together once for the whole list. */
+enum { MOST_FIELDS = 24 };
+struct labelled_field {
+  const struct field *field; /* NULL ends the list */
+  char label[40];
+  size_t length;
+};
+
+static void label_fields(struct labelled_field *labelled, const struct row_kind *kind) {
+  bool has_items = kind == &paths_kind;
+  FOR_EACH_FIELD (field, kind) {
+    ASSERT(field - kind->fields < MOST_FIELDS && (has_items || !field->is_in_json));
+    if (field->not_in & IN_JSON)
+      continue;
+    struct sink label = sink_into(labelled->label, sizeof labelled->label);
+    struct json object = JSON_OBJECT(&label);
+    object.has_items = has_items;
+    json_item(&object, field->key);
+    ASSERT(!label.error);
+    labelled->field = field;
+    labelled++->length = label.used;
+    has_items = true;
+  }
+  labelled->field = NULL;
+}
+
+static void write_row(struct sink *sink, const struct labelled_field *each, const void *row) {
+  for (; each->field; each++)
+    if (!each->field->is_in_json || each->field->is_in_json(row)) {
+      sink_bytes(sink, each->label, each->length);
+      write_value(sink, each->field, row);
+    }
+  sink_char(sink, '}');
 }
 
 static void write_list(struct sink *sink, const struct row_kind *kind, const struct table *table) {
+  struct labelled_field fields[MOST_FIELDS + 1];
+  label_fields(fields, kind);
   struct json list = JSON_LINES(sink);
   for (size_t i = 0; i < table->count; i++) {
-    struct json object = JSON_OBJECT(json_item(&list, NULL));
+    json_item(&list, NULL);
     if (kind == &paths_kind)
-      write_links(&object, table->rows[i]);
-    FOR_EACH_FIELD (field, kind)
-      if (!(field->not_in & IN_JSON) && (!field->is_in_json || field->is_in_json(table->rows[i])))
-        write_field(&object, field, table->rows[i]);
-    json_end(&object);
+      write_links(sink, table->rows[i]);
+    write_row(sink, fields, table->rows[i]);
   }
   json_end(&list);
 }

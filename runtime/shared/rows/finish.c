@@ -115,7 +115,7 @@ static void drop_needless_near_names(struct snapshot *snapshot) {
 void snapshot_finish(struct snapshot *snapshot) {
   drop_needless_near_names(snapshot);
   note_other_measures(snapshot);
-  merge_one_definitions(&snapshot->functions);
+  merge_one_definitions(snapshot);
   if (snapshot->edges.count)
     settle_edges(snapshot);
   snapshot_sort(snapshot);

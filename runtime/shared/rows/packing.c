@@ -1,6 +1,7 @@
 #include "shared/rows/packing.h"
 
 #include "abi/record.h"
+#include "shared/base/word.h"
 
 #include <string.h>
 
@@ -18,19 +19,13 @@ size_t names_pack_limit(const struct module_names *names) {
   return (2 + names->use_count) * LONGEST_NUMBER + 2 * span_length(names->records);
 }
 
-static uint64_t word_at(const char *bytes) {
-  uint64_t word;
-  __builtin_memcpy(&word, bytes, sizeof word);
-  return word;
-}
-
 /* Up to LONGEST_RUN, and both must have that many bytes. */
 static size_t common_length(const char *left, const char *right) {
 #pragma GCC unroll 8
   for (size_t length = 0; length < LONGEST_RUN; length += sizeof(uint64_t)) {
     uint64_t difference = word_at(left + length) ^ word_at(right + length);
     if (difference)
-      return length + (unsigned)__builtin_ctzll(difference) / 8;
+      return length + first_marked(difference);
   }
   return LONGEST_RUN;
 }

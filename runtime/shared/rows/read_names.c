@@ -31,6 +31,7 @@ static const char *check_records(struct known_names *known, unsigned char *start
     starts[offset / SMALLEST_RECORD] = (unsigned char)(offset % SMALLEST_RECORD + 1);
     if (!record_next(&rest, &record))
       return name_is_damaged;
+    known->function_count += record_kind(&record) == RECORD_FUNCTION;
     known->has_edges |=
         record_kind(&record) == RECORD_EDGE ||
         (record_kind(&record) == RECORD_FUNCTION && record_has(&record, RECORD_BY_CALLER));
@@ -71,15 +72,20 @@ static struct known_names *names_with_key(const struct profile_reader *reader, u
   return table_find(&reader->known_names, key, &key, key_order);
 }
 
-const char *profile_learn_names(struct profile_reader *reader, uint64_t key,
-                                const struct module_names *names) {
+static const char *learn_names(struct profile_reader *reader, uint64_t key,
+                               const struct module_names *names, bool is_lasting) {
   if (names_with_key(reader, key))
     return NULL;
-  struct known_names known = {key, *names, .arena = &reader->arena};
+  struct known_names known = {key, *names, .is_lasting = is_lasting, .arena = &reader->arena};
   const char *problem = check_names(&known);
   if (!problem && !table_add(&reader->known_names, &reader->arena, key, &known, sizeof known))
     return OUT_OF_MEMORY;
   return problem;
+}
+
+const char *profile_learn_names(struct profile_reader *reader, uint64_t key,
+                                const struct module_names *names) {
+  return learn_names(reader, key, names, true);
 }
 
 void profile_reader_clear(struct profile_reader *reader) {
@@ -98,7 +104,7 @@ const char *learn_packed_names(struct profile_reader *reader, uint64_t key,
   struct module_names names = {0};
   const char *problem = unpack(&names, chunk, &reader->arena);
   reader->known_size += span_length(names.records) + names.use_count * sizeof *names.uses;
-  return problem ? problem : profile_learn_names(reader, key, &names);
+  return problem ? problem : learn_names(reader, key, &names, false);
 }
 
 /* Those of earlier formats have no key, so they are read again for each process. */
@@ -193,14 +199,14 @@ static bool read_fact_of_build(struct reading *reading, const struct record *rec
   return true;
 }
 
-static void list_record(struct reading *reading, const struct record *record) {
+static void list_record(struct reading *reading, const struct record *record, bool is_lasting) {
   /* These tell the runtime what to do, or give a row only with a count. */
   static const char without_rows[] = {
       RECORD_GATE, RECORD_SCOPE, RECORD_COUNTER, RECORD_RETURN, RECORD_UNCOUNTED, RECORD_EDGE, 0};
   char letter = (char)record_kind(record);
   if (letter == RECORD_FUNCTION) {
     struct function_row row = function_of(record, 0);
-    snapshot_add(reading->snapshot, &functions_kind, &row);
+    (is_lasting ? snapshot_borrow : snapshot_add)(reading->snapshot, &functions_kind, &row);
   } else if (!strchr(without_rows, letter) && !kind_of_record(letter) &&
              !read_fact_of_build(reading, record)) {
     snapshot_add(reading->snapshot, &unknown_kind,
@@ -212,9 +218,10 @@ const char *list_names(struct reading *reading, struct known_names *known) {
   const struct module_names *names = &known->names;
   if (!(known->rows = arena_allocate(known->arena, names->use_count * sizeof(void *))))
     return OUT_OF_MEMORY;
+  table_reserve(&reading->snapshot->functions, &reading->snapshot->arena, known->function_count);
   struct record record;
   for (struct span rest = names->records; record_next(&rest, &record);)
-    list_record(reading, &record);
+    list_record(reading, &record, known->is_lasting);
   for (size_t i = 0; i < names->use_count; i++) {
     const struct row_kind *kind = kind_of_record(names->records.begin[names->uses[i].record]);
     if (!kind)

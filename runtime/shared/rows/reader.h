@@ -38,7 +38,8 @@ const char *profile_read_chunks(struct profile_reader *reader, struct snapshot *
                                 const struct profile_header *header, enum process_state seen,
                                 void **chunks, size_t count);
 
-/* These give the reader a module's names: from a names file, or from memory that outlasts it. */
+/* These give the reader a module's names: from a names file, or from memory that outlasts the
+ * snapshot. */
 const char *profile_read_names(struct profile_reader *reader, uint64_t key, const void *bytes,
                                size_t size);
 const char *profile_learn_names(struct profile_reader *reader, uint64_t key,

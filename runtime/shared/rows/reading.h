@@ -20,7 +20,9 @@ struct known_names {
   uint64_t key;
   struct module_names names;
   size_t slot_count; /* up to the end of the last use */
+  size_t function_count;
   bool has_edges;
+  bool is_lasting; /* its text outlasts the snapshot */
   /* The snapshot's row for each use, where that is known. NULL until list_names. */
   struct function_row **rows;
   bool is_indexed; /* so `by_key` is there; see read_edges.c */

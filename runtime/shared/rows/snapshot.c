@@ -6,40 +6,22 @@
 
 #include <string.h>
 
-/* Texts compare as such. The other members of an order are counts and links. */
-static int compare_members(const void *left, const void *right, const struct member *members) {
-  for (; members->type; members++) {
-    ASSERT(members->type == TYPE_TEXT || members->type == TYPE_COUNT || members->type == TYPE_LINK);
-    int order =
-        members->type == TYPE_TEXT
-            ? strcmp(VALUE(char *, left, *members), VALUE(char *, right, *members))
-        : members->type == TYPE_COUNT
-            ? COMPARE_NUMBERS(VALUE(uint64_t, left, *members), VALUE(uint64_t, right, *members))
-            : VALUE(void *, left, *members) != VALUE(void *, right, *members);
-    if (order)
-      return members->descending ? -order : order;
-  }
-  return 0;
-}
-
-static int report_order(const void *left, const void *right, const void *any_kind) {
-  const struct row_kind *kind = any_kind;
-  int order = compare_members(left, right, kind->rank);
-  return order ? order : compare_members(left, right, kind->identity);
-}
-
-static int identity_order(const void *left, const void *right, const void *kind) {
-  return compare_members(left, right, ((const struct row_kind *)kind)->identity);
-}
-
 struct lookup {
   const struct row_kind *kind;
   const void *row;
 };
 
+/* The members of an identity are texts, counts and links. */
 static int differs_from_lookup(const void *row, const void *any_lookup) {
   const struct lookup *lookup = any_lookup;
-  return identity_order(row, lookup->row, lookup->kind);
+  for (const struct member *member = lookup->kind->identity; member->type; member++) {
+    ASSERT(member->type == TYPE_TEXT || member->type == TYPE_COUNT || member->type == TYPE_LINK);
+    if (member->type == TYPE_TEXT
+            ? strcmp(text_in(row, *member), text_in(lookup->row, *member)) != 0
+            : count_in(row, *member) != count_in(lookup->row, *member))
+      return true;
+  }
+  return false;
 }
 
 static uint64_t identity_hash(const struct row_kind *kind, const void *row) {
@@ -86,22 +68,28 @@ static void merge_row(const struct row_kind *kind, void *into, const void *row) 
     kind->merge(into, row);
 }
 
-void *snapshot_add(struct snapshot *snapshot, const struct row_kind *kind, const void *row) {
+void *snapshot_borrow(struct snapshot *snapshot, const struct row_kind *kind, const void *row) {
   ASSERT(!snapshot->is_finished);
   struct table *table = rows_of(snapshot, kind);
   bool merges = kind->identity[0].type;
   uint64_t hash = merges ? identity_hash(kind, row) : hash_string(table->count, "");
   void *own =
       merges ? table_find(table, hash, &(struct lookup){kind, row}, differs_from_lookup) : NULL;
-  if (own) {
-    merge_row(kind, own, row);
-  } else if ((own = table_add(table, &snapshot->arena, hash, row, kind->row_size))) {
+  if (!own)
+    return table_add(table, &snapshot->arena, hash, row, kind->row_size);
+  merge_row(kind, own, row);
+  return own;
+}
+
+void *snapshot_add(struct snapshot *snapshot, const struct row_kind *kind, const void *row) {
+  size_t count = rows_of(snapshot, kind)->count;
+  void *own = snapshot_borrow(snapshot, kind, row);
+  if (rows_of(snapshot, kind)->count > count)
     FOR_EACH_FIELD (field, kind)
       if (field->member.type == TYPE_TEXT) {
-        const char *copy = arena_string(&snapshot->arena, VALUE(char *, row, field->member));
+        const char *copy = arena_string(&snapshot->arena, text_in(row, field->member));
         VALUE(const char *, own, field->member) = copy ? copy : "";
       }
-  }
   return own;
 }
 
@@ -119,13 +107,14 @@ const struct function_row *find_function(const struct snapshot *snapshot,
 
 /* An inline function may be spelled out in several files. Which copy runs
    depends on inlining, so only their sum means anything. */
-void merge_one_definitions(struct table *functions) {
+void merge_one_definitions(struct snapshot *snapshot) {
+  struct table *functions = &snapshot->functions;
   bool any = false;
   for (size_t i = 0; i < functions->count; i++)
     any |= ((struct function_row *)functions->rows[i])->one_definition;
   if (!any)
     return;
-  sort_rows_with(functions->rows, functions->count, identity_order, &functions_kind);
+  snapshot->arena.failed |= !sort_by_members(functions, functions_kind.identity, NULL);
   size_t kept = 0;
   struct function_row *first_copy = NULL;
   for (size_t i = 0; i < functions->count; i++) {
@@ -173,7 +162,7 @@ void snapshot_sort(struct snapshot *snapshot) {
   for (size_t i = 0; i < ROW_KIND_COUNT; i++) {
     struct table *table = rows_of(snapshot, row_kinds[i]);
     if (table != &snapshot->paths)
-      sort_rows_with(table->rows, table->count, report_order, row_kinds[i]);
+      snapshot->arena.failed |= !sort_by_members(table, row_kinds[i]->rank, row_kinds[i]->identity);
   }
   for (size_t i = 0; i < snapshot->scopes.count; i++)
     ((struct scope_row *)snapshot->scopes.rows[i])->index = i;

@@ -271,6 +271,8 @@ static inline struct table *rows_of(const struct snapshot *snapshot, const struc
 
 /* Returns the snapshot's own row, or NULL when out of memory. */
 void *snapshot_add(struct snapshot *snapshot, const struct row_kind *kind, const void *row);
+/* The same for a row whose texts will outlast the snapshot, and so need no copy. */
+void *snapshot_borrow(struct snapshot *snapshot, const struct row_kind *kind, const void *row);
 /* Works out what follows from all the rows together, and then sorts them. */
 void snapshot_finish(struct snapshot *snapshot);
 /* Puts the rows in report order. Nothing may be added afterwards. This alone suits a selection
@@ -282,7 +284,10 @@ const struct function_row *find_function(const struct snapshot *snapshot,
 /* The row that this one would be merged with, or NULL. */
 void *find_row(const struct snapshot *snapshot, const struct row_kind *kind, const void *row);
 /* For snapshot_finish. */
-void merge_one_definitions(struct table *functions);
+void merge_one_definitions(struct snapshot *snapshot);
+/* By one list of members, and then by a second if there is one. Returns false if there is no
+ * memory. */
+bool sort_by_members(struct table *table, const struct member *first, const struct member *then);
 void snapshot_free(struct snapshot *snapshot);
 
 /* The kind whose slots belong to such records, or NULL. */
