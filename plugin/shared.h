@@ -7,6 +7,7 @@ extern "C" {
 #include "abi/record.h"
 #include "shared/spec/counter_spec.h"
 #include "shared/spec/file_pattern.h"
+#include "shared/base/file_names.h"
 #include "shared/base/hash.h"
 #include "shared/base/record.h"
 #include "shared/spec/near_names.h"

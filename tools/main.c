@@ -3,10 +3,19 @@
 
 #include <string.h>
 
-static const struct subcommand *const subcommands[] = {
-    &report_subcommand,  &diff_subcommand,   &merge_subcommand,  &top_subcommand,
-    &suggest_subcommand, &events_subcommand, &bisect_subcommand, &sweep_subcommand,
-    &blame_subcommand,   &cc_subcommand,     &cxx_subcommand,    NULL};
+static const struct subcommand *const subcommands[] = {&run_subcommand,
+                                                       &report_subcommand,
+                                                       &diff_subcommand,
+                                                       &merge_subcommand,
+                                                       &top_subcommand,
+                                                       &suggest_subcommand,
+                                                       &events_subcommand,
+                                                       &bisect_subcommand,
+                                                       &sweep_subcommand,
+                                                       &blame_subcommand,
+                                                       &cc_subcommand,
+                                                       &cxx_subcommand,
+                                                       NULL};
 
 static void print_usage(FILE *file) {
   fputs("usage: instr COMMAND [ARGUMENT...]\n\n", file);

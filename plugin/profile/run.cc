@@ -66,25 +66,18 @@ static uint64_t boot_time() {
   return seconds * 1000000;
 }
 
-static std::string name_part(std::string text) {
-  std::replace_if(
-      text.begin(), text.end(), [](char c) { return !ISALNUM(c) && !strchr(".+-", c); }, '_');
-  return text;
-}
-
 // Every compiler of one build comes to the same name, which is the one that the runtime would
 // have given to the build's own process.
 static fs::path default_folder(uint64_t own_start) {
   process build = whole_build();
   uint64_t started =
       build.pid ? boot_time() + build.start * 1000000 / sysconf(_SC_CLK_TCK) : own_start;
-  char buffer[64];
-  sink date = sink_into(buffer, sizeof buffer);
-  sink_date(&date, started, "YMD-hms.");
-  sink_padded(&date, started % 1000000, 6);
+  char buffer[FILE_NAME_SIZE];
+  sink name = sink_into(buffer, sizeof buffer);
+  write_run_name(&name, build.name.c_str(), build.pid, started);
   std::error_code unknown; // which leaves the path relative
-  return fs::read_symlink("/proc/" + std::to_string(build.pid) + "/cwd", unknown) / "instr.out" /
-         (sink_string(&date) + ("-" + name_part(build.name)) + "-" + std::to_string(build.pid));
+  return fs::read_symlink("/proc/" + std::to_string(build.pid) + "/cwd", unknown) / ALL_RUNS /
+         sink_string(&name);
 }
 
 // The files
@@ -191,8 +184,10 @@ std::string write_run(const work &file) {
 
   char host[256] = "";
   gethostname(host, sizeof host - 1);
-  std::string stem = name_part(progname) + "-" + name_part(host) + "-" + std::to_string(getpid()) +
-                     "-" + std::to_string(started);
+  char buffer[FILE_NAME_SIZE];
+  sink name = sink_into(buffer, sizeof buffer);
+  write_stem(&name, progname, host, getpid(), started);
+  std::string stem = sink_string(&name);
   std::string events;
   add_events(events, file, true);
   std::string event_path = folder / (stem + ".ev");

@@ -31,14 +31,17 @@ char **environment_entries(void) {
   return environ ? environ : (char **)(start_of_stack + start_of_stack[0] + 2);
 }
 
+const char *value_of_entry(const char *entry, const char *variable) {
+  size_t length = strlen(variable);
+  return strncmp(entry, variable, length) == 0 && entry[length] == '=' ? entry + length + 1 : NULL;
+}
+
 const char *setting(const char *variable) {
   /* A set-uid program must not be steered by its caller. */
   if (getauxval(AT_SECURE))
     return NULL;
-  char **entry = environment_entries();
-  size_t length = strlen(variable);
-  while (*entry && (strncmp(*entry, variable, length) != 0 || (*entry)[length] != '='))
-    entry++;
-  const char *value = *entry ? *entry + length + 1 : "";
-  return span_length(span_trim(span_of(value))) ? value : NULL;
+  const char *value = NULL;
+  for (char **entry = environment_entries(); *entry && !value; entry++)
+    value = **entry == *variable ? value_of_entry(*entry, variable) : NULL;
+  return value && span_length(span_trim(span_of(value))) ? value : NULL;
 }

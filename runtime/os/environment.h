@@ -10,6 +10,9 @@ const char *interpreter_name(void);
 /* Each NAME=VALUE, up to a NULL. */
 char **environment_entries(void);
 
+/* NULL if that entry is another variable's. */
+const char *value_of_entry(const char *entry, const char *variable);
+
 /* NULL if the variable is unset or empty. */
 const char *setting(const char *variable);
 

@@ -6,6 +6,7 @@
 #include "shared/base/arena.h"
 #include "shared/base/assertion.h"
 #include "shared/base/message_log.h"
+#include "shared/base/span.h"
 
 #define HIDDEN __attribute__((visibility("hidden")))
 
@@ -22,6 +23,7 @@ struct os_state {
   uint64_t stderr_inode;
   enum { STDERR_UNSAFE, STDERR_IF_ASKED, STDERR_SAFE } stderr_safety;
   struct message_log *_Atomic log;
+  struct span run_settings; /* see enclosing_run.h */
   struct arena arena;
   _Alignas(16) char first_memory[4096]; /* the arena's, which saves a page */
 };

@@ -1,5 +1,6 @@
 #include "process/process.h"
 
+#include "os/enclosing_run.h"
 #include "os/environment.h"
 #include "os/system.h"
 
@@ -11,7 +12,7 @@ atomic_bool copy_has_started;
 void (*start_child_if_forked)(void);
 
 static unsigned read_report_choices(void) {
-  const char *value = setting("INSTR_REPORT");
+  const char *value = run_setting("INSTR_REPORT");
   unsigned choices = 0;
   struct span list = span_of(value ? value : "text,json");
   for (struct span item; span_next_item(&list, &item);) {
@@ -34,6 +35,7 @@ static void start_copy(void) {
   if (!process->pid) {
     stderr_start();
     pages_start();
+    find_enclosing_run();
     process->program = required(arena_string(permanent_arena(), program_name()));
     process->reports = read_report_choices();
     process->pid = SYSTEM(getpid);

@@ -45,7 +45,7 @@ void store_note_reaped_child(long pid, enum process_ending ending, uint64_t exit
     return;
   char buffer[FILE_NAME_SIZE];
   struct sink name = sink_into(buffer, sizeof buffer);
-  write_stem(&name, store->header, pid, started);
+  write_stem(&name, store->header->program, store->header->host, pid, started);
   sink_text(&name, PROFILE_SUFFIX);
   uint64_t signals = signals_block();
   long folder = SYSTEM(openat, AT_FDCWD, store->folder.path, O_PATH | O_DIRECTORY | O_CLOEXEC);

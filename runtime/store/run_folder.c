@@ -2,7 +2,7 @@
 
 #include "os/message.h"
 #include "os/pages.h"
-#include "os/environment.h"
+#include "os/enclosing_run.h"
 #include "os/system.h"
 #include "shared/base/ignore_file.h"
 
@@ -13,38 +13,11 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { LONGEST_NAME_PART = 64 };
-
-void write_name_part(struct sink *name, const char *text) {
-  for (size_t i = 0; text[i] && i < LONGEST_NAME_PART; i++) {
-    char c = text[i];
-    bool letter = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-    bool plain = letter || is_digit(c) || (i > 0 && strchr(".+-", c));
-    sink_bytes(name, plain ? &c : "_", 1);
-  }
-}
-
 static const char *default_name(const struct profile_header *header) {
   char buffer[FILE_NAME_SIZE];
   struct sink name = sink_into(buffer, sizeof buffer);
-  sink_date(&name, header->started, "YMD-hms.");
-  sink_padded(&name, header->started % 1000000, 6);
-  sink_text(&name, "-");
-  write_name_part(&name, header->program);
-  sink_text(&name, "-");
-  sink_unsigned(&name, header->pid);
-  return ARENA_JOIN(permanent_arena(), "instr.out/", sink_string(&name));
-}
-
-void write_stem(struct sink *name, const struct profile_header *header, long pid,
-                uint64_t started) {
-  write_name_part(name, header->program);
-  sink_text(name, "-");
-  write_name_part(name, header->host);
-  sink_text(name, "-");
-  sink_signed(name, pid);
-  sink_text(name, "-");
-  sink_unsigned(name, started);
+  write_run_name(&name, header->program, header->pid, header->started);
+  return ARENA_JOIN(permanent_arena(), ALL_RUNS "/", sink_string(&name));
 }
 
 int run_folder_choose(struct run_folder *folder, const struct profile_header *header) {
@@ -52,7 +25,7 @@ int run_folder_choose(struct run_folder *folder, const struct profile_header *he
   here[0] = '\0';
   long status = SYSTEM(getcwd, here, sizeof here);
   folder->start_folder = ARENA_JOIN(permanent_arena(), here);
-  const char *path = setting("INSTR_OUTPUT");
+  const char *path = run_setting("INSTR_OUTPUT");
   folder->chosen = path;
   path = path ? path : default_name(header);
   bool from_here = path[0] != '/' && here[0] == '/';
@@ -177,7 +150,7 @@ static int move_into_place(const struct run_folder *folder, const char *draft, c
 }
 
 static void link_latest(const char *parent, const char *name, const char *draft) {
-  const char *latest = ARENA_JOIN(permanent_arena(), parent, "latest");
+  const char *latest = ARENA_JOIN(permanent_arena(), parent, LATEST_RUN);
   int error = (int)-SYSTEM(symlinkat, name, AT_FDCWD, draft);
   if (!error && (error = rename_file(AT_FDCWD, draft, latest)))
     remove_file(AT_FDCWD, draft);

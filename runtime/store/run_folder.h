@@ -4,7 +4,7 @@
 #define INSTR_STORE_RUN_FOLDER_H
 
 #include "shared/base/arena.h"
-#include "shared/base/sink.h"
+#include "shared/base/file_names.h"
 #include "shared/rows/format.h"
 
 /* Paths are absolute, since the program may change directory. */
@@ -36,12 +36,5 @@ int run_folder_create(const struct run_folder *folder, const struct new_file *fi
 /* Writes under another name first, so a reader never sees part of a file. */
 int run_folder_put(const struct run_folder *folder, const struct new_file *file,
                    struct arena *scratch);
-
-/* The name of a process's files, without a suffix. No other process has it. */
-void write_stem(struct sink *name, const struct profile_header *header, long pid, uint64_t started);
-
-/* Keeps file names short, visible and harmless in a shell. */
-void write_name_part(struct sink *name, const char *text);
-enum { FILE_NAME_SIZE = 256 };
 
 #endif

@@ -1,7 +1,7 @@
 #include "store/store.h"
 
 #include "os/clock.h"
-#include "os/environment.h"
+#include "os/enclosing_run.h"
 #include "os/pages.h"
 #include "os/system.h"
 #include "shared/rows/compact.h"
@@ -53,7 +53,7 @@ static void name_test(struct profile_header *header, struct span name) {
 /* A harness may set INSTR_TEST and then fork. But if it has threads, the fork may have caught one
    of them in the middle of changing the environment, so then the child keeps its parent's name. */
 static void choose_test(struct profile_header *header, const struct profile_header *parent) {
-  const char *name = !parent || __libc_single_threaded ? setting("INSTR_TEST") : NULL;
+  const char *name = !parent || __libc_single_threaded ? run_setting("INSTR_TEST") : NULL;
   name_test(header, span_trim(span_of(name ? name : parent ? parent->test : "")));
 }
 
@@ -118,7 +118,8 @@ static int start_file(long file, void *unused) {
 static int create_file(bool in_child) {
   char buffer[FILE_NAME_SIZE];
   struct sink stem = sink_into(buffer, sizeof buffer);
-  write_stem(&stem, store->header, store->header->pid, store->header->started);
+  write_stem(&stem, store->header->program, store->header->host, store->header->pid,
+             store->header->started);
   store->stem = ARENA_JOIN(permanent_arena(), sink_string(&stem));
   struct new_file file = {NULL, ARENA_JOIN(permanent_arena(), store->stem, PROFILE_SUFFIX),
                           .fill = start_file};

@@ -24,7 +24,7 @@ struct subcommand {
 };
 
 extern const struct subcommand diff_subcommand, merge_subcommand, top_subcommand,
-    suggest_subcommand, blame_subcommand;
+    suggest_subcommand, blame_subcommand, run_subcommand;
 extern const struct subcommand report_subcommand, events_subcommand, bisect_subcommand,
     sweep_subcommand, cc_subcommand, cxx_subcommand;
 

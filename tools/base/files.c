@@ -49,8 +49,8 @@ const char *folder_for_temporaries(void) {
   return chosen && *chosen ? chosen : "/tmp";
 }
 
-char *make_temporary_folder(const char *prefix) {
-  char *path = format_text("%s/%sXXXXXX", folder_for_temporaries(), prefix);
+char *make_folder_in(const char *parent, const char *prefix) {
+  char *path = format_text("%s/%sXXXXXX", parent, prefix);
   char *folder = mkdtemp(path) ? realpath(path, NULL) : NULL;
   free(path);
   return folder;

@@ -13,10 +13,13 @@ struct span read_all(int file, size_t most);
 /* "-" is stdout. Exits if it cannot write. */
 void write_file(const char *path, struct span bytes, int more_flags);
 
-/* The real path of a new folder in TMPDIR, whose name starts with `prefix`. Returns NULL, with
+/* The real path of a new folder in `parent`, whose name starts with `prefix`. Returns NULL, with
    errno set, if there can be none. */
-char *make_temporary_folder(const char *prefix);
+char *make_folder_in(const char *parent, const char *prefix);
 const char *folder_for_temporaries(void);
+static inline char *make_temporary_folder(const char *prefix) {
+  return make_folder_in(folder_for_temporaries(), prefix);
+}
 /* Removes a folder and all that is in it. Links are not followed. */
 void remove_tree(const char *path);
 

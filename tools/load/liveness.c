@@ -12,15 +12,13 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
-bool is_local_process(const struct profile_header *header) {
-  struct utsname here;
-  return uname(&here) == 0 && strcmp(header->host, here.nodename) == 0;
-}
-
 /* In a container, a process may have our host's name and yet a pid that means nothing here. */
-static bool is_pid_meaningful(const struct profile_header *header) {
+bool is_pid_meaningful(const struct profile_header *header) {
+  struct utsname here;
   struct stat own;
-  return is_local_process(header) && stat(PID_NAMESPACE_FILE, &own) == 0 &&
+  return (pid_t)header->pid > 0 && uname(&here) == 0 &&
+         strncmp(header->host, here.nodename, sizeof header->host) == 0 &&
+         stat(PID_NAMESPACE_FILE, &own) == 0 &&
          (!header->pid_namespace || header->pid_namespace == own.st_ino);
 }
 
@@ -47,11 +45,11 @@ static enum process_state look_for_own_file(const struct profile_header *header)
 }
 
 enum process_state probe_process(const struct profile_header *header) {
-  if (header->flags & PROFILE_FINISHED || header->ending != END_UNSEEN)
+  if (has_recorded_end(header))
     return STATE_UNKNOWN;
   if (header->flags & PROFILE_GONE)
     return STATE_DIED;
-  if (!is_pid_meaningful(header) || (pid_t)header->pid <= 0)
+  if (!is_pid_meaningful(header))
     return STATE_UNKNOWN;
   if (kill((pid_t)header->pid, 0) != 0)
     return errno == ESRCH ? STATE_DIED : STATE_UNKNOWN;

@@ -2,9 +2,10 @@
 #ifndef INSTR_TOOLS_LOAD_LOAD_H
 #define INSTR_TOOLS_LOAD_LOAD_H
 
+#include "shared/base/file_names.h"
 #include "shared/rows/reader.h"
 
-#define DEFAULT_RUN "instr.out/latest"
+#define DEFAULT_RUN ALL_RUNS "/" LATEST_RUN
 
 /* Adds all that can be read. Returns false, having named each file and its
    fault on stderr, if anything could not. */
@@ -41,7 +42,7 @@ char *load_json_report(struct snapshot *snapshot, const char *path, bool quiet);
 /* liveness.c: whether a process that has recorded no end is running or has died. For any other,
    and for one that cannot be seen from here, it gives STATE_UNKNOWN. */
 process_probe probe_process;
-/* Whether it ran on this host. */
-bool is_local_process(const struct profile_header *header);
+/* Whether its pid is one of this host and this pid namespace. */
+bool is_pid_meaningful(const struct profile_header *header);
 
 #endif

@@ -235,6 +235,10 @@ static inline uint64_t header_checksum(const struct profile_header *header) {
   return hash_bytes(0, header, offsetof(struct profile_header, checksum));
 }
 
+static inline bool has_recorded_end(const struct profile_header *header) {
+  return header->flags & PROFILE_FINISHED || header->ending != END_UNSEEN;
+}
+
 static inline bool is_names(const struct chunk *chunk) {
   return chunk->kind == CHUNK_NAMES || chunk->kind == CHUNK_OLD_NAMES ||
          chunk->kind == CHUNK_OLD_PACKED_NAMES;

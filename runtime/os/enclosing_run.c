@@ -1,0 +1,65 @@
+#include "os/enclosing_run.h"
+
+#include "os/environment.h"
+#include "os/pages.h"
+#include "os/system.h"
+#include "shared/base/run_mark.h"
+#include "shared/base/sink.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+/* The run may have ended, and its pid may belong to some other program by now. */
+static bool is_settings_file(const char *path) {
+  static const char expected[] = "/memfd:" RUN_SETTINGS_NAME " (deleted)";
+  char target[sizeof expected] = {0};
+  SYSTEM(readlinkat, AT_FDCWD, path, target, sizeof target);
+  return memcmp(target, expected, sizeof expected) == 0;
+}
+
+static void read_settings(const char *path) {
+  long file = SYSTEM(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+  struct stat status;
+  if (file < 0)
+    return;
+  if (SYSTEM(fstat, file, &status) == 0) {
+    char *bytes = permanent_allocate((size_t)status.st_size);
+    if (SYSTEM(read, file, bytes, status.st_size) == status.st_size)
+      os->run_settings = (struct span){bytes, bytes + status.st_size};
+  }
+  SYSTEM(close, file);
+}
+
+void find_enclosing_run(void) {
+  struct rlimit locks = {0};
+  if (setting("INSTR_OUTPUT") || getauxval(AT_SECURE))
+    return;
+  SYSTEM(prlimit64, 0, RLIMIT_LOCKS, 0, &locks);
+  union run_mark mark = {locks.rlim_cur};
+  if (mark.tag != RUN_MARK_TAG)
+    return;
+  char buffer[sizeof "/proc/4294967295/fd/65535"];
+  struct sink path = sink_into(buffer, sizeof buffer);
+  sink_text(&path, "/proc/");
+  sink_unsigned(&path, mark.pid);
+  /* sudo clears the environment so that its caller cannot steer what it runs. */
+  struct stat owner;
+  if (SYSTEM(newfstatat, AT_FDCWD, sink_string(&path), &owner, 0) != 0 ||
+      owner.st_uid != getauxval(AT_EUID))
+    return;
+  sink_text(&path, "/fd/");
+  sink_unsigned(&path, mark.file);
+  if (is_settings_file(sink_string(&path)))
+    read_settings(sink_string(&path));
+}
+
+const char *run_setting(const char *variable) {
+  const char *value = setting(variable);
+  struct span rest = os->run_settings;
+  for (const char *entry; !value && rest.begin && span_take_strings(&rest, &entry, 1);)
+    value = value_of_entry(entry, variable);
+  return value;
+}

@@ -1,0 +1,237 @@
+/* A test may list its folder, or ask git what has changed. So while the command runs, the run is
+   kept out of the working tree, and it is moved there afterwards. */
+#include "run.h"
+
+#include "base/files.h"
+#include "load/load.h"
+#include "shared/base/ignore_file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+static bool exists_in(const char *folder, const char *name) {
+  char *path = format_text("%s/%s", folder, name);
+  bool exists = access(path, F_OK) == 0;
+  free(path);
+  return exists;
+}
+
+static char *parent_of(const char *path) {
+  char *copy = format_text("%s", path);
+  char *parent = format_text("%s", dirname(copy));
+  free(copy);
+  return parent;
+}
+
+/* The real path of the nearest folder on the way to `path` that exists, or of `path` itself. */
+static char *existing_part(const char *path) {
+  char *real = realpath(path, NULL);
+  if (real || errno != ENOENT)
+    return real;
+  char *parent = parent_of(path);
+  real = existing_part(parent);
+  free(parent);
+  return real;
+}
+
+/* The top of the git checkout that holds this folder, or else the folder. */
+static char *working_tree(const char *here) {
+  char *top = format_text("%s", here);
+  for (char *slash; !exists_in(top, ".git") && (slash = strrchr(top, '/'));)
+    *slash = '\0';
+  if (exists_in(top, ".git"))
+    return top;
+  free(top);
+  return format_text("%s", here);
+}
+
+static bool is_within(const char *path, const char *tree) {
+  char *real = existing_part(path);
+  bool within = real && has_prefix(real, tree) && strchr("/", real[strlen(tree)]);
+  free(real);
+  return within;
+}
+
+static char *make_stage(const char *tree) {
+  const char *choices[] = {folder_for_temporaries(), "/tmp", "/var/tmp", "/dev/shm"};
+  for (size_t i = 0; i < sizeof choices / sizeof *choices; i++) {
+    char *stage = is_within(choices[i], tree) ? NULL : make_folder_in(choices[i], "instr-run-");
+    if (stage)
+      return stage;
+  }
+  die("cannot make a temporary folder outside %s; set TMPDIR, or give an --output there", tree);
+}
+
+static char *new_run_in(const char *all_runs, const char *program) {
+  struct timeval now;
+  gettimeofday(&now, NULL);
+  char buffer[FILE_NAME_SIZE];
+  struct sink name = sink_into(buffer, sizeof buffer);
+  const char *slash = strrchr(program, '/');
+  write_run_name(&name, slash ? slash + 1 : program, getpid(),
+                 (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_usec);
+  return format_text("%s/%s", all_runs, sink_string(&name));
+}
+
+/* A suite may take an hour, so this is found out first. */
+static void check_output(const char *output, const char *path) {
+  char *existing = existing_part(path);
+  char *inside = existing ? format_text("%s/.", existing) : NULL;
+  if (!inside || access(inside, W_OK | X_OK) != 0)
+    die("--output: cannot write %s: %s", output, strerror(errno));
+  free(inside);
+  free(existing);
+}
+
+void place_choose(struct run_place *place, const char *output, const char *program) {
+  char *here = getcwd(NULL, 0);
+  if (!here)
+    die("cannot find the current folder: %s", strerror(errno));
+  *place = (struct run_place){0};
+  if (output) {
+    place->final = *output == '/' ? format_text("%s", output) : format_text("%s/%s", here, output);
+    check_output(output, place->final);
+  } else {
+    place->all_runs = format_text("%s/" ALL_RUNS, here);
+    place->final = new_run_in(place->all_runs, program);
+  }
+  char *tree = working_tree(here);
+  if (!output || is_within(place->final, tree))
+    place->stage = make_stage(tree);
+  place->live =
+      place->stage ? format_text("%s/run", place->stage) : format_text("%s", place->final);
+  if (place->stage && mkdir(place->live, ACCESSPERMS) != 0)
+    die("cannot make %s: %s", place->live, strerror(errno));
+  free(tree);
+  free(here);
+}
+
+/* Returns whether the folder is new. */
+static bool make_folders(const char *path) {
+  char *parent = parent_of(path);
+  if (access(parent, F_OK) != 0 && errno == ENOENT)
+    make_folders(parent);
+  free(parent);
+  if (mkdir(path, ACCESSPERMS) == 0)
+    return true;
+  if (errno != EEXIST)
+    die("cannot make %s: %s", path, strerror(errno));
+  return false;
+}
+
+static bool is_link(const char *path) {
+  struct stat status;
+  return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+}
+
+/* A reader never sees part of the file, and no link that has its name is followed. */
+static void put_file(const char *path, struct span bytes) {
+  char *draft = format_text("%s.%d.part", path, (int)getpid());
+  write_file(draft, bytes, O_EXCL);
+  if (rename(draft, path) != 0)
+    die("cannot write %s: %s", path, strerror(errno));
+  free(draft);
+}
+
+static void hide_from_git(const char *folder) {
+  char *path = format_text("%s/" IGNORE_FILE, folder);
+  if (access(path, F_OK) != 0)
+    put_file(path, span_of(IGNORE_FILE_TEXT));
+  free(path);
+}
+
+static int is_not_dot(const struct dirent *entry) {
+  return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+/* A live data file is of no use until its names are there. */
+static int live_data_last(const struct dirent **left, const struct dirent **right) {
+  return is_live_data_name((*left)->d_name) - is_live_data_name((*right)->d_name);
+}
+
+/* Returns false if it had to copy, between two file systems. The originals are then left. */
+static bool move_contents(const char *from, const char *to) {
+  struct dirent **entries;
+  int count = scandir(from, &entries, is_not_dot, live_data_last);
+  if (count < 0)
+    die("cannot read %s: %s", from, strerror(errno));
+  bool all_moved = true;
+  for (int i = 0; i < count; i++) {
+    char *source = format_text("%s/%s", from, entries[i]->d_name);
+    char *target = format_text("%s/%s", to, entries[i]->d_name);
+    struct stat status;
+    struct span bytes;
+    if (lstat(source, &status) == 0 && S_ISDIR(status.st_mode)) {
+      if (!make_folders(target) && is_link(target))
+        die("cannot write %s: it is a link", target);
+      all_moved &= move_contents(source, target);
+      rmdir(source);
+    } else if (rename(source, target) != 0 && errno != ENOENT) {
+      if (errno != EXDEV || !(bytes = read_file(source)).begin)
+        die("cannot move %s to %s: %s", source, to, strerror(errno));
+      put_file(target, bytes);
+      free((char *)bytes.begin);
+      all_moved = false;
+    }
+    free(target);
+    free(source);
+    free(entries[i]);
+  }
+  free(entries);
+  return all_moved;
+}
+
+static void link_latest(const struct run_place *place) {
+  char *latest = format_text("%s/" LATEST_RUN, place->all_runs);
+  char *draft = format_text("%s/.%d.part", place->all_runs, (int)getpid());
+  if (symlink(strrchr(place->final, '/') + 1, draft) != 0 || rename(draft, latest) != 0) {
+    complain("cannot point %s at this run, %s: %s", latest, place->final, strerror(errno));
+    unlink(draft);
+  }
+  free(draft);
+  free(latest);
+}
+
+/* A process that outlives the command knows the run only by its old path. Returns false if that
+   path cannot be made to lead to the new one. */
+static bool leave_link(const struct run_place *place) {
+  enum { MOST_TRIES = 10 };
+  for (int tries = 0; tries < MOST_TRIES; tries++) {
+    rmdir(place->live);
+    if (symlink(place->final, place->live) == 0)
+      return true;
+    move_contents(place->live, place->final);
+  }
+  return false;
+}
+
+void place_gather(const struct run_place *place, size_t still_running) {
+  if (!place->stage)
+    return;
+  /* An empty run is kept only so that an earlier one cannot pass for the latest. */
+  if (!(place->all_runs && exists_in(place->all_runs, LATEST_RUN)) && rmdir(place->live) == 0) {
+    remove_tree(place->stage);
+    return;
+  }
+  bool is_new = make_folders(place->final);
+  bool is_moved = (is_new && rename(place->live, place->final) == 0) ||
+                  move_contents(place->live, place->final);
+  /* What a link leads to may hold the user's own files too. */
+  if (is_new)
+    hide_from_git(place->all_runs && !is_link(place->all_runs) ? place->all_runs : place->final);
+  if (place->all_runs)
+    link_latest(place);
+  if (!still_running)
+    remove_tree(place->stage);
+  else if (!is_moved || !leave_link(place))
+    complain("the run has the counts so far of the processes that are still running; %s is on "
+             "another file system, and will have the whole run",
+             place->live);
+}
