@@ -189,7 +189,8 @@ static void note_unknown_lists(struct snapshot *snapshot, json_t *report) {
   const char *key;
   json_t *list;
   json_object_foreach(report, key, list) {
-    bool known = false;
+    /* That list answers one pattern, which the report does not name, so it cannot be added up. */
+    bool known = strcmp(key, TESTS_LIST) == 0;
     for (size_t i = 0; i < ROW_KIND_COUNT; i++)
       known |= strcmp(key, row_kinds[i]->list) == 0;
     if (!known && json_array_size(list))

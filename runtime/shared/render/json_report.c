@@ -96,16 +96,27 @@ static void write_list(struct sink *sink, const struct row_kind *kind, const str
   json_end(&list);
 }
 
-void report_json(struct sink *sink, const struct snapshot *snapshot) {
+struct report_lists lists_of(const struct snapshot *snapshot) {
   ASSERT(snapshot->is_finished);
+  struct report_lists lists;
+  lists.count = ROW_KIND_COUNT;
+  for (size_t i = 0; i < ROW_KIND_COUNT; i++)
+    lists.each[i] = (struct report_list){row_kinds[i], rows_of(snapshot, row_kinds[i])};
+  return lists;
+}
+
+void report_lists_json(struct sink *sink, const struct report_lists *lists) {
   struct json report = JSON_DOCUMENT(sink);
   json_text(&report, "format", REPORT_FORMAT);
   json_whole(&report, "version", REPORT_VERSION);
-  for (size_t i = 0; i < ROW_KIND_COUNT; i++) {
-    const struct table *table = rows_of(snapshot, row_kinds[i]);
-    if (table->count || row_kinds[i]->presence != LIST_IF_ANY)
-      write_list(json_item(&report, row_kinds[i]->list), row_kinds[i], table);
-  }
+  for (const struct report_list *list = lists->each; list < lists->each + lists->count; list++)
+    if (list->table->count || list->kind->presence != LIST_IF_ANY)
+      write_list(json_item(&report, list->kind->list), list->kind, list->table);
   json_end(&report);
   sink_text(sink, "\n");
+}
+
+void report_json(struct sink *sink, const struct snapshot *snapshot) {
+  struct report_lists lists = lists_of(snapshot);
+  report_lists_json(sink, &lists);
 }

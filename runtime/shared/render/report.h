@@ -8,6 +8,8 @@
 #include "shared/rows/snapshot.h"
 
 #define REPORT_FORMAT "instr-report"
+/* The list that `instr report --tests` adds. No snapshot holds it. */
+#define TESTS_LIST "tests"
 #define INFINITY_SUFFIX "_infinity"
 enum { REPORT_VERSION = 1 };
 
@@ -33,6 +35,19 @@ struct text_options {
 void report_text(struct sink *sink, const struct snapshot *snapshot,
                  const struct text_options *options);
 void report_json(struct sink *sink, const struct snapshot *snapshot);
+
+/* The lists of a report, in the order of row_kinds. A view of the command may replace any of
+   them with longer rows, and may add one of its own. */
+struct report_lists {
+  struct report_list {
+    const struct row_kind *kind;
+    const struct table *table;
+  } each[ROW_KIND_COUNT + 1];
+  size_t count;
+};
+
+struct report_lists lists_of(const struct snapshot *snapshot);
+void report_lists_json(struct sink *sink, const struct report_lists *lists);
 
 /* The part of `path` below `folder`, or all of it. */
 const char *path_below(const char *path, const char *folder);
