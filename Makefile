@@ -43,7 +43,7 @@ ifneq ($(PROCESSOR),$(shell uname -m))
 PLUGIN_PACKAGE := $(PLUGIN_PACKAGE)-$(TARGET)
 endif
 BUILD_PACKAGES := gcc g++ binutils $(PLUGIN_PACKAGE) libjansson-dev libsqlite3-dev zlib1g-dev \
-  libdw-dev
+  libdw-dev libelf-dev
 TEST_PACKAGES := dejagnu git jq gdb valgrind lld procps bsdutils locales sqlite3 time gcc-11 \
   llvm-14-dev uftrace libcap2-bin duktape-dev nlohmann-json3-dev libstb-dev libjemalloc2 \
   strace clang-14
