@@ -61,7 +61,8 @@ void check_snapshot(struct snapshot *snapshot, bool accepted) {
     struct snapshot grouped = {0};
     select_rows(&grouped, snapshot, &(struct selection){.grouping = GROUP_BY_TEMPLATE});
     snapshot_finish(&grouped);
-    export_csv(&text, &grouped);
+    struct report_lists lists = lists_of(&grouped);
+    export_csv(&text, &lists);
     snapshot_free(&grouped);
     sink_flush(&text);
     check_json_reads_back(snapshot);

@@ -5,12 +5,6 @@
 
 enum side { CALLERS, CALLEES };
 
-void add_subjects(struct callers_view *view, const char *patterns) {
-  filter_add(&view->subjects, INCLUDE, patterns);
-  view->pattern =
-      view->pattern ? ARENA_JOIN(&view->subjects.arena, view->pattern, ",", patterns) : patterns;
-}
-
 static bool admits(const struct filter *filter, const struct edge_end *end) {
   return filter_admits(
       filter, &(struct facts){.name = end->name, .symbol = end->symbol, .file = end->file});
@@ -68,11 +62,11 @@ void check_callers(const struct callers_view *view) {
   if (view->run->edges.count)
     die("'%s' matches no function of this run; one of a system header needs its exact name in "
         "callers=",
-        view->pattern);
+        view->subjects.included);
   if (was_built_with_callers(view->run))
     die("this run counted no calls by caller, since nothing that its callers= chose was called");
   die("this run counted no calls by caller; build with -fplugin-arg-instr-callers='%s', or '*'",
-      view->pattern);
+      view->subjects.included);
 }
 
 void select_callers(struct snapshot *into, const struct callers_view *view) {
@@ -156,7 +150,7 @@ static void write_side_title(struct sink *sink, const struct side_table *table,
       sink_text(sink, ")");
     }
   } else {
-    sink_printable(sink, table->view->pattern);
+    sink_printable(sink, table->view->subjects.included);
   }
   sink_text(sink, ": ");
   if (table->calls != table->unfiltered_calls) {

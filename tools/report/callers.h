@@ -6,15 +6,12 @@
 #include "page.h"
 
 struct callers_view {
-  const char *pattern;
-  struct filter subjects;      /* the functions that it matches */
+  struct filter subjects;      /* the functions that the pattern matches */
   const struct filter *others; /* for the far end of each edge */
   const struct snapshot *run;
   const struct snapshot *selected;
 };
 
-/* Exits, pointing at the fault, if a pattern is bad. */
-void add_subjects(struct callers_view *view, const char *patterns);
 /* Exits with advice if the run has no edges, or no such function. */
 void check_callers(const struct callers_view *view);
 /* Copies the subjects and their edges from view->run. */

@@ -4,7 +4,6 @@
 #include "base/cli.h"
 #include "csv.h"
 #include "doubts.h"
-#include "shared/render/report.h"
 #include "shorten.h"
 
 #include <stdlib.h>
@@ -89,16 +88,17 @@ static void write_line(const struct sheet *sheet, const char *type, const void *
   sink_text(sheet->sink, "\n");
 }
 
-static void write_kind(struct sheet *sheet, const struct snapshot *snapshot,
-                       const struct row_kind *kind) {
-  const struct table *table = rows_of(snapshot, kind);
+static void write_list(struct sheet *sheet, const struct report_lists *lists, size_t index) {
+  const struct row_kind *kind = lists->each[index].kind;
+  const struct table *table = lists->each[index].table;
+  const struct table *paths = lists->each[ROW_KIND_paths].table;
   if (!kind->noun || !table->count)
     return;
   assign_columns(sheet, kind, table);
   for (size_t i = 0; i < table->count; i++)
     write_line(sheet, kind->noun, table->rows[i], NULL);
-  for (size_t i = 0; kind == &scopes_kind && i < snapshot->paths.count; i++) {
-    const struct path_row *path = snapshot->paths.rows[i];
+  for (size_t i = 0; kind == &scopes_kind && i < paths->count; i++) {
+    const struct path_row *path = paths->rows[i];
     struct scope_row scope = *path->scope;
     scope.calls = path->calls;
     scope.accumulated = path->accumulated;
@@ -109,25 +109,25 @@ static void write_kind(struct sheet *sheet, const struct snapshot *snapshot,
   }
 }
 
-void export_csv(struct sink *sink, const struct snapshot *snapshot) {
+void export_csv(struct sink *sink, const struct report_lists *lists) {
   struct sheet sheet = {.sink = sink};
   for (struct span rest = span_of(fixed_headings), word; span_next_item(&rest, &word);)
     find_or_add_column(&sheet, arena_copy(&sheet.arena, word.begin, span_length(word)));
-  for (size_t i = 0; i < ROW_KIND_COUNT; i++)
-    if (row_kinds[i]->noun && rows_of(snapshot, row_kinds[i])->count)
-      assign_columns(&sheet, row_kinds[i], rows_of(snapshot, row_kinds[i]));
+  for (size_t i = 0; i < lists->count; i++)
+    if (lists->each[i].kind->noun)
+      assign_columns(&sheet, lists->each[i].kind, lists->each[i].table);
   for (size_t i = 0; i < sheet.width; i++) {
     sink_text(sink, sheet.columns[i].heading);
     sink_text(sink, i + 1 < sheet.width ? "," : "\n");
   }
-  for (size_t i = 0; i < ROW_KIND_COUNT; i++)
-    if (row_kinds[i] != &processes_kind)
-      write_kind(&sheet, snapshot, row_kinds[i]);
-  write_kind(&sheet, snapshot, &processes_kind);
+  for (size_t i = 0; i < lists->count; i++)
+    if (i != ROW_KIND_processes)
+      write_list(&sheet, lists, i);
+  write_list(&sheet, lists, ROW_KIND_processes);
   /* Every other doubt has a column. */
   struct output errors;
-  write_tree_doubts(output_to_stream(&errors, stderr, "stderr"), &snapshot->scopes, NULL,
-                    "instr: ");
+  write_tree_doubts(output_to_stream(&errors, stderr, "stderr"), lists->each[ROW_KIND_scopes].table,
+                    NULL, "instr: ");
   sink_flush(&errors.sink);
   free(sheet.columns);
   arena_free(&sheet.arena);

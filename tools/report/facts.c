@@ -81,20 +81,20 @@ static int placed_order(const void *left, const void *right, void *context) {
   return order ? order : COMPARE_NUMBERS(first->position, second->position);
 }
 
+void sort_table(struct table *table, const struct row_kind *kind, enum sort_key key) {
+  struct placed_row *placed = allocate(table->count, sizeof *placed);
+  for (size_t i = 0; i < table->count; i++)
+    placed[i] = (struct placed_row){table->rows[i], i};
+  qsort_r(placed, table->count, sizeof *placed, placed_order, &(struct sorting){kind, key});
+  for (size_t i = 0; i < table->count; i++)
+    table->rows[i] = placed[i].row;
+  free(placed);
+}
+
 void sort_snapshot(struct snapshot *snapshot, enum sort_key key) {
-  for (size_t k = 0; key && k < ROW_KIND_COUNT; k++) {
-    if (!has_facts(row_kinds[k]))
-      continue;
-    const struct table *table = rows_of(snapshot, row_kinds[k]);
-    struct placed_row *placed = allocate(table->count, sizeof *placed);
-    for (size_t i = 0; i < table->count; i++)
-      placed[i] = (struct placed_row){table->rows[i], i};
-    qsort_r(placed, table->count, sizeof *placed, placed_order,
-            &(struct sorting){row_kinds[k], key});
-    for (size_t i = 0; i < table->count; i++)
-      table->rows[i] = placed[i].row;
-    free(placed);
-  }
+  for (size_t k = 0; key && k < ROW_KIND_COUNT; k++)
+    if (has_facts(row_kinds[k]))
+      sort_table(rows_of(snapshot, row_kinds[k]), row_kinds[k], key);
   for (size_t i = 0; i < snapshot->scopes.count; i++)
     ((struct scope_row *)snapshot->scopes.rows[i])->index = i;
 }

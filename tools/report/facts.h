@@ -40,5 +40,7 @@ int compare_facts(const struct facts *left, const struct facts *right, enum sort
 /* Reorders a finished snapshot's lists. Called functions stay ahead of the others,
    each metric's scopes stay together, and rows that tie keep their order. */
 void sort_snapshot(struct snapshot *snapshot, enum sort_key key);
+/* The same for one list. */
+void sort_table(struct table *table, const struct row_kind *kind, enum sort_key key);
 
 #endif

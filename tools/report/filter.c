@@ -71,6 +71,9 @@ void filter_add(struct filter *filter, enum filter_list list, const char *patter
     added->next = filter->lists[list];
     filter->lists[list] = added;
   } while (span_next_item(&rest, &item));
+  if (list == INCLUDE)
+    filter->included =
+        filter->included ? ARENA_JOIN(&filter->arena, filter->included, ",", patterns) : patterns;
 }
 
 bool filter_is_empty(const struct filter *filter) {
@@ -152,6 +155,25 @@ void filter_prepare(struct filter *filter, const struct snapshot *const *snapsho
       for (struct outcome *word = each->whole.next; each->is_list && word; word = word->next)
         try_runs(filter, list, word, snapshots);
     }
+}
+
+bool filter_needs_names(const struct filter *filter) {
+  for (enum filter_list list = 0; list < FILTER_LIST_COUNT; list++)
+    for (const struct listed_pattern *each = filter->lists[list]; each; each = each->next)
+      if (each->whole.next)
+        return true;
+  return false;
+}
+
+struct filter_outcome filter_outcome(const struct filter *filter) {
+  struct filter_outcome outcome = {0};
+  for (enum filter_list list = 0; list < FILTER_LIST_COUNT; list++)
+    for (const struct listed_pattern *each = filter->lists[list]; each; each = each->next)
+      for (const struct outcome *part = &each->whole; part; part = part->next) {
+        outcome.any_matched |= part->has_matched;
+        outcome.any_missed |= !part->has_matched;
+      }
+  return outcome;
 }
 
 static void warn_of(const struct outcome *outcome, const char *advice) {

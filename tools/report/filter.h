@@ -12,6 +12,7 @@ struct filter {
   struct arena arena;
   const char *current_folder;
   struct listed_pattern *lists[FILTER_LIST_COUNT];
+  const char *included; /* the patterns of INCLUDE, with commas between; NULL if there are none */
 };
 
 /* The options' values are OPTION_FILTER plus a filter_list. */
@@ -34,6 +35,15 @@ void filter_add(struct filter *filter, enum filter_list list, const char *patter
 /* Call this before filter_admits, with the runs, up to a NULL. It settles whether `a b`
    is one name or two. */
 void filter_prepare(struct filter *filter, const struct snapshot *const *snapshots);
+/* Whether some pattern has a space. Without one, filter_admits needs no filter_prepare. */
+bool filter_needs_names(const struct filter *filter);
+/* Whether any pattern, or any word of one, has matched in filter_prepare, and whether any has not.
+ */
+struct filter_outcome {
+  bool any_matched;
+  bool any_missed;
+};
+struct filter_outcome filter_outcome(const struct filter *filter);
 /* Names on stderr each pattern that matched nothing in any run that it was prepared for. Returns
    one of those that was to include rows, or NULL. */
 const char *filter_warn(const struct filter *filter);

@@ -1,4 +1,5 @@
 /* The default view, and the functions that it leaves out for never being called. */
+#include "coverage.h"
 #include "views.h"
 
 #include <string.h>
@@ -38,10 +39,17 @@ void write_overview(struct sink *sink, const struct page *page, const void *cont
   const struct view *view = context;
   struct snapshot shown = *view->snapshot;
   struct arena scratch = {0};
-  for (size_t i = 0; i < ROW_KIND_COUNT; i++)
-    if (view->selection->grouping == GROUP_BY_FILE && row_kinds[i]->file.type)
+  bool by_file = view->selection->grouping == GROUP_BY_FILE;
+  if (by_file)
+    shown.functions =
+        *list_files(&shown.functions, page->options.whole, &view->selection->filter, &scratch)
+             .table;
+  for (size_t i = 0; by_file && i < ROW_KIND_COUNT; i++)
+    if (row_kinds[i] != &functions_kind && row_kinds[i]->file.type)
       shorten_paths(row_kinds[i], rows_of(&shown, row_kinds[i]), page, &scratch);
   report_text(sink, &shown, &page->options);
+  if (by_file)
+    write_coverage_doubts(sink, page->options.whole, view->has_objects, "");
   write_hidden_functions(sink, view, page);
   arena_free(&scratch);
 }
@@ -71,9 +79,7 @@ void write_never_called(struct sink *sink, const struct page *page, const void *
       options->base_folder};
   write_processes(sink, &view->snapshot->processes, options);
   start_title(sink, "Never called: ", options);
-  sink_grouped(sink, functions->count);
-  sink_text(sink, " of ");
-  write_counted(sink, options->whole->functions.count, "function");
+  write_part(sink, functions->count, options->whole->functions.count, "function");
   end_title(sink, options);
   write_table(sink,
               &(struct text_table){"function", "calls function location", ">np", functions->count,
@@ -85,5 +91,6 @@ void write_never_called(struct sink *sink, const struct page *page, const void *
   if (any_inexact)
     sink_text(sink, INEXACT_NOTE);
   sink_text(sink, "Not listed: unused inline functions of headers, and unused templates.\n");
+  write_coverage_doubts(sink, options->whole, view->has_objects, "");
   arena_free(&scratch);
 }

@@ -1,10 +1,13 @@
 /* instr report */
+#include "by_test.h"
 #include "callers.h"
+#include "coverage.h"
 #include "doubts.h"
 #include "export.h"
 #include "html/html.h"
 #include "load/load.h"
 #include "load/metrics.h"
+#include "load/objects.h"
 #include "views.h"
 
 #include <errno.h>
@@ -12,7 +15,15 @@
 #include <string.h>
 #include <unistd.h>
 
-enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV, FORMAT_HTML, FORMAT_CALLGRIND, FORMAT_FOLDED };
+enum format {
+  FORMAT_TEXT,
+  FORMAT_JSON,
+  FORMAT_CSV,
+  FORMAT_HTML,
+  FORMAT_CALLGRIND,
+  FORMAT_FOLDED,
+  FORMAT_LCOV
+};
 
 struct job {
   enum format format;
@@ -21,6 +32,8 @@ struct job {
   struct selection selection;
   enum sort_key sort_key;
   struct callers_view callers;
+  struct tests_view tests;
+  struct words objects;
   bool as_tree;
   bool per_process;
   bool list_processes;
@@ -49,7 +62,7 @@ static void read_option(struct job *job, int option) {
   else if (option >= OPTION_FILTER)
     filter_add(&selection->filter, option - OPTION_FILTER, optarg);
   else if (option == 'f')
-    job->format = choose("format", optarg, "text, json, csv, html, callgrind, folded");
+    job->format = choose("format", optarg, "text, json, csv, html, callgrind, folded, lcov");
   else if (option == 's')
     job->sort_key = 1 + choose("sort key", optarg, "calls, flat, accumulated, mean, name, file");
   else if (option == 'g')
@@ -59,7 +72,11 @@ static void read_option(struct job *job, int option) {
   else if (option == 'm')
     selection->metric = optarg;
   else if (option == 'c')
-    add_subjects(&job->callers, optarg);
+    filter_add(&job->callers.subjects, INCLUDE, optarg);
+  else if (option == 'T')
+    filter_add(&job->tests.subjects, INCLUDE, optarg);
+  else if (option == 'O')
+    words_add(&job->objects, optarg);
   else if (option == 'i')
     job->pid = positive_number("--pid", optarg);
   else if (option == 't')
@@ -76,6 +93,33 @@ static void read_option(struct job *job, int option) {
     job->list_processes = true;
 }
 
+static void check_options(const struct job *job) {
+  const struct selection *selection = &job->selection;
+  bool by_test = job->tests.subjects.included;
+  bool by_caller = job->callers.subjects.included;
+  bool by_process = job->per_process || job->list_processes;
+  if (job->format != FORMAT_TEXT && (job->as_tree || by_process))
+    die("--tree, --processes and --per-process are views of --format=text");
+  if (job->without_source && job->format != FORMAT_HTML)
+    die("--no-source goes with --format=html, the only format that holds source");
+  if (job->source_root && job->format != FORMAT_HTML && job->format != FORMAT_LCOV)
+    die("--source-root goes with --format=html or --format=lcov");
+  if (job->as_tree + selection->never_called + job->list_processes + by_caller + by_test > 1 ||
+      (job->per_process && (job->list_processes || by_test)))
+    die("choose one view; see 'instr report --help'");
+  if (selection->never_called && selection->grouping)
+    die("--never-called lists single functions, so it cannot go with --group-by");
+  if (job->format == FORMAT_LCOV && selection->grouping == GROUP_BY_FILE)
+    die("--format=lcov lists single functions, so it cannot go with --group-by=file");
+  if (by_test && job->format != FORMAT_TEXT && job->format != FORMAT_JSON &&
+      job->format != FORMAT_CSV)
+    die("--tests goes with --format=text, json or csv");
+  if (by_test && (selection->grouping || selection->metric))
+    die("--tests adds up each test's calls, so it cannot go with --group-by or --metric");
+  if (by_process && job->objects.count)
+    die("--objects adds to the whole run, so it cannot go with --processes or --per-process");
+}
+
 static void read_options(struct job *job, int argc, char **argv) {
   static const struct option options[] = {{"format", required_argument, NULL, 'f'},
                                           {"output", required_argument, NULL, 'o'},
@@ -84,6 +128,8 @@ static void read_options(struct job *job, int argc, char **argv) {
                                           {"metric", required_argument, NULL, 'm'},
                                           {"pid", required_argument, NULL, 'i'},
                                           {"callers", required_argument, NULL, 'c'},
+                                          {"tests", required_argument, NULL, 'T'},
+                                          {"objects", required_argument, NULL, 'O'},
                                           {"tree", no_argument, NULL, 't'},
                                           {"never-called", no_argument, NULL, 'n'},
                                           {"per-process", no_argument, NULL, 'e'},
@@ -96,34 +142,24 @@ static void read_options(struct job *job, int argc, char **argv) {
                                           {0}};
   for (int option; (option = next_option(argc, argv, ":ho:", options, &report_subcommand)) != -1;)
     read_option(job, option);
-  if (job->format != FORMAT_TEXT && (job->as_tree || job->per_process || job->list_processes))
-    die("--tree, --processes and --per-process are views of --format=text");
-  if ((job->without_source || job->source_root) && job->format != FORMAT_HTML)
-    die("%s goes with --format=html, the only format that holds source",
-        job->without_source ? "--no-source" : "--source-root");
-  if (job->as_tree + job->selection.never_called + job->list_processes + !!job->callers.pattern >
-          1 ||
-      (job->list_processes && job->per_process))
-    die("choose one view; see 'instr report --help'");
-  if (job->selection.never_called && job->selection.grouping)
-    die("--never-called lists single functions, so it cannot go with --group-by");
+  check_options(job);
   if (job->selection.never_called && !job->sort_key)
     job->sort_key = SORT_FILE;
 }
 
 static void write_text(struct job *job, const struct snapshot *chosen,
                        const struct snapshot *whole) {
-  static const char *const nouns[] = {NULL, "file", NULL};
-  static const char *const titles[] = {NULL, "Files: ", "Functions, with instances together: "};
   enum grouping grouping = job->selection.grouping;
-  struct text_options options = {.whole = chosen == whole ? NULL : whole,
-                                 .function_noun = nouns[grouping],
-                                 .function_title = titles[grouping]};
+  struct text_options options = {.whole = chosen == whole ? NULL : whole};
+  if (grouping == GROUP_BY_FILE)
+    options.write_functions = write_files;
+  else if (grouping == GROUP_BY_TEMPLATE)
+    options.function_title = "Functions, with instances together: ";
   write_page(&job->output, &job->page, options,
              job->as_tree                  ? write_call_tree
              : job->selection.never_called ? write_never_called
                                            : write_overview,
-             &(struct view){chosen, &job->selection, job->sort_key});
+             &(struct view){chosen, &job->selection, job->sort_key, job->objects.count > 0});
 }
 
 /* Returns the sorted selection, which is in `copy` unless it is all of `from`. */
@@ -158,12 +194,32 @@ static void explain_folded_time(const struct table *scopes) {
 static bool leaves_rows_out(const struct job *job) {
   const struct selection *selection = &job->selection;
   return !filter_is_empty(&selection->filter) || selection->metric || selection->never_called ||
-         job->callers.pattern || job->page.top;
+         job->callers.subjects.included || job->page.top;
+}
+
+static void write_lists(struct job *job, const struct report_lists *lists) {
+  (job->format == FORMAT_JSON ? report_lists_json : export_csv)(open_once(job), lists);
+}
+
+static void write_rows(struct job *job, const struct snapshot *chosen,
+                       const struct snapshot *whole) {
+  struct arena scratch = {0};
+  struct report_lists lists = lists_of(chosen);
+  if (job->selection.grouping == GROUP_BY_FILE)
+    lists.each[ROW_KIND_functions] =
+        list_files(&chosen->functions, whole, &job->selection.filter, &scratch);
+  write_lists(job, &lists);
+  arena_free(&scratch);
+}
+
+static void warn_of_coverage(const struct job *job, const struct snapshot *whole) {
+  struct output errors;
+  write_coverage_doubts(output_to_stream(&errors, stderr, "stderr"), whole, job->objects.count > 0,
+                        "instr: ");
+  sink_flush(&errors.sink);
 }
 
 static void write_format(struct job *job, struct snapshot *chosen, const struct snapshot *whole) {
-  static void (*const exporters[])(struct sink *, const struct snapshot *) = {
-      NULL, report_json, export_csv, NULL, export_callgrind, export_folded};
   struct snapshot first_rows = {0};
   if (job->format == FORMAT_FOLDED)
     explain_folded_time(&chosen->scopes);
@@ -173,8 +229,16 @@ static void write_format(struct job *job, struct snapshot *chosen, const struct 
     export_html(
         open_once(job), chosen,
         &(struct html_options){whole, leaves_rows_out(job), job->without_source, job->source_root});
+  else if (job->format == FORMAT_LCOV)
+    export_lcov(open_once(job), chosen, job->source_root);
+  else if (job->format == FORMAT_CALLGRIND)
+    export_callgrind(open_once(job), chosen);
+  else if (job->format == FORMAT_FOLDED)
+    export_folded(open_once(job), chosen);
   else
-    exporters[job->format](open_once(job), chosen);
+    write_rows(job, chosen, whole);
+  if (job->format == FORMAT_LCOV || job->selection.never_called)
+    warn_of_coverage(job, whole);
   snapshot_free(&first_rows);
 }
 
@@ -206,9 +270,9 @@ static void write_callers_report(struct job *job, struct snapshot *whole) {
 static void write_report(struct job *job, struct snapshot *whole) {
   /* The overview has a place for this. */
   if (job->format != FORMAT_TEXT || job->as_tree || job->selection.never_called ||
-      job->callers.pattern)
+      job->callers.subjects.included)
     warn_of_unmatched_patterns(whole, "instr: ");
-  if (job->callers.pattern) {
+  if (job->callers.subjects.included) {
     write_callers_report(job, whole);
     return;
   }
@@ -220,6 +284,17 @@ static void write_report(struct job *job, struct snapshot *whole) {
   else
     write_format(job, chosen, whole);
   snapshot_free(&selected);
+}
+
+static void write_tests_report(struct job *job) {
+  finish_tests(&job->tests, job->sort_key);
+  open_once(job);
+  if (job->format == FORMAT_TEXT) {
+    write_page(&job->output, &job->page, (struct text_options){0}, write_tests, &job->tests);
+  } else {
+    struct report_lists lists = lists_with_tests(&job->tests, job->page.top);
+    write_lists(job, &lists);
+  }
 }
 
 static bool has_pid(const struct table *processes, uint64_t pid) {
@@ -241,6 +316,8 @@ static void take_part(struct snapshot *part, void *context) {
     struct snapshot selected = {0};
     process_list_add(&job->processes, narrow(part, &job->selection, SORT_NONE, &selected));
     snapshot_free(&selected);
+  } else if (job->tests.subjects.included) {
+    add_part_to_tests(&job->tests, part);
   } else if (job->per_process) {
     sink_repeat(open_once(job), '\n', job->parts_taken > 0);
     write_report(job, part);
@@ -254,7 +331,10 @@ static enum status run(int argc, char **argv) {
   struct job job = {0};
   read_options(&job, argc, argv);
   size_t run_count = (size_t)(argc - optind);
-  bool all_read = job.pid || job.per_process || job.list_processes
+  bool by_test = job.tests.subjects.included;
+  if (by_test)
+    start_tests(&job.tests, &job.selection.filter, words_until_null(argv + optind), job.objects);
+  bool all_read = job.pid || job.per_process || job.list_processes || by_test
                       ? load_each_part(argv + optind, run_count, take_part, &job)
                       : load_runs(&job.sum, argv + optind, run_count);
   if (job.pid && all_read && !job.parts_taken)
@@ -264,7 +344,11 @@ static enum status run(int argc, char **argv) {
     open_once(&job);
     write_page(&job.output, &job.page, (struct text_options){0}, write_process_list,
                &job.processes);
+  } else if (by_test && (all_read || job.parts_taken)) {
+    write_tests_report(&job);
+    all_read &= !job.tests.has_fault;
   } else if (!job.per_process && (all_read || job.sum.processes.count)) {
+    all_read &= load_objects(&job.sum, job.objects);
     snapshot_finish(&job.sum);
     check_metric(job.selection.metric, (const struct snapshot *[]){&job.sum, NULL});
     write_report(&job, &job.sum);
@@ -273,11 +357,14 @@ static enum status run(int argc, char **argv) {
     output_close(&job.output);
     filter_warn(&job.selection.filter);
     filter_warn(&job.callers.subjects);
+    filter_warn(&job.tests.subjects);
   }
   snapshot_free(&job.sum);
   process_list_free(&job.processes);
   filter_free(&job.selection.filter);
   filter_free(&job.callers.subjects);
+  free_tests(&job.tests);
+  free(job.objects.items);
   free(job.source_root);
   return all_read ? STATUS_DONE : STATUS_TROUBLE;
 }
@@ -290,16 +377,23 @@ const struct subcommand report_subcommand = {
     "run folder or a JSON report, and several add up. The default is\n" DEFAULT_RUN
     ". The program may have crashed, or may still be running.\n"
     "\n"
-    "  --format=FORMAT         text (default), json, csv, html, callgrind or folded\n"
+    "  --format=FORMAT         text (default), json, csv, html, callgrind, folded\n"
+    "                          or lcov\n"
     "  -o, --output=FILE       write there instead of to stdout\n"
     "  --no-source             leave the source files out of the html page\n"
-    "  --source-root=DIR       let the html page show any file in this folder\n"
+    "  --source-root=DIR       let the html page show any file in this folder;\n"
+    "                          for lcov, where relative source paths start\n"
     "  --sort=KEY              calls, flat, accumulated, mean, name or file\n"
-    "  --group-by=WHAT         file or template: one row for each\n"
+    "  --group-by=WHAT         file or template: one row for each; a file's row says\n"
+    "                          how many of its functions were called\n"
     "  --metric=NAME           time, memory or calls: only this metric's scopes, or\n"
     "                          for calls none; a program may define other metrics\n" FILTER_HELP
     "  --pid=PID               only this process\n"
     "  --never-called          only the functions that were never called\n"
+    "  --objects=PATH          also list, with no calls, the functions of the\n"
+    "                          objects, archives and programs in this file or folder\n"
+    "  --tests=PATTERN         the tests that called these functions, and how often;\n"
+    "                          INSTR_TEST, or else the program, names a test\n"
     "  --callers=PATTERN       who calls these functions, and what they call\n"
     "  --tree                  the call tree of the scopes\n"
     "  --processes             a line for each process\n"

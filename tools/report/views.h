@@ -9,6 +9,7 @@ struct view {
   const struct snapshot *snapshot;
   const struct selection *selection;
   enum sort_key sort_key;
+  bool has_objects; /* --objects has added the rest of the build */
 };
 
 /* Each is a page_writer that takes a struct view. */

@@ -24,8 +24,10 @@ struct text_options {
   const char *(*signature)(const char *symbol, struct arena *arena);
   size_t most_rows;             /* in each table */
   const struct snapshot *whole; /* what shares are of, if the rows are a selection */
-  const char *function_noun;    /* what a row of functions stands for, if they are grouped */
   const char *function_title;
+  /* Takes the place of the table of functions. May be NULL. */
+  void (*write_functions)(struct sink *sink, const struct table *functions,
+                          const struct text_options *options);
   const char *title_start; /* in place of the empty line before a title */
   const char *title_end;
   void (*lay_out)(struct sink *sink, const struct text_table *table,

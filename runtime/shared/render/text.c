@@ -173,6 +173,12 @@ void write_processes(struct sink *sink, const struct table *processes,
   write_partial_memory(sink, processes, "");
 }
 
+void write_part(struct sink *sink, uint64_t part, uint64_t whole, const char *noun) {
+  sink_grouped(sink, part);
+  sink_text(sink, " of ");
+  write_counted(sink, whole, noun);
+}
+
 uint64_t total_calls(const struct table *functions) {
   uint64_t calls = 0;
   for (size_t i = 0; i < functions->count; i++)
@@ -207,24 +213,22 @@ static void write_functions(struct sink *sink, const struct table *functions,
     view.all_calls = add_counts(view.all_calls, view.rows[called]->calls);
     any_inexact |= !view.rows[called]->exact && called < rows_shown(functions->count, options);
   }
-  const char *noun = options->function_noun ? options->function_noun : "function";
   start_title(sink, options->function_title ? options->function_title : "Functions: ", options);
   write_counted(sink, view.all_calls, "call");
   sink_text(sink, " to ");
-  sink_grouped(sink, called);
-  sink_text(sink, " of ");
-  write_counted(sink, functions->count, noun);
+  write_part(sink, called, functions->count, "function");
   end_title(sink, options);
   if (options->whole)
     view.all_calls = total_calls(&options->whole->functions);
   struct arena scratch = {0};
-  const char *headings = ARENA_JOIN(&scratch, "calls share ", noun, " location");
   view.labels = choose_labels(functions->rows, functions->count, rows_shown(called, options),
                               options, &scratch);
   if (scratch.failed)
     sink->error = ENOMEM;
   else
-    write_table(sink, &(struct text_table){noun, headings, ">%np", called, fill_function, &view},
+    write_table(sink,
+                &(struct text_table){"function", "calls share function location", ">%np", called,
+                                     fill_function, &view},
                 options);
   arena_free(&scratch);
   if (any_inexact)
@@ -501,7 +505,7 @@ void report_text(struct sink *sink, const struct snapshot *snapshot,
     else if (kind == &patterns_kind)
       write_unmatched_patterns(sink, snapshot, "");
     else if (kind == &functions_kind)
-      write_functions(sink, table, options);
+      (options->write_functions ? options->write_functions : write_functions)(sink, table, options);
     else if (kind == &edges_kind)
       write_edge_table(sink, snapshot, options);
     else if (kind == &scopes_kind)

@@ -67,6 +67,8 @@ void write_processes(struct sink *sink, const struct table *processes,
                      const struct text_options *options);
 /* A line for each reason that some have, after `prefix`. */
 void write_partial_memory(struct sink *sink, const struct table *processes, const char *prefix);
+/* "3 of 7 functions". */
+void write_part(struct sink *sink, uint64_t part, uint64_t whole, const char *noun);
 uint64_t total_calls(const struct table *functions);
 #define INEXACT_NOTE                                                                               \
   "  ~ not exact: the compiler may remove const, pure, constexpr and built-in calls\n"
