@@ -1,322 +1,277 @@
+/* Works out how each figure changed, and holds it against the limit. */
 #include "changes.h"
-
-#include "edges.h"
-#include "report/shorten.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-struct candidate {
-  const void *row; /* NULL once it is matched */
-  const char *symbol;
-  const char *family;
-  const char *clock;
-  const char *file;
-  const char *tail; /* the part of `file` that is being compared */
-  uint64_t line;
-  uint64_t ordinal;
-  bool is_new;
+/* What one list is made from. */
+struct sources {
+  const struct filter *filter;
+  const struct baseline *baseline;
+  const struct matching *matching;
+  size_t list_index;
+  struct table function_iterations;
 };
 
-static int identity_order(const void *left, const void *right) {
-  const struct candidate *a = left;
-  const struct candidate *b = right;
-  int order = strcmp(a->symbol, b->symbol);
-  order = order ? order : strcmp(a->family, b->family);
-  return order ? order : strcmp(a->clock, b->clock);
-}
-
-static int tail_order(const void *left, const void *right) {
-  const struct candidate *a = left;
-  const struct candidate *b = right;
-  int order = strcmp(a->tail, b->tail);
-  order = order ? order : COMPARE_NUMBERS(a->is_new, b->is_new);
-  order = order ? order : strcmp(a->file, b->file);
-  order = order ? order : COMPARE_NUMBERS(a->line, b->line);
-  return order ? order : COMPARE_NUMBERS(a->ordinal, b->ordinal);
-}
-
-static const char *last_parts(const char *path, size_t parts) {
-  const char *start = path + strlen(path);
-  while (start > path && (start[-1] != '/' || --parts))
-    start--;
-  return start;
-}
-
-static size_t count_parts(const char *path) {
-  size_t parts = 1;
-  for (; *path; path++)
-    parts += *path == '/';
-  return parts;
-}
-
-static void pair(struct change_list *list, struct candidate *a, struct candidate *b) {
-  list->changes[list->count++] =
-      a->is_new ? (struct change){b->row, a->row} : (struct change){a->row, b->row};
-  a->row = b->row = NULL;
-}
-
-/* Pairs those whose last `parts` agree. Returns how many are left, at the start. */
-static size_t match_by_tail(struct change_list *list, struct candidate *group, size_t count,
-                            size_t parts) {
-  for (size_t i = 0; i < count; i++)
-    group[i].tail = last_parts(group[i].file, parts);
-  qsort(group, count, sizeof *group, tail_order);
-  for (size_t first = 0, end = 0; first < count; first = end) {
-    size_t olds = 0;
-    for (; end < count && strcmp(group[first].tail, group[end].tail) == 0; end++)
-      olds += !group[end].is_new;
-    for (size_t i = 0; i < olds && first + olds + i < end; i++)
-      pair(list, &group[first + i], &group[first + olds + i]);
-  }
-  size_t left = 0;
-  for (size_t i = 0; i < count; i++)
-    if (group[i].row)
-      group[left++] = group[i];
-  return left;
-}
-
-static void match_group(struct change_list *list, struct candidate *group, size_t count) {
-  enum { MOST_PARTS_COMPARED = 64 };
-  /* The only one of its name is the same thing, even in another file. */
-  if (count == 2 && group[0].is_new != group[1].is_new) {
-    pair(list, &group[0], &group[1]);
-    return;
-  }
-  size_t parts = 0;
-  for (size_t i = 0; count > 1 && i < count; i++)
-    parts = count_parts(group[i].file) > parts ? count_parts(group[i].file) : parts;
-  for (parts = parts < MOST_PARTS_COMPARED ? parts : MOST_PARTS_COMPARED; parts; parts--)
-    count = match_by_tail(list, group, count, parts);
-  for (size_t i = 0; i < count; i++)
-    list->changes[list->count++] =
-        group[i].is_new ? (struct change){NULL, group[i].row} : (struct change){group[i].row, NULL};
-}
-
-/* JSON spells out bytes that are not UTF-8, and a run folder does not. */
-static const char *comparable(const char *text, struct arena *arena) {
-  if (printable_width(span_of(text)) == strlen(text))
-    return text;
-  char *printable = printable_copy(text, "");
-  const char *copy = arena_string(arena, printable);
-  free(printable);
-  return copy;
-}
-
-static const char *clock_of(const struct row_kind *kind, const void *row) {
-  return kind == &scopes_kind ? ((const struct scope_row *)row)->clock : "";
-}
-
-static struct candidate candidate_of(const struct row_kind *kind, const void *row, bool is_new,
-                                     struct edge_matching *edges, struct arena *arena) {
-  struct facts facts = facts_of(kind, row);
-  if (kind == &edges_kind)
-    facts.symbol = edge_identity(edges, row, is_new);
-  return (struct candidate){.row = row,
-                            .symbol = comparable(facts.symbol, arena),
-                            .family = comparable(facts.family, arena),
-                            .clock = clock_of(kind, row),
-                            .file = comparable(facts.file, arena),
-                            .line = facts.line,
-                            .ordinal = count_in(row, kind->ordinal),
-                            .is_new = is_new};
-}
-
-/* Rows match by symbol. Where several share one, as static functions may, those whose paths
-   end alike for the most folders go together, in the order of their lines. */
-static struct change_list match_rows(const struct snapshot *old_run, const struct snapshot *new_run,
-                                     const struct row_kind *kind, struct edge_matching *edges) {
-  const struct table *olds = rows_of(old_run, kind);
-  const struct table *news = rows_of(new_run, kind);
-  size_t count = olds->count + news->count;
-  struct arena scratch = {0};
-  struct candidate *all = arena_allocate(&scratch, count * sizeof *all);
-  for (size_t i = 0; i < olds->count; i++)
-    all[i] = candidate_of(kind, olds->rows[i], false, edges, &scratch);
-  for (size_t i = 0; i < news->count; i++)
-    all[olds->count + i] = candidate_of(kind, news->rows[i], true, edges, &scratch);
-  qsort(all, count, sizeof *all, identity_order);
-  struct change_list list = {.kind = kind, .changes = allocate(count, sizeof *list.changes)};
-  for (size_t first = 0, end = 0; first < count; first = end) {
-    while (end < count && identity_order(&all[first], &all[end]) == 0)
-      end++;
-    match_group(&list, all + first, end - first);
-  }
-  arena_free(&scratch);
-  return list;
-}
-
-static bool exceeds_percent(const struct limit *limit, uint64_t old_calls, uint64_t new_calls) {
-  if (!limit->text || new_calls <= old_calls)
-    return false;
+static enum growth judge(const struct limit *limit, int64_t before, int64_t after) {
+  if (!limit->text || after <= before)
+    return WITHIN_LIMIT;
+  uint64_t growth = (uint64_t)after - (uint64_t)before;
   /* One rounding, as for the limit, so growth of just that much does not exceed it. */
-  return !old_calls || (long double)(new_calls - old_calls) * 100 / old_calls > limit->percent;
+  if (before && (long double)growth * 100 / fabsl((long double)before) <= limit->percent)
+    return WITHIN_LIMIT;
+  return growth < limit->least_growth ? BELOW_LEAST_GROWTH : PAST_LIMIT;
 }
 
-static bool exceeds(const struct limit *limit, uint64_t old_calls, uint64_t new_calls) {
-  return exceeds_percent(limit, old_calls, new_calls) &&
-         new_calls - old_calls >= limit->least_growth;
+static void add_amount(int64_t *sum, int64_t amount) {
+  *sum = (int64_t)add_counts((uint64_t)*sum, (uint64_t)amount);
 }
 
-struct difference difference_of(const struct comparison *comparison, const struct row_kind *kind,
-                                const struct change *change) {
-  struct facts missing = {.family = "", .exact = true};
-  struct facts before = change->old_row ? facts_of(kind, change->old_row) : missing;
-  struct facts after = change->new_row ? facts_of(kind, change->new_row) : missing;
-  struct difference difference = {.facts = change->new_row ? after : before,
-                                  .old_amount = before.amount,
-                                  .new_amount = after.amount,
-                                  .exact = before.exact && after.exact,
-                                  .status = !change->old_row   ? "new"
-                                            : !change->new_row ? "vanished"
-                                                               : "changed"};
-  difference.is_in_text =
-      before.amount != after.amount ||
-      (!(change->old_row && change->new_row) && (before.calls || after.calls || !kind->file.type));
-  if (kind == &scopes_kind) {
-    const struct scope_row *old_scope = change->old_row;
-    const struct scope_row *new_scope = change->new_row;
-    difference.old_overhead = old_scope ? old_scope->overhead : 0;
-    difference.new_overhead = new_scope ? new_scope->overhead : 0;
-    difference.rough = (old_scope && is_mostly_overhead(old_scope)) ||
-                       (new_scope && is_mostly_overhead(new_scope));
+static struct change change_of(const struct figure *figure, struct pair rows,
+                               const struct sources *sources) {
+  struct facts before = figure_in(figure, rows.old_row);
+  struct facts after = figure_in(figure, rows.new_row);
+  struct change change = {.rows = rows,
+                          .facts = rows.new_row ? after : before,
+                          .amounts = {before.amount, after.amount,
+                                      range_in_baseline(sources->baseline, sources->list_index,
+                                                        rows.old_row, before.amount)},
+                          .exact = before.exact && after.exact};
+  bool is_in_one_run = !rows.old_row || !rows.new_row;
+  change.is_in_text = before.amount != after.amount || is_unstable(&change.amounts) ||
+                      (is_in_one_run && (before.calls || after.calls || !figure->kind->file.type));
+  if (figure->kind == &scopes_kind) {
+    const struct scope_row *old_scope = rows.old_row;
+    const struct scope_row *new_scope = rows.new_row;
+    change.old_overhead = old_scope ? old_scope->overhead : 0;
+    change.new_overhead = new_scope ? new_scope->overhead : 0;
+    change.rough = (old_scope && is_mostly_overhead(old_scope)) ||
+                   (new_scope && is_mostly_overhead(new_scope));
   }
-  /* A new function may be an old one renamed, so it counts only towards the total. */
-  difference.above = kind == &functions_kind && difference.exact && change->old_row &&
-                     exceeds(&comparison->limit, before.calls, after.calls);
-  return difference;
+  return change;
 }
 
-static long double size_of(const struct difference *difference) {
-  return fabsl((long double)difference->new_amount - difference->old_amount);
-}
-
-struct ranking {
-  const struct comparison *comparison;
-  const struct row_kind *kind;
+/* The exact and stable loops of a function that both runs have. */
+struct function_iterations {
+  const char *symbol;
+  const char *file;
+  int64_t before;
+  int64_t after;
+  int64_t of_new_loops;
 };
 
-static int change_order(const void *left, const void *right, void *context) {
-  const struct ranking *ranking = context;
-  struct difference a = difference_of(ranking->comparison, ranking->kind, left);
-  struct difference b = difference_of(ranking->comparison, ranking->kind, right);
-  int order = COMPARE_NUMBERS(b.above, a.above);
-  if (!order && ranking->kind == &scopes_kind)
-    order = strcmp(a.facts.family, b.facts.family);
-  order = order ? order : COMPARE_NUMBERS(b.is_in_text, a.is_in_text);
-  order = order ? order : COMPARE_NUMBERS(size_of(&b), size_of(&a));
-  order = order ? order : compare_facts(&a.facts, &b.facts, SORT_NAME);
-  return order ? order : compare_facts(&a.facts, &b.facts, SORT_FILE);
+static int function_order(const void *left, const void *right) {
+  const struct function_iterations *a = left;
+  const struct function_iterations *b = right;
+  int order = strcmp(a->symbol, b->symbol);
+  return order ? order : strcmp(a->file, b->file);
 }
 
-static bool was_called(const struct difference *difference) {
-  return difference->old_amount || difference->new_amount;
+/* It adds a function that is missing, unless `add_to` is NULL. */
+static struct function_iterations *iterations_of(struct sources *sources, struct facts row,
+                                                 struct arena *add_to) {
+  struct function_iterations key = {.symbol = row.symbol, .file = row.file};
+  uint64_t hash = hash_string(hash_string(0, row.symbol), row.file);
+  struct table *functions = &sources->function_iterations;
+  struct function_iterations *found = table_find(functions, hash, &key, function_order);
+  return found || !add_to ? found : table_add(functions, add_to, hash, &key, sizeof key);
 }
 
-static void note_coverage(struct comparison *comparison, const struct change *change,
-                          const struct difference *difference) {
-  struct coverage *coverage = &comparison->coverage;
-  if (!difference->exact) {
-    coverage->inexact += was_called(difference);
+static void note_old_functions(struct sources *sources, size_t kind_index, struct arena *arena) {
+  const struct pair_list *list = &sources->matching->lists[kind_index];
+  for (const struct pair *pair = list->pairs; pair < list->pairs + list->count; pair++)
+    if (pair->old_row && pair->new_row)
+      iterations_of(sources, facts_of(row_kinds[kind_index], pair->new_row), arena);
+}
+
+static void sum_loops_by_function(struct sources *sources, const struct figure *figure,
+                                  struct arena *arena) {
+  const struct pair_list *loops = &sources->matching->lists[ROW_KIND_loops];
+  if (!loops->count)
+    return;
+  note_old_functions(sources, ROW_KIND_functions, arena);
+  note_old_functions(sources, ROW_KIND_loops, arena);
+  for (size_t i = 0; i < loops->count; i++) {
+    struct change loop = change_of(figure, loops->pairs[i], sources);
+    struct function_iterations *function = iterations_of(sources, loop.facts, NULL);
+    if (!function || !loop.exact || is_unstable(&loop.amounts))
+      continue;
+    add_amount(&function->before, loop.amounts.before);
+    add_amount(&function->after, loop.amounts.after);
+    add_amount(&function->of_new_loops, loop.rows.old_row ? 0 : loop.amounts.after);
+  }
+}
+
+/* Returns false if the row has nothing to be compared with. A new function may be an old one
+   renamed, so it counts only towards the total. A new loop in an old function is judged by what
+   the new loops add to that function's iterations, so that splitting a loop in two passes. */
+static bool judge_row(struct change *change, const struct figure *figure, const struct limit *limit,
+                      struct sources *sources) {
+  struct amounts *amounts = &change->amounts;
+  if ((change->rows.old_row && change->rows.new_row) || figure->is_zero_if_missing) {
+    amounts->growth = judge(limit, amounts->before, amounts->after);
+    return true;
+  }
+  const struct function_iterations *function = figure->kind == &loops_kind && amounts->after
+                                                   ? iterations_of(sources, change->facts, NULL)
+                                                   : NULL;
+  if (!function)
+    return false;
+  int64_t after = function->before;
+  add_amount(&after, function->of_new_loops);
+  amounts->growth =
+      judge(limit, function->before, after < function->after ? after : function->after);
+  return true;
+}
+
+static bool is_zero_throughout(const struct amounts *amounts) {
+  return !amounts->before && !amounts->after && !is_unstable(amounts);
+}
+
+static bool is_unchanged(const struct change *change) {
+  return change->rows.old_row && change->rows.new_row && !is_unstable(&change->amounts) &&
+         change->amounts.before == change->amounts.after &&
+         change->old_overhead == change->new_overhead;
+}
+
+static void tally_row(struct tally *tally, const struct figure *figure, const struct change *change,
+                      bool was_compared) {
+  const struct amounts *amounts = &change->amounts;
+  bool is_used = !is_zero_throughout(amounts) || (figure->second.type && !change->exact);
+  tally->unchanged += is_used && is_unchanged(change);
+  if (is_unstable(amounts) || !change->exact) {
+    *(change->exact ? &tally->unstable : &tally->inexact) += is_used;
+    add_amount(&tally->lost_unstable, figure->has_total && change->exact && !change->rows.new_row
+                                          ? amounts->range.most
+                                          : 0);
     return;
   }
-  coverage->has_old_count |= change->old_row != NULL;
-  coverage->has_new_count |= change->new_row != NULL;
-  if (!change->old_row || !change->new_row) {
-    *(change->old_row ? &coverage->only_old : &coverage->only_new) += was_called(difference);
+  tally->has_old_count |= change->rows.old_row || was_compared;
+  tally->has_new_count |= change->rows.new_row || was_compared;
+  if (figure->has_total) {
+    add_amount(&tally->total.before, amounts->before);
+    add_amount(&tally->total.after, amounts->after);
+    add_amount(&tally->gained, change->rows.old_row ? 0 : amounts->after);
+  }
+  if (!was_compared) {
+    *(change->rows.old_row ? &tally->only_old : &tally->only_new) += is_used;
     return;
   }
-  coverage->compared++;
-  coverage->below_least_growth +=
-      !difference->above && exceeds_percent(&comparison->limit, (uint64_t)difference->old_amount,
-                                            (uint64_t)difference->new_amount);
+  tally->compared++;
+  tally->not_zero += is_used;
+  tally->past_limit += amounts->growth == PAST_LIMIT;
+  tally->below_least_growth += amounts->growth == BELOW_LEAST_GROWTH;
 }
 
-static void count_function(struct comparison *comparison, const struct difference *difference,
-                           bool unchanged) {
-  comparison->unchanged_functions += unchanged && difference->new_amount;
-  comparison->functions_above += difference->above;
-  if (difference->exact) {
-    comparison->old_calls = add_counts(comparison->old_calls, (uint64_t)difference->old_amount);
-    comparison->new_calls = add_counts(comparison->new_calls, (uint64_t)difference->new_amount);
-  }
+/* An unstable row that was renamed is missing from the old total, but would be in the new one. So
+   new rows count only for what they have beyond the unstable rows that vanished. */
+static void judge_total(struct tally *tally, const struct limit *limit) {
+  tally->total.after -= tally->gained < tally->lost_unstable ? tally->gained : tally->lost_unstable;
+  tally->total.growth = judge(limit, tally->total.before, tally->total.after);
 }
 
-static bool is_compared(const struct comparison *comparison, const struct scope_row *scope) {
-  return (!comparison->metric || strcmp(comparison->metric, scope->metric) == 0) &&
+static enum metric metric_of(const struct figure *figure, const struct change *change) {
+  bool is_other_scope =
+      figure->kind == &scopes_kind && strcmp(change->facts.family, metric_name(METRIC_MEMORY)) != 0;
+  return is_other_scope ? NO_METRIC : figure->metric;
+}
+
+/* A second figure is passed over where it only repeats the main one, as the accumulated bytes of a
+   scope with none inside it do. */
+static bool says_nothing(const struct figure *figure, const struct change *change) {
+  if (!figure->second.type)
+    return false;
+  struct figure main = {.kind = figure->kind};
+  struct pair rows = change->rows;
+  return !metric_of(figure, change) ||
+         (!(rows.old_row && rows.new_row) && !figure->is_zero_if_missing) ||
+         (change->exact && is_zero_throughout(&change->amounts)) ||
+         (change->exact && !is_unstable(&change->amounts) &&
+          change->amounts.before == figure_in(&main, rows.old_row).amount &&
+          change->amounts.after == figure_in(&main, rows.new_row).amount);
+}
+
+static bool is_shown(const struct comparison *comparison, const struct figure *figure,
+                     const struct change *change) {
+  if (figure->kind != &scopes_kind)
+    return change->exact || !figure->second.type;
+  const struct scope_row *scope = latest_row(change->rows);
+  /* Accumulated bytes repeat each change in all its callers, so they are shown only on request. */
+  return (figure->second.type ? names_metric : shows_metric)(&comparison->metrics, scope->metric) &&
          !(comparison->clocks_differ && *scope->clock);
 }
 
 /* The filter comes after the matching, or a function that moved out of it would vanish. */
-static void keep_differences(struct comparison *comparison, struct change_list *list,
-                             const struct filter *filter, const struct edge_matching *edges) {
-  size_t kept = 0;
-  for (size_t i = 0; i < list->count; i++) {
-    struct change change = list->changes[i];
-    struct difference difference = difference_of(comparison, list->kind, &change);
-    bool is_admitted = filter_admits(filter, &difference.facts);
-    if (list->kind == &functions_kind && is_admitted)
-      note_coverage(comparison, &change, &difference);
-    else if (list->kind == &functions_kind)
-      comparison->coverage.filtered_out += was_called(&difference);
-    if (!is_admitted ||
-        (list->kind == &scopes_kind &&
-         !is_compared(comparison, change.new_row ? change.new_row : change.old_row)))
-      continue;
-    if (list->kind == &edges_kind && !is_comparable(edges, &change)) {
-      comparison->edges_left_out++;
-      continue;
-    }
-    bool unchanged = change.old_row && change.new_row &&
-                     difference.old_amount == difference.new_amount &&
-                     difference.old_overhead == difference.new_overhead;
-    if (list->kind == &functions_kind)
-      count_function(comparison, &difference, unchanged);
-    if (!unchanged)
-      list->changes[kept++] = change;
+static void take_pair(struct comparison *comparison, struct pair rows, struct sources *sources) {
+  struct change_list *list = &comparison->lists[sources->list_index];
+  const struct figure *figure = &list->figure;
+  struct change change = change_of(figure, rows, sources);
+  enum metric metric = metric_of(figure, &change);
+  if (says_nothing(figure, &change))
+    return;
+  if (!filter_admits(sources->filter, &change.facts)) {
+    list->tally.filtered_out += metric && !is_zero_throughout(&change.amounts);
+    return;
   }
-  list->count = kept;
+  if (figure->kind == &edges_kind && !is_comparable(&sources->matching->edges, rows)) {
+    comparison->edges_left_out++;
+    return;
+  }
+  bool was_compared = change.exact && !is_unstable(&change.amounts) &&
+                      judge_row(&change, figure, &comparison->limit, sources);
+  change.above = fails(comparison, metric, &change.amounts);
+  if (metric)
+    tally_row(&list->tally, figure, &change, was_compared);
+  if (is_unchanged(&change) || !is_shown(comparison, figure, &change))
+    return;
+  list->uncheckable_past_limit += !metric && change.amounts.growth == PAST_LIMIT;
+  comparison->unstable_rows += is_unstable(&change.amounts);
+  list->changes = make_room(list->changes, list->count, sizeof *list->changes);
+  list->changes[list->count++] = change;
 }
 
-static struct heap_figures heap_of(const struct table *processes) {
-  struct heap_figures heap = {0};
-  for (size_t i = 0; i < processes->count; i++) {
-    const struct process_row *row = processes->rows[i];
-    heap.followed |= row->heap_followed;
-    heap.peak = row->heap_peak > heap.peak ? row->heap_peak : heap.peak;
-    heap.total = add_counts(heap.total, row->heap_total);
+static void compare_heaps(struct comparison *comparison) {
+  for (size_t r = 0; comparison->runs[r]; r++)
+    if (!heap_of(comparison->runs[r]).followed)
+      return;
+  comparison->has_heap = true;
+  for (size_t i = 0; i < HEAP_FIGURE_COUNT; i++) {
+    int64_t before = (int64_t)heap_of(comparison->runs[0]).bytes[i];
+    struct amounts *amounts = &comparison->heap[i];
+    *amounts = (struct amounts){.before = before,
+                                .after = (int64_t)heap_of(new_run_of(comparison)).bytes[i],
+                                .range = {before, before}};
+    for (size_t r = 1; r < comparison->old_count; r++)
+      widen_range(&amounts->range, (int64_t)heap_of(comparison->runs[r]).bytes[i]);
+    if (is_unstable(amounts))
+      comparison->unstable_rows += shows_heap(comparison);
+    else
+      amounts->growth = judge(&comparison->limit, amounts->before, amounts->after);
   }
-  return heap;
 }
 
 void compare_runs(struct comparison *comparison, const struct filter *filter) {
-  struct edge_matching edges = {0};
-  for (size_t i = 0; i < ROW_KIND_COUNT; i++) {
-    if (!has_facts(row_kinds[i]))
-      continue;
-    struct change_list *list = &comparison->lists[comparison->list_count++];
-    *list = match_rows(comparison->old_run, comparison->new_run, row_kinds[i], &edges);
-    if (list->kind == &functions_kind)
-      start_edge_matching(&edges, comparison->old_run, comparison->new_run, list);
-    keep_differences(comparison, list, filter, &edges);
-    qsort_r(list->changes, list->count, sizeof *list->changes, change_order,
-            &(struct ranking){comparison, list->kind});
+  comparison->list_count = list_figures(comparison->lists);
+  struct baseline baseline;
+  struct matching matching;
+  gather_baseline(&baseline, comparison);
+  match_runs(&matching, comparison->runs[0], baseline.rows, new_run_of(comparison), false);
+  for (size_t i = 0; i < comparison->list_count; i++) {
+    struct change_list *list = &comparison->lists[i];
+    struct sources sources = {
+        .filter = filter, .baseline = &baseline, .matching = &matching, .list_index = i};
+    if (list->figure.kind == &loops_kind)
+      sum_loops_by_function(&sources, &list->figure, &baseline.arena);
+    const struct pair_list *pairs = &matching.lists[list->figure.kind_index];
+    for (size_t p = 0; p < pairs->count; p++)
+      take_pair(comparison, pairs->pairs[p], &sources);
+    judge_total(&list->tally, &comparison->limit);
+    rank_changes(list, comparison->sorts_by_growth);
   }
-  arena_free(&edges.arena);
-  comparison->old_heap = heap_of(&comparison->old_run->processes);
-  comparison->new_heap = heap_of(&comparison->new_run->processes);
-  comparison->compares_heap = comparison->old_heap.followed && comparison->new_heap.followed &&
-                              (!comparison->metric || strcmp(comparison->metric, "memory") == 0);
-  comparison->total_is_above =
-      exceeds(&comparison->limit, comparison->old_calls, comparison->new_calls);
-  comparison->coverage.total_is_below_least_growth =
-      !comparison->total_is_above &&
-      exceeds_percent(&comparison->limit, comparison->old_calls, comparison->new_calls);
-}
-
-bool comparison_fails(const struct comparison *comparison) {
-  return comparison->functions_above || comparison->total_is_above;
+  compare_heaps(comparison);
+  matching_free(&matching);
+  arena_free(&baseline.arena);
 }
 
 void comparison_free(struct comparison *comparison) {

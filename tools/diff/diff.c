@@ -15,7 +15,9 @@ struct request {
   struct filter filter;
   struct limit limit;
   bool allows_incomplete;
-  char **paths; /* the old run's, and the new one's */
+  bool sorts_by_growth;
+  char **paths; /* the old runs', and then the new one's */
+  size_t path_count;
 };
 
 static void read_percent(struct limit *limit, const char *text) {
@@ -32,6 +34,7 @@ static void read_options(struct request *request, int argc, char **argv) {
                                           {"min-calls", required_argument, NULL, 'm'},
                                           {"allow-incomplete", no_argument, NULL, 'i'},
                                           {"metric", required_argument, NULL, 'M'},
+                                          {"sort", required_argument, NULL, 's'},
                                           {"format", required_argument, NULL, 'f'},
                                           {"output", required_argument, NULL, 'o'},
                                           FILTER_OPTIONS,
@@ -51,14 +54,17 @@ static void read_options(struct request *request, int argc, char **argv) {
       request->allows_incomplete = true;
     else if (option == 'M')
       request->metric = optarg;
+    else if (option == 's')
+      request->sorts_by_growth = choose("sort key", optarg, "change, growth");
     else if (option == 'f')
       request->as_json = is_json_format(optarg);
     else
       request->path = optarg;
   }
-  if (argc - optind != 2)
-    die("diff needs two runs, OLD and NEW; see 'instr diff --help'");
+  if (argc - optind < 2)
+    die("diff needs at least two runs, OLD and NEW; see 'instr diff --help'");
   request->paths = argv + optind;
+  request->path_count = (size_t)(argc - optind);
 }
 
 static bool load_side(const struct request *request, struct snapshot *snapshot, char **path) {
@@ -72,23 +78,26 @@ static bool load_side(const struct request *request, struct snapshot *snapshot, 
    verdict, or NULL. */
 static const char *weigh_evidence(const struct request *request, struct comparison *comparison,
                                   struct arena *arena) {
-  const struct snapshot *runs[] = {comparison->old_run, comparison->new_run};
   const char *reason = NULL;
-  count_endings(comparison);
-  for (size_t side = 0; side < 2; side++) {
-    warn_of_unmatched_patterns(runs[side], side ? "instr: new run: " : "instr: old run: ");
-    if (!comparison->endings[side].cut_short)
+  size_t *cut_short = arena_allocate(arena, request->path_count * sizeof *cut_short);
+  comparison->endings = count_endings(comparison, cut_short);
+  /* The old runs are repeats, so the first speaks for them all. */
+  warn_of_unmatched_patterns(comparison->runs[0], "instr: old run: ");
+  warn_of_unmatched_patterns(new_run_of(comparison), "instr: new run: ");
+  for (size_t r = 0; r < request->path_count; r++) {
+    if (!cut_short[r])
       continue;
     const char *doubt =
         arena_format(arena, "%s: %zu of its processes did not finish or lost counts",
-                     request->paths[side], comparison->endings[side].cut_short);
+                     request->paths[r], cut_short[r]);
     complain("%s, so its counts may be low; 'instr report' names them", doubt);
     reason = request->allows_incomplete ? NULL : doubt;
   }
   const char *missed = filter_warn(&request->filter);
   if (missed)
-    reason = arena_format(arena, "'%s' matches nothing in either run", missed);
-  return reason ? reason : why_nothing_compared(comparison);
+    reason = arena_format(arena, "'%s' matches nothing in %s run", missed,
+                          comparison->old_count > 1 ? "any" : "either");
+  return reason ? reason : why_nothing_compared(comparison, arena);
 }
 
 static bool has_overhead_left(const struct table *scopes) {
@@ -107,33 +116,44 @@ static void put_overhead_back(const struct table *scopes) {
   }
 }
 
-/* Returns false if the times cannot be compared. */
-static bool align_times(const struct request *request, const struct table *olds,
-                        const struct table *news) {
-  if (has_overhead_left(olds) || has_overhead_left(news)) {
-    put_overhead_back(olds);
-    put_overhead_back(news);
+/* If one run has the cost of measuring left in its times, all get theirs back. */
+static void align_overheads(const struct snapshot *const *runs) {
+  bool any_left = false;
+  for (size_t r = 0; runs[r]; r++)
+    any_left |= has_overhead_left(&runs[r]->scopes);
+  for (size_t r = 0; any_left && runs[r]; r++)
+    put_overhead_back(&runs[r]->scopes);
+}
+
+/* If they do, it says so on stderr, and exits if times were asked for. */
+static bool clocks_differ(const struct comparison *comparison) {
+  const char *first = "";
+  for (size_t r = 0; shows_metric(&comparison->metrics, "time") && comparison->runs[r]; r++) {
+    const char *clock = clock_of_run(&comparison->runs[r]->scopes);
+    if (*first && *clock && (strcmp(first, clock) != 0 || strcmp(first, SEVERAL_CLOCKS) == 0)) {
+      (comparison->metrics.count ? die : complain)(
+          "times are not compared, since the old run has %s time and %s %s time; give both the "
+          "same INSTR_CLOCK",
+          first, r == comparison->old_count ? "the new one" : comparison->paths[r], clock);
+      return true;
+    }
+    first = *first ? first : clock;
   }
-  const char *old_clock = clock_of_run(olds);
-  const char *new_clock = clock_of_run(news);
-  bool is_time = request->metric && strcmp(request->metric, "time") == 0;
-  if (!*old_clock || !*new_clock || (request->metric && !is_time) ||
-      (strcmp(old_clock, new_clock) == 0 && strcmp(old_clock, SEVERAL_CLOCKS) != 0))
-    return true;
-  (is_time ? die : complain)("times are not compared, since the old run has %s time and the new "
-                             "one %s time; give both the same INSTR_CLOCK",
-                             old_clock, new_clock);
   return false;
 }
 
-static enum status compare(const struct request *request, const struct snapshot *old_run,
-                           const struct snapshot *new_run) {
-  check_metric(request->metric, (const struct snapshot *[]){old_run, new_run, NULL});
-  struct comparison comparison = {
-      .limit = request->limit, .metric = request->metric, .old_run = old_run, .new_run = new_run};
-  comparison.clocks_differ = !align_times(request, &old_run->scopes, &new_run->scopes);
-  compare_runs(&comparison, &request->filter);
+static enum status compare(const struct request *request, const struct snapshot *const *runs) {
   struct arena scratch = {0};
+  struct comparison comparison = {
+      .runs = runs,
+      .paths = request->paths,
+      .old_count = request->path_count - 1,
+      .limit = request->limit,
+      .metrics = choose_metrics(request->metric, request->limit.text, runs, &scratch),
+      .sorts_by_growth = request->sorts_by_growth};
+  align_overheads(runs);
+  comparison.clocks_differ = clocks_differ(&comparison);
+  compare_runs(&comparison, &request->filter);
   const char *doubt = weigh_evidence(request, &comparison, &scratch);
   comparison.no_verdict = request->limit.text ? doubt : NULL;
   struct output output;
@@ -156,37 +176,53 @@ static enum status compare(const struct request *request, const struct snapshot 
 static enum status run(int argc, char **argv) {
   struct request request = {0};
   read_options(&request, argc, argv);
-  struct snapshot old_run = {0};
-  struct snapshot new_run = {0};
-  bool all_read = load_side(&request, &old_run, request.paths);
-  all_read &= load_side(&request, &new_run, request.paths + 1);
+  struct snapshot *snapshots = allocate(request.path_count, sizeof *snapshots);
+  const struct snapshot **runs = allocate(request.path_count + 1, sizeof *runs);
+  bool all_read = true;
+  for (size_t r = 0; r < request.path_count; r++) {
+    all_read &= load_side(&request, &snapshots[r], &request.paths[r]);
+    runs[r] = &snapshots[r];
+  }
   if (all_read)
-    filter_prepare(&request.filter, (const struct snapshot *[]){&old_run, &new_run, NULL});
-  enum status status = all_read ? compare(&request, &old_run, &new_run) : STATUS_TROUBLE;
-  snapshot_free(&old_run);
-  snapshot_free(&new_run);
+    filter_prepare(&request.filter, runs);
+  enum status status = all_read ? compare(&request, runs) : STATUS_TROUBLE;
+  for (size_t r = 0; r < request.path_count; r++)
+    snapshot_free(&snapshots[r]);
+  free(runs);
+  free(snapshots);
   filter_free(&request.filter);
   return status;
 }
 
 const struct subcommand diff_subcommand = {
-    "diff", "compare two runs, or fail if calls have grown",
-    "usage: instr diff OLD NEW [--fail-above=PERCENT] [OPTION...]\n"
+    "diff", "compare runs, or fail if calls, loops or memory have grown",
+    "usage: instr diff OLD... NEW [--fail-above=PERCENT] [OPTION...]\n"
     "\n"
-    "Shows what changed, is new or has vanished between two run folders or JSON\n"
-    "reports. Functions match even if their lines or the build folder differ.\n"
-    "Times have the cost of measuring taken out. On a busy machine, record both runs\n"
+    "Shows what changed, is new or has vanished between run folders or JSON reports.\n"
+    "Functions and loops match even if their lines or the build folder differ.\n"
+    "Several OLD are repeats of one workload. A row that differs among them is listed\n"
+    "as unstable, and cannot fail the check.\n"
+    "Times have the cost of measuring taken out. On a busy machine, record every run\n"
     "with INSTR_CLOCK=cpu.\n"
     "\n"
-    "  --fail-above=PERCENT    exit with 1 if the calls of any function, or of all\n"
-    "                          together, grew by more; inexact counts are left out\n"
-    "  --min-calls=N           growth of fewer than N calls never fails\n"
+    "  --fail-above=PERCENT    exit with 1 if any row that is checked, or their\n"
+    "                          total, grew by more; inexact counts are left out\n"
+    "  --metric=LIST           calls (the default), loops, memory, statistics or\n"
+    "                          events: what to check, with commas between. Only the\n"
+    "                          scopes of the metrics in LIST are shown, so it may\n"
+    "                          also name time or a metric of your own.\n"
+    "  --min-calls=N           growth of fewer than N calls, iterations, bytes or\n"
+    "                          other units never fails\n"
     "  --allow-incomplete      give a verdict even if processes died or lost counts\n"
-    "  --metric=NAME           only this metric's scopes; calls for none\n"
+    "  --sort=KEY              change (the default) or growth: the ratio of new to\n"
+    "                          old, which finds what is quadratic in the input\n"
     "  --format=FORMAT         text (the default) or json\n"
     "  -o, --output=FILE       write there instead of to stdout\n" FILTER_HELP PAGE_HELP "\n"
-    "A check has no verdict, and exits with 2, if a run was cut short or there was\n"
+    "A check has no verdict, and exits with 2, if a run was cut short or a metric has\n"
     "nothing to compare.\n"
     "\n"
-    "example: instr diff baseline.json instr.out/latest --fail-above=2\n",
+    "examples:\n"
+    "  instr diff baseline.json instr.out/latest --fail-above=2\n"
+    "  instr diff old1 old2 old3 new --fail-above=2 --metric=calls,loops,memory\n"
+    "  instr diff small-input large-input --sort=growth\n",
     run};

@@ -1,23 +1,18 @@
-#include "edges.h"
+/* Matches edges through the functions at their ends. */
+#include "matching.h"
 
-#include "shared/base/hash.h"
+#include "shared/render/text.h"
 
 #include <string.h>
 
 struct matched_function {
-  const struct function_row *row;
+  const void *row;
   const struct function_row *partner; /* in the other run, or NULL */
   size_t pair;
 };
 
-static uint64_t hash_of(const void *row) { return hash_bytes(0, &row, sizeof row); }
-
-static int differs(const void *matched, const void *row) {
-  return ((const struct matched_function *)matched)->row != row;
-}
-
 void start_edge_matching(struct edge_matching *matching, const struct snapshot *old_run,
-                         const struct snapshot *new_run, const struct change_list *functions) {
+                         const struct snapshot *new_run, const struct pair_list *functions) {
   matching->runs[0] = old_run;
   matching->runs[1] = new_run;
   for (size_t side = 0; side < 2 && (old_run->edges.count || new_run->edges.count); side++) {
@@ -26,10 +21,10 @@ void start_edge_matching(struct edge_matching *matching, const struct snapshot *
       add_end(&matching->callees[side], &((const struct edge_row *)edges->rows[i])->callee,
               &matching->arena);
     for (size_t i = 0; i < functions->count; i++) {
-      const void *rows[] = {functions->changes[i].old_row, functions->changes[i].new_row};
+      const void *rows[] = {functions->pairs[i].old_row, functions->pairs[i].new_row};
       struct matched_function matched = {rows[side], rows[!side], i};
       if (matched.row)
-        table_add(&matching->functions, &matching->arena, hash_of(matched.row), &matched,
+        table_add(&matching->functions, &matching->arena, hash_of_address(matched.row), &matched,
                   sizeof matched);
     }
   }
@@ -39,7 +34,8 @@ void start_edge_matching(struct edge_matching *matching, const struct snapshot *
 static const struct matched_function *find_match(const struct edge_matching *matching,
                                                  const struct edge_end *end, bool is_new) {
   const struct function_row *row = find_function(matching->runs[is_new], end);
-  return row ? table_find(&matching->functions, hash_of(row), row, differs) : NULL;
+  return row ? table_find(&matching->functions, hash_of_address(row), row, is_for_another_row)
+             : NULL;
 }
 
 static const char *end_identity(struct edge_matching *matching, const struct edge_end *end,
@@ -56,11 +52,11 @@ const char *edge_identity(struct edge_matching *matching, const struct edge_row 
                     end_identity(matching, &edge->callee, is_new));
 }
 
-bool is_comparable(const struct edge_matching *matching, const struct change *change) {
-  if (change->old_row && change->new_row)
+bool is_comparable(const struct edge_matching *matching, struct pair pair) {
+  if (pair.old_row && pair.new_row)
     return true;
-  bool is_new = change->new_row;
-  const struct edge_row *edge = is_new ? change->new_row : change->old_row;
+  bool is_new = pair.new_row;
+  const struct edge_row *edge = latest_row(pair);
   const struct matched_function *callee = find_match(matching, &edge->callee, is_new);
   const struct function_row *other = callee ? callee->partner : NULL;
   if (!other || !other->calls)

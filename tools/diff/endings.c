@@ -62,10 +62,9 @@ static bool is_ordinary(const struct process_row *process, bool is_child,
          (is_usual && process->exit_status < FIRST_STATUS_OF_SIGNAL);
 }
 
-/* `usual` gets the endings of the old run, and is only read for the new one. */
-static struct endings count_run(const struct table *processes, struct table *usual, bool is_new,
-                                struct arena *arena) {
-  struct endings endings = {0};
+/* `usual` gets the endings of the old runs, and is only read for the new one. */
+static void count_run(struct endings *endings, const struct table *processes, struct table *usual,
+                      bool is_new, struct arena *arena) {
   struct table lifetimes = {0};
   for (size_t i = 0; i < processes->count; i++) {
     const struct process_row *process = processes->rows[i];
@@ -73,22 +72,27 @@ static struct endings count_run(const struct table *processes, struct table *usu
     if (process->complete && process->finished)
       continue;
     if (!is_ordinary(process, has_parent, is_new ? usual : NULL)) {
-      endings.cut_short++;
+      endings->cut_short++;
       continue;
     }
-    ++*(process->ending == END_UNSEEN ? &endings.unseen_children
-        : process->exit_status        ? &endings.left_with_failure
-                                      : &endings.left_on_purpose);
+    ++*(process->ending == END_UNSEEN ? &endings->unseen_children
+        : process->exit_status        ? &endings->left_with_failure
+                                      : &endings->left_on_purpose);
     if (!is_new && !table_find(usual, hash_of_ending(process), process, ending_order))
       table_add(usual, arena, hash_of_ending(process), process, sizeof *process);
   }
-  return endings;
 }
 
-void count_endings(struct comparison *comparison) {
+struct endings count_endings(const struct comparison *comparison, size_t *cut_short) {
   struct arena scratch = {0};
   struct table usual = {0};
-  comparison->endings[0] = count_run(&comparison->old_run->processes, &usual, false, &scratch);
-  comparison->endings[1] = count_run(&comparison->new_run->processes, &usual, true, &scratch);
+  struct endings endings = {0};
+  for (size_t r = 0; comparison->runs[r]; r++) {
+    size_t in_earlier_runs = endings.cut_short;
+    count_run(&endings, &comparison->runs[r]->processes, &usual, r == comparison->old_count,
+              &scratch);
+    cut_short[r] = endings.cut_short - in_earlier_runs;
+  }
   arena_free(&scratch);
+  return endings;
 }

@@ -1,4 +1,4 @@
-/* A comparison as text, and as JSON. */
+/* A comparison as text. */
 #include "changes.h"
 
 #include "base/demangle.h"
@@ -7,9 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* One table of the text. */
 struct change_view {
-  const struct comparison *comparison;
-  const struct change_list *list;
+  const struct figure *figure;
+  const struct change *changes;
+  size_t count;
+  bool has_ratios; /* in the place of percentages */
   const char *base_folder;
   const char **labels;
   const char **caller_labels; /* NULL unless the rows are edges */
@@ -23,7 +26,11 @@ static char *percent_text(long double old_amount, long double new_amount) {
   return old_amount ? format_text("%+.1Lf%%", percent) : format_text("%s", "");
 }
 
-static void write_percent(struct sink *sink, uint64_t old_amount, uint64_t new_amount) {
+static char *ratio_text(long double old_amount, long double new_amount) {
+  return old_amount ? format_text("%.2Lfx", new_amount / old_amount) : format_text("%s", "");
+}
+
+static void write_percent(struct sink *sink, int64_t old_amount, int64_t new_amount) {
   if (!old_amount || old_amount == new_amount)
     return;
   char *percent = percent_text(old_amount, new_amount);
@@ -40,34 +47,50 @@ static void cell_figure(struct columns *columns, const char *mark, long double a
   free(marks);
 }
 
-static const struct edge_row *edge_of(const struct change *change) {
-  return change->new_row ? change->new_row : change->old_row;
+const char *status_of(const struct change *change) {
+  return is_unstable(&change->amounts) ? "unstable"
+         : !change->rows.old_row       ? "new"
+         : !change->rows.new_row       ? "vanished"
+                                       : "changed";
+}
+
+static void cell_side(struct columns *columns, const struct change *change, const void *row,
+                      int64_t amount) {
+  if (row)
+    cell_figure(columns, change->exact ? "" : "~", amount, change->facts.unit);
+  else
+    cell_text(columns, "-");
 }
 
 static void fill_change(struct columns *columns, const void *context, size_t index) {
-  const struct change_view *view = context;
-  const struct change *change = &view->list->changes[index];
-  struct difference difference = difference_of(view->comparison, view->list->kind, change);
-  const struct facts *facts = &difference.facts;
-  const void *rows[] = {change->old_row, change->new_row};
-  long double amounts[] = {difference.old_amount, difference.new_amount};
-  for (size_t i = 0; i < 2; i++)
-    if (rows[i])
-      cell_figure(columns, difference.exact ? "" : "~", amounts[i], facts->unit);
-    else
-      cell_text(columns, "-");
   static const char *const marks[2][2] = {{"", "+"}, {"*", "*+"}};
-  cell_figure(columns, marks[difference.rough][amounts[1] > amounts[0]], amounts[1] - amounts[0],
-              facts->unit);
-  char *percent = percent_text(amounts[0], amounts[1]);
-  cell_text(columns, rows[0] && rows[1] ? percent : difference.status);
-  free(percent);
-  cell_text(columns, difference.above ? "above" : "");
-  cell_text(columns, facts->family);
+  const struct change_view *view = context;
+  const struct change *change = &view->changes[index];
+  const struct amounts *amounts = &change->amounts;
+  struct pair rows = change->rows;
+  cell_side(columns, change, rows.old_row, amounts->range.least);
+  if (is_unstable(amounts))
+    cell_side(columns, change, rows.old_row, amounts->range.most);
+  cell_side(columns, change, rows.new_row, amounts->after);
+  long double before = nearest_old_amount(amounts);
+  long double after = amounts->after;
+  bool is_within_range = is_unstable(amounts) && before == after;
+  if (is_within_range)
+    cell_text(columns, "");
+  else
+    cell_figure(columns, marks[change->rough][after > before], after - before, change->facts.unit);
+  char *growth = (view->has_ratios ? ratio_text : percent_text)(before, after);
+  cell_text(columns, is_within_range                ? ""
+                     : rows.old_row && rows.new_row ? growth
+                     : rows.old_row                 ? "vanished"
+                                                    : "new");
+  free(growth);
+  cell_text(columns, change->above ? "above" : "");
+  cell_text(columns, change->facts.family);
   cell_text(columns, view->labels[index]);
-  cell_place(columns, path_below(facts->file, view->base_folder), facts->line);
+  cell_place(columns, path_below(change->facts.file, view->base_folder), change->facts.line);
   if (view->caller_labels) {
-    const struct edge_end *caller = &edge_of(change)->caller;
+    const struct edge_end *caller = &((const struct edge_row *)latest_row(rows))->caller;
     cell_text(columns, view->caller_labels[index]);
     cell_place(columns, path_below(caller->file, view->base_folder), caller->line);
   }
@@ -79,11 +102,11 @@ static const char *label_of(const struct facts *facts, struct arena *arena) {
   return signature ? signature : facts->name;
 }
 
-static const char **label_callers(const struct change_list *list, size_t shown,
+static const char **label_callers(const struct change *changes, size_t shown,
                                   struct edge_notes *notes, struct arena *arena) {
   const char **labels = arena_allocate(arena, shown * sizeof *labels);
   for (size_t i = 0; i < shown; i++) {
-    const struct edge_row *edge = edge_of(&list->changes[i]);
+    const struct edge_row *edge = latest_row(changes[i].rows);
     notes->unknown |= !has_caller(edge);
     labels[i] =
         has_caller(edge)
@@ -94,98 +117,124 @@ static const char **label_callers(const struct change_list *list, size_t shown,
   return labels;
 }
 
-static void write_change_list(struct sink *sink, const struct comparison *comparison,
-                              const struct change_list *list, const struct text_options *options) {
-  const struct row_kind *kind = list->kind;
+static void write_rows(struct sink *sink, const struct change_view *view,
+                       const struct text_options *options, struct arena *arena) {
+  static const char *const subtitles[] = {[SECTION_MAIN] = "",
+                                          [SECTION_TOO_SMALL] = ", new or too small to rank",
+                                          [SECTION_UNSTABLE] = ", unstable among the old runs"};
+  const struct row_kind *kind = view->figure->kind;
+  enum section section = view->changes[0].section;
+  bool has_range = section == SECTION_UNSTABLE;
+  const char *headings =
+      ARENA_JOIN(arena, has_range ? "least most new beyond " : "old new change ",
+                 view->has_ratios ? "ratio" : "percent", " limit ",
+                 kind->family.type ? key_of(kind, kind->family) : "group", " ",
+                 view->caller_labels ? "function location caller" : kind->noun, " location");
+  const char *alignment =
+      ARENA_JOIN(arena, has_range ? ">" : "", ">>+><nnp", view->caller_labels ? "np" : "");
+  start_title(sink, ARENA_JOIN(arena, kind->title, ": ", view->figure->heading, subtitles[section]),
+              options);
+  end_title(sink, options);
+  write_table(
+      sink,
+      &(struct text_table){view->figure->noun, headings, alignment, view->count, fill_change, view},
+      options);
+}
+
+static void write_view(struct sink *sink, const struct comparison *comparison,
+                       struct change_view view, const struct text_options *options) {
   struct arena scratch = {0};
-  size_t shown = rows_shown(list->count, options);
-  bool are_edges = kind == &edges_kind;
+  size_t shown = rows_shown(view.count, options);
   struct edge_notes notes = {0};
-  struct change_view view = {comparison, list, options->base_folder,
-                             arena_allocate(&scratch, shown * sizeof *view.labels),
-                             are_edges ? label_callers(list, shown, &notes, &scratch) : NULL};
+  view.labels = arena_allocate(&scratch, shown * sizeof *view.labels);
+  if (view.figure->kind == &edges_kind)
+    view.caller_labels = label_callers(view.changes, shown, &notes, &scratch);
   bool any_inexact = false;
   bool any_rough = false;
-  bool any_time = false;
   for (size_t i = 0; i < shown; i++) {
-    struct difference difference = difference_of(comparison, list->kind, &list->changes[i]);
-    view.labels[i] = label_of(&difference.facts, &scratch);
-    any_inexact |= !difference.exact;
-    any_rough |= difference.rough;
-    any_time |= kind == &scopes_kind && strcmp(difference.facts.family, "time") == 0;
+    view.labels[i] = label_of(&view.changes[i].facts, &scratch);
+    any_inexact |= !view.changes[i].exact;
+    any_rough |= view.changes[i].rough;
   }
-  const char *family = kind->family.type ? key_of(kind, kind->family) : "group";
-  const char *headings =
-      ARENA_JOIN(&scratch, "old new change percent limit ", family, " ",
-                 are_edges ? "function location caller" : kind->noun, " location");
-  start_title(sink, kind->title, options);
-  sink_text(sink, ": ");
-  sink_text(sink, kind->amount_name ? kind->amount_name : key_of(kind, kind->amount));
-  end_title(sink, options);
-  write_table(sink,
-              &(struct text_table){kind->noun, headings, are_edges ? ">>+><nnpnp" : ">>+><nnp",
-                                   list->count, fill_change, &view},
-              options);
+  write_rows(sink, &view, options, &scratch);
   if (any_inexact)
     sink_text(sink, "  ~ not exact, so left out of the total and of any check\n");
   write_edge_notes(sink, notes);
-  if (any_time) {
-    write_time_notes(sink, "  Old: ", &comparison->old_run->scopes);
-    write_time_notes(sink, "  New: ", &comparison->new_run->scopes);
+  if (view.figure->kind == &scopes_kind && strcmp(view.changes[0].facts.family, "time") == 0) {
+    write_time_notes(sink, "  Old: ", &comparison->runs[0]->scopes);
+    write_time_notes(sink, "  New: ", &new_run_of(comparison)->scopes);
   }
   if (any_rough)
     sink_text(sink, MOSTLY_OVERHEAD_NOTE);
   arena_free(&scratch);
 }
 
-static const char *metric_of(const struct change_list *list, size_t index) {
-  const struct change *change = &list->changes[index];
-  const void *row = change->new_row ? change->new_row : change->old_row;
-  return list->kind == &scopes_kind ? ((const struct scope_row *)row)->metric : "";
-}
-
-/* Bytes cannot be ranked against nanoseconds, so each metric has a table. */
 static void write_tables(struct sink *sink, const struct comparison *comparison,
                          const struct change_list *list, const struct text_options *options) {
-  for (size_t first = 0, end = 0; first < list->count; first = end) {
-    struct change_list part = {list->kind, list->changes + first, 0};
-    for (; end < list->count && strcmp(metric_of(list, first), metric_of(list, end)) == 0; end++)
-      part.count += difference_of(comparison, list->kind, &list->changes[end]).is_in_text;
-    if (part.count)
-      write_change_list(sink, comparison, &part, options);
+  for (size_t first = 0, end; first < list->count; first = end) {
+    struct change_view view = {.figure = &list->figure,
+                               .changes = list->changes + first,
+                               .has_ratios = comparison->sorts_by_growth,
+                               .base_folder = options->base_folder};
+    end = end_of_table(list, first);
+    for (size_t i = first; i < end; i++)
+      view.count += list->changes[i].is_in_text;
+    if (view.count)
+      write_view(sink, comparison, view, options);
   }
 }
 
-static void write_heap_figure(struct sink *sink, const char *label, uint64_t old_bytes,
-                              uint64_t new_bytes) {
-  if (old_bytes == new_bytes)
+static void write_bytes(struct sink *sink, const char *before, int64_t bytes) {
+  sink_text(sink, before);
+  sink_amount(sink, (uint64_t)bytes, "bytes");
+}
+
+static void write_heap_figure(struct sink *sink, const struct comparison *comparison,
+                              const char *label, const struct amounts *bytes) {
+  if (!is_unstable(bytes) && bytes->before == bytes->after)
     return;
   sink_text(sink, label);
-  sink_amount(sink, old_bytes, "bytes");
+  if (is_unstable(bytes)) {
+    write_bytes(sink, "unstable, between ", bytes->range.least);
+    write_bytes(sink, " and ", bytes->range.most);
+    write_bytes(sink, " in the old runs; now ", bytes->after);
+  } else {
+    write_bytes(sink, "from ", bytes->before);
+    write_bytes(sink, " to ", bytes->after);
+  }
+  write_percent(sink, nearest_old_amount(bytes), bytes->after);
+  sink_text(sink, fails(comparison, METRIC_MEMORY, bytes) ? ", above the limit\n" : "\n");
+}
+
+static void write_summary(struct sink *sink, const struct comparison *comparison) {
+  const struct tally *functions = &comparison->lists[0].tally;
+  sink_text(sink, "instr diff: from ");
+  sink_grouped(sink, (uint64_t)functions->total.before);
   sink_text(sink, " to ");
-  sink_amount(sink, new_bytes, "bytes");
-  write_percent(sink, old_bytes, new_bytes);
+  write_counted(sink, (uint64_t)functions->total.after,
+                functions->unstable ? "stable call" : "call");
+  write_percent(sink, functions->total.before, functions->total.after);
+  sink_text(sink, "; ");
+  write_counted(sink, functions->unchanged, "function");
+  sink_text(sink, " unchanged");
+  if (comparison->old_count > 1) {
+    sink_text(sink, "; ");
+    write_counted(sink, comparison->unstable_rows, "row");
+    sink_text(sink, comparison->unstable_rows == 1 ? " differs among " : " differ among ");
+    write_counted(sink, comparison->old_count, "old run");
+  }
   sink_text(sink, "\n");
 }
 
 void write_changes(struct sink *sink, const struct page *page, const void *context) {
   const struct comparison *comparison = context;
-  sink_text(sink, "instr diff: from ");
-  sink_grouped(sink, comparison->old_calls);
-  sink_text(sink, " to ");
-  write_counted(sink, comparison->new_calls, "call");
-  write_percent(sink, comparison->old_calls, comparison->new_calls);
-  sink_text(sink, "; ");
-  write_counted(sink, comparison->unchanged_functions, "function");
-  sink_text(sink, " unchanged\n");
-  if (comparison->compares_heap) {
-    write_heap_figure(sink, "Heap peak: from ", comparison->old_heap.peak,
-                      comparison->new_heap.peak);
-    write_heap_figure(sink, "Allocated: from ", comparison->old_heap.total,
-                      comparison->new_heap.total);
+  write_summary(sink, comparison);
+  if (shows_heap(comparison)) {
+    write_heap_figure(sink, comparison, "Heap peak: ", &comparison->heap[HEAP_PEAK]);
+    write_heap_figure(sink, comparison, "Allocated: ", &comparison->heap[HEAP_TOTAL]);
   }
-  write_partial_memory(sink, &comparison->old_run->processes, "Old run: ");
-  write_partial_memory(sink, &comparison->new_run->processes, "New run: ");
+  write_partial_memory(sink, &comparison->runs[0]->processes, "Old run: ");
+  write_partial_memory(sink, &new_run_of(comparison)->processes, "New run: ");
   for (size_t i = 0; i < comparison->list_count; i++)
     write_tables(sink, comparison, &comparison->lists[i], &page->options);
   if (comparison->edges_left_out) {
@@ -197,101 +246,4 @@ void write_changes(struct sink *sink, const struct page *page, const void *conte
     sink_text(sink, "Times are left out, since their clocks differ.\n");
   if (comparison->limit.text)
     write_verdict(sink, comparison, &page->options);
-}
-
-static int64_t raw_amount(int64_t amount, uint64_t overhead) {
-  return overhead ? (int64_t)add_counts((uint64_t)amount, overhead) : amount;
-}
-
-static void write_json_caller(struct json *object, const struct edge_row *edge) {
-  if (has_caller(edge))
-    json_text(object, "caller", edge->caller.name);
-  else
-    sink_text(json_item(object, "caller"), "null");
-  json_text(object, "callee", edge->callee.name);
-  json_text(object, "caller_symbol", edge->caller.symbol);
-  json_text(object, "caller_file", edge->caller.file);
-  json_whole(object, "caller_line", (int64_t)edge->caller.line);
-}
-
-static void write_json_change(struct sink *sink, const struct comparison *comparison,
-                              const struct row_kind *kind, const struct change *change) {
-  struct difference difference = difference_of(comparison, kind, change);
-  struct json object = JSON_OBJECT(sink);
-  json_text(&object, "name", difference.facts.name);
-  json_text(&object, "symbol", difference.facts.symbol);
-  json_text(&object, "file", difference.facts.file);
-  json_whole(&object, "line", (int64_t)difference.facts.line);
-  if (kind->family.type)
-    json_text(&object, key_of(kind, kind->family), difference.facts.family);
-  if (kind->unit.type)
-    json_text(&object, "unit", difference.facts.unit);
-  json_text(&object, "status", difference.status);
-  json_whole(&object, "old", raw_amount(difference.old_amount, difference.old_overhead));
-  json_whole(&object, "new", raw_amount(difference.new_amount, difference.new_overhead));
-  if (kind == &scopes_kind) {
-    json_whole(&object, "old_overhead", (int64_t)difference.old_overhead);
-    json_whole(&object, "new_overhead", (int64_t)difference.new_overhead);
-  }
-  if (kind->exact.type)
-    json_flag(&object, "exact", difference.exact);
-  if (kind == &functions_kind)
-    json_flag(&object, "above", difference.above);
-  if (kind == &edges_kind)
-    write_json_caller(&object, edge_of(change));
-  json_end(&object);
-}
-
-static void write_json_partial(struct json *document, const char *key,
-                               const struct table *processes) {
-  for (size_t i = 0; i < processes->count; i++) {
-    const struct process_row *row = processes->rows[i];
-    if (*row->memory_partial) {
-      json_text(document, key, row->memory_partial);
-      return;
-    }
-  }
-}
-
-static void write_json_pair(struct json *document, const char *key, uint64_t old_amount,
-                            uint64_t new_amount) {
-  struct json pair = JSON_OBJECT(json_item(document, key));
-  json_whole(&pair, "old", (int64_t)old_amount);
-  json_whole(&pair, "new", (int64_t)new_amount);
-  json_end(&pair);
-}
-
-void write_changes_json(struct sink *sink, const struct comparison *comparison, size_t most_rows) {
-  struct json document = JSON_DOCUMENT(sink);
-  json_text(&document, "format", "instr-diff");
-  json_whole(&document, "version", 1);
-  json_flag(&document, "failed", comparison->no_verdict || comparison_fails(comparison));
-  if (comparison->limit.text)
-    write_verdict_json(&document, comparison);
-  write_json_partial(&document, "old_memory_partial", &comparison->old_run->processes);
-  write_json_partial(&document, "new_memory_partial", &comparison->new_run->processes);
-  json_flag(&document, "clocks_differ", comparison->clocks_differ);
-  json_whole(&document, "edges_left_out", (int64_t)comparison->edges_left_out);
-  struct json total = JSON_OBJECT(json_item(&document, "total"));
-  json_whole(&total, "old", (int64_t)comparison->old_calls);
-  json_whole(&total, "new", (int64_t)comparison->new_calls);
-  json_flag(&total, "above", comparison->total_is_above);
-  json_end(&total);
-  if (comparison->compares_heap) {
-    write_json_pair(&document, "heap_peak", comparison->old_heap.peak, comparison->new_heap.peak);
-    write_json_pair(&document, "heap_total", comparison->old_heap.total,
-                    comparison->new_heap.total);
-  }
-  for (size_t k = 0; k < comparison->list_count; k++) {
-    const struct change_list *list = &comparison->lists[k];
-    struct json lines = JSON_LINES(json_item(&document, list->kind->list));
-    for (size_t i = 0, first = 0; i < list->count; i++) {
-      first = strcmp(metric_of(list, first), metric_of(list, i)) == 0 ? first : i;
-      if (!most_rows || i - first < most_rows)
-        write_json_change(json_item(&lines, NULL), comparison, list->kind, &list->changes[i]);
-    }
-    json_end(&lines);
-  }
-  json_end(&document);
-  sink_text(sink, "\n");
 }
