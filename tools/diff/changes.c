@@ -211,7 +211,8 @@ static void take_pair(struct comparison *comparison, struct pair rows, struct so
   if (says_nothing(figure, &change))
     return;
   if (!filter_admits(sources->filter, &change.facts)) {
-    list->tally.filtered_out += metric && !is_zero_throughout(&change.amounts);
+    list->tally.filtered_out +=
+        metric && !figure->second.type && !is_zero_throughout(&change.amounts);
     return;
   }
   if (figure->kind == &edges_kind && !is_comparable(&sources->matching->edges, rows)) {
