@@ -74,7 +74,7 @@ static fs::path default_folder(uint64_t own_start) {
       build.pid ? boot_time() + build.start * 1000000 / sysconf(_SC_CLK_TCK) : own_start;
   char buffer[FILE_NAME_SIZE];
   sink name = sink_into(buffer, sizeof buffer);
-  write_run_name(&name, build.name.c_str(), build.pid, started);
+  write_run_name(&name, build.name, build.pid, started);
   std::error_code unknown; // which leaves the path relative
   return fs::read_symlink("/proc/" + std::to_string(build.pid) + "/cwd", unknown) / ALL_RUNS /
          sink_string(&name);
