@@ -1,7 +1,7 @@
 /* usage: large_run FOLDER PROCESSES FUNCTIONS
    Writes a run folder as that many processes of one program would leave it. */
 #include "abi/record.h"
-#include "shared/rows/format.h"
+#include "shared/rows/packing.h"
 
 #include <err.h>
 #include <stdio.h>
@@ -9,9 +9,10 @@
 
 enum { FUNCTIONS_IN_A_FILE = 50, LONGEST_RECORD = 160 };
 
+enum { NAMES_KEY = 1 };
+
 static size_t size_on_disk(const struct chunk *chunk) {
-  size_t size = sizeof *chunk + chunk->payload_size;
-  return (size + PROFILE_ALIGNMENT - 1) / PROFILE_ALIGNMENT * PROFILE_ALIGNMENT;
+  return chunk_span(chunk, PROFILE_ALIGNMENT);
 }
 
 static struct chunk *new_chunk(enum chunk_kind kind, size_t payload_size) {
@@ -26,27 +27,49 @@ static struct chunk *new_chunk(enum chunk_kind kind, size_t payload_size) {
 static uint64_t scrambled(uint64_t number) { return hash_bytes(0, &number, sizeof number); }
 
 /* C++ names in no helpful order. Every other function is an inline one. */
-static struct chunk *make_module(size_t functions) {
-  size_t uses_size = sizeof(struct module_payload) + functions * sizeof(struct slot_use);
-  struct chunk *module = new_chunk(CHUNK_MODULE, uses_size + functions * LONGEST_RECORD);
-  struct module_payload *payload = (void *)(module + 1);
-  char *records = (char *)payload + uses_size;
+static struct module_names make_names(size_t functions) {
+  struct slot_use *uses = calloc(functions, sizeof *uses);
+  char *records = calloc(functions, LONGEST_RECORD);
+  if (!uses || !records)
+    err(1, "calloc");
   size_t used = 0;
-  payload->use_count = functions;
   for (size_t i = 0; i < functions; i++) {
     size_t file = i / FUNCTIONS_IN_A_FILE;
     unsigned space = (unsigned)scrambled(file);
     unsigned name = (unsigned)scrambled(~i);
-    payload->uses[i] = (struct slot_use){(uint32_t)i, (uint32_t)used};
+    uses[i] = (struct slot_use){(uint32_t)i, (uint32_t)used};
     used += (size_t)sprintf(
         records + used,
         "%c%s%c/src/project/file_%zu.cc%c%zu%cn%08x::f%08x%c_ZN9n%08x9f%08xEi%c%c%c",
         RECORD_FUNCTION, i % 2 ? (char[]){RECORD_ONE_DEFINITION, 0} : "", 0, file, 0,
         i % FUNCTIONS_IN_A_FILE + 1, 0, space, name, 0, space, name, 0, 0, 0);
   }
-  module->payload_size = uses_size + used;
+  return (struct module_names){{records, records + used}, uses, functions};
+}
+
+/* With no names, the chunk refers to the names file. */
+static struct chunk *make_module(const struct module_names *names) {
+  struct chunk *module =
+      new_chunk(CHUNK_NAMES, sizeof(struct names_payload) + (names ? names_pack_limit(names) : 0));
+  struct names_payload *payload = (void *)(module + 1);
+  payload->key = NAMES_KEY;
+  if (names)
+    module->payload_size = (size_t)(names_pack(names, payload->packed) - (unsigned char *)payload);
   module->checksum = chunk_checksum(module);
   return module;
+}
+
+static void write_names_file(const char *folder, size_t functions) {
+  struct module_names names = make_names(functions);
+  struct chunk *module = make_module(&names);
+  char path[4096];
+  snprintf(path, sizeof path, "%s/%d" NAMES_SUFFIX, folder, NAMES_KEY);
+  FILE *file = fopen(path, "w");
+  if (!file || !fwrite(module, chunk_span(module, 1), 1, file) || fclose(file) != 0)
+    err(1, "%s", path);
+  free(module);
+  free((void *)names.uses);
+  free((void *)names.records.begin);
 }
 
 /* As in real programs, a few are hot, and many have the same small count or none. */
@@ -89,7 +112,8 @@ int main(int argc, char **argv) {
   if (argc != 4)
     errx(2, "usage: large_run FOLDER PROCESSES FUNCTIONS");
   size_t functions = strtoul(argv[3], NULL, 10);
-  struct chunk *module = make_module(functions);
+  write_names_file(argv[1], functions);
+  struct chunk *module = make_module(NULL);
   struct chunk *counts = make_counts(functions);
   for (unsigned rank = 0; rank < strtoul(argv[2], NULL, 10); rank++)
     write_process(argv[1], rank, module, counts);

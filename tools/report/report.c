@@ -334,7 +334,10 @@ static enum status run(int argc, char **argv) {
   bool by_test = job.tests.subjects.included;
   if (by_test)
     start_tests(&job.tests, &job.selection.filter, words_until_null(argv + optind), job.objects);
-  bool all_read = job.pid || job.per_process || job.list_processes || by_test
+  /* A filter needs all the names, to tell a pattern that matches nothing. */
+  bool only_what_ran = by_test || (job.list_processes && takes_everything(&job.selection));
+  bool all_read = only_what_ran ? load_each_part_that_ran(argv + optind, run_count, take_part, &job)
+                  : job.pid || job.per_process || job.list_processes
                       ? load_each_part(argv + optind, run_count, take_part, &job)
                       : load_runs(&job.sum, argv + optind, run_count);
   if (job.pid && all_read && !job.parts_taken)
