@@ -9,7 +9,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-enum { BUFFER_SIZE = 16000 };
+/* A write of whole pages is cheaper for the kernel. */
+enum { BUFFER_SIZE = 64 * 1024 };
 
 static bool read_own_chunks(struct snapshot *snapshot) {
   struct profile_reader reader = {0};

@@ -345,11 +345,14 @@ bool store_compact(const struct chunk_list *list) {
   return true;
 }
 
+/* A new file would add a fifth to the time of a small program's process, and save one page. */
+enum { MOST_PAGES_LEFT_ALONE = SMALLEST_COMPACT_PAGES + 1 };
+
 bool store_may_compact(void) {
   struct stat status;
   return store->path && !store_is_borrowed() && !store->reserve.size && !store->is_compacted &&
          !(store->header->flags & (PROFILE_INCOMPLETE | PROFILE_LENT)) &&
-         store->header->reserved_size > SMALLEST_COMPACT_PAGES * page_size() &&
+         store->header->reserved_size > MOST_PAGES_LEFT_ALONE * page_size() &&
          SYSTEM(newfstatat, AT_FDCWD, store->path, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
          status.st_ino == store->inode;
 }

@@ -35,6 +35,8 @@ bool table_reserve(struct table *table, struct arena *arena, size_t count) {
   larger.slots = arena_allocate(arena, 2 * larger.capacity * sizeof *larger.slots);
   if (!larger.rows || !larger.slots)
     return false;
+  /* They are zero already. But a new page that is read before it is written faults twice. */
+  memset(larger.slots, 0, 2 * larger.capacity * sizeof *larger.slots);
   for (size_t i = 0; i < table->count; i++)
     larger.rows[i] = table->rows[i];
   for (size_t i = 0; i < 2 * table->capacity; i++)
