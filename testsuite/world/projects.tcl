@@ -125,6 +125,19 @@ project ladspa-sdk {
     calls runSimpleDelayLine
 }
 
+# Its tests start tens of thousands of short processes, and look at their own working trees.
+# This takes one script in ten, except those that open sockets.
+project git {
+    traits {C make threads}
+    packages {zlib1g-dev perl}
+    prepare {printf '%s = 1\n' NO_CURL NO_EXPAT NO_GETTEXT NO_OPENSSL NO_TCLTK NO_PYTHON >config.mak}
+    build {make CC="$CC"}
+    test {cd t && for script in $(grep -LE 'lib-httpd|lib-git-daemon|credential-cache' t[0-7]?0[01]-*.sh); do
+        verdict $script sh $script; done}
+    verdicts {^(ok|not ok|PASS:|FAIL:) (.*)}
+    calls cmd_commit
+}
+
 project cjson {
     traits {C CMake -Werror}
     options -DENABLE_CJSON_UTILS=ON

@@ -74,11 +74,18 @@ proc variables {name way place} {
 }
 
 # The environment is empty, so that neither make's variables nor the user's CFLAGS get in.
+# `variables` may end with a command that starts the shell.
 proc shell {place variables command args} {
     expr {![catch {
-        exec env -i -C $place/tree HOME=$place {*}$variables \
-            timeout -k 5 1800 sh -c "$::shell_prelude\n$command" </dev/null {*}$args
+        exec timeout -k 5 1800 env -i -C $place/tree HOME=$place {*}$variables \
+            sh -c "$::shell_prelude\n$command" </dev/null {*}$args
     }]}
+}
+
+# The tests' own stderr goes into their log, and that of `instr run` is kept apart.
+proc run_tests {name way place variables} {
+    if {[is_instrumented $way]} { lappend variables instr run --output=$place/run -- }
+    shell $place $variables "exec 2>&1\n[field $name test]" > $place/test.log 2> $place/report.txt
 }
 
 proc step {name step place variables} {
@@ -127,7 +134,7 @@ proc make_way {name way} {
     file delete -force $place/run
     step $name build $place $variables
     # Failed tests are told apart by their verdicts.
-    set passed [shell $place $variables [field $name test] >& $place/test.log]
+    set passed [run_tests $name $way $place $variables]
     write_file $place/passed $passed
 
     foreach what {exports litter} { survey $what [dict get $::surveys $what] $place $variables }
