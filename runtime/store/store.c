@@ -251,6 +251,10 @@ static int append(struct chunk *chunk, size_t count) {
   if (file < 0)
     return reserve_put(&store->reserve, offset, chunk, size, changes) ? 0 : (int)-file;
   int error = write_all(file, chunk, size, (int64_t)offset);
+  /* The header was mapped under the draft's name. Valgrind 3.19 joins neighbouring mappings of one
+     file, and if their names differ, it aborts when either is replaced. */
+  if (!error && changes && offset == page_size())
+    error = map_in_place(store->file_header, page_size(), file, 0);
   if (!error && changes)
     error = map_in_place(chunk, size, file, offset);
   SYSTEM(close, file);

@@ -7,9 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { FUNCTIONS_IN_A_FILE = 50, LONGEST_RECORD = 160 };
-
-enum { NAMES_KEY = 1 };
+enum { FUNCTIONS_IN_A_FILE = 50, LONGEST_RECORD = 160, NAMES_KEY = 1 };
 
 static size_t size_on_disk(const struct chunk *chunk) {
   return chunk_span(chunk, PROFILE_ALIGNMENT);

@@ -1,6 +1,6 @@
 /* Writes a live data file as a later release might: with a kind of chunk, of entry and of
    record that this one does not know, among others that it does. */
-#include "shared/rows/format.h"
+#include "shared/rows/packing.h"
 
 #include <stdio.h>
 #include <string.h>

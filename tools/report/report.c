@@ -327,6 +327,18 @@ static void take_part(struct snapshot *part, void *context) {
   job->parts_taken++;
 }
 
+enum status write_default_report(const char *path) {
+  struct job job = {0};
+  bool all_read = load_run(&job.sum, path);
+  if (all_read || job.sum.processes.count) {
+    snapshot_finish(&job.sum);
+    write_report(&job, &job.sum);
+    output_close(&job.output);
+  }
+  snapshot_free(&job.sum);
+  return all_read ? STATUS_DONE : STATUS_TROUBLE;
+}
+
 static enum status run(int argc, char **argv) {
   struct job job = {0};
   read_options(&job, argc, argv);

@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "load/load.h"
+#include "report/views.h"
 #include "shared/base/run_mark.h"
 
 #include <dirent.h>
@@ -150,8 +151,7 @@ static bool has_live_data(const char *path) {
 static enum status report(struct job *job) {
   sigprocmask(SIG_SETMASK, &job->own_mask, NULL);
   dup2(STDERR_FILENO, STDOUT_FILENO);
-  optind = 0;
-  enum status status = report_subcommand.run(3, (char *[]){"report", "--", job->place.final, NULL});
+  enum status status = write_default_report(job->place.final);
   complain("the run is %s; see it again with 'instr report%s%s'",
            job->output ? job->output : DEFAULT_RUN, job->output ? " " : "",
            job->output ? job->output : "");
