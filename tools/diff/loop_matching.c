@@ -63,9 +63,35 @@ static int pool_order(const void *left, const void *right, void *likeness) {
   return order ? order : place_order(left, right);
 }
 
+/* Whether the iterations of `loop` are nearer, as a ratio, to those of `lower` than of `upper`. */
+static bool is_nearer_to_lower(const struct loop *loop, const struct loop *upper,
+                               const struct loop *lower) {
+  long double own = loop->iterations + 1.0L;
+  return upper->iterations > loop->iterations &&
+         (upper->iterations + 1.0L) * (lower->iterations + 1.0L) >= own * own;
+}
+
+/* Gives each of the `few` loops of one run a partner among the `many` of the other, and moves that
+   partner to the same index. The partner is the one with the nearest number of iterations. Taking
+   the busiest would mistake a new quadratic loop for an old one, and excuse it if that old one is
+   unstable. */
+static void line_up_partners(struct loop *few, size_t few_count, struct loop *many,
+                             size_t many_count) {
+  qsort(few, few_count, sizeof *few, busiest_first);
+  qsort(many, many_count, sizeof *many, busiest_first);
+  for (size_t i = 0, next = 0; i < few_count; i++, next++) {
+    while (many_count - next > few_count - i &&
+           is_nearer_to_lower(&few[i], &many[next], &many[next + 1]))
+      next++;
+    struct loop passed_over = many[i];
+    many[i] = many[next];
+    many[next] = passed_over;
+  }
+}
+
 /* Pairs the loops that are alike, and leaves the others in the pool. If both runs have equally
    many that are alike, they go together in the order of their lines. If not, some were added or
-   removed and that order means nothing, so the busiest go together. */
+   removed and that order means nothing, so their iterations decide. */
 static void pair_alike(struct pair_list *list, struct pool *pool, enum likeness likeness) {
   struct loop *loops = pool->loops;
   qsort_r(loops, pool->count, sizeof *loops, pool_order, &likeness);
@@ -75,10 +101,10 @@ static void pair_alike(struct pair_list *list, struct pool *pool, enum likeness 
     for (; end < pool->count && !likeness_order(&loops[first], &loops[end], likeness); end++)
       olds += !loops[end].place.is_new;
     size_t news = end - first - olds;
-    if (olds != news) {
-      qsort(loops + first, olds, sizeof *loops, busiest_first);
-      qsort(loops + first + olds, news, sizeof *loops, busiest_first);
-    }
+    if (olds < news)
+      line_up_partners(loops + first, olds, loops + first + olds, news);
+    else if (news < olds)
+      line_up_partners(loops + first + olds, news, loops + first, olds);
     size_t paired = olds < news ? olds : news;
     for (size_t i = first; i < first + paired; i++)
       list->pairs[list->count++] = (struct pair){loops[i].place.row, loops[i + olds].place.row};
