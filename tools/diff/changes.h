@@ -2,6 +2,7 @@
 #ifndef INSTR_TOOLS_DIFF_CHANGES_H
 #define INSTR_TOOLS_DIFF_CHANGES_H
 
+#include "base/words.h"
 #include "matching.h"
 #include "report/filter.h"
 #include "report/page.h"
@@ -17,7 +18,7 @@ enum metric {
   METRIC_END
 };
 
-/* The value of --metric. It may name those, and the metrics of scopes. */
+/* What --metric names: metrics that can be checked, and the metrics of scopes, such as time. */
 struct metric_choice {
   const char **names;
   size_t count; /* zero if the option was not given */
@@ -174,9 +175,9 @@ static inline bool fails(const struct comparison *comparison, enum metric metric
 
 /* figures.c */
 const char *metric_name(enum metric metric);
-/* Reads the value of --metric, which may be NULL. Exits if the runs have no such metric, unless a
-   check is to report that in its verdict. */
-struct metric_choice choose_metrics(const char *list, bool is_check,
+/* `lists` has the value of each --metric option. Exits if the runs lack a metric that is named,
+   unless a check is to report that in its verdict. */
+struct metric_choice choose_metrics(const struct words *lists, bool is_check,
                                     const struct snapshot *const *runs, struct arena *arena);
 bool names_metric(const struct metric_choice *choice, const char *name);
 /* Whether the output has the scopes of this metric. */

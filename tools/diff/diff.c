@@ -10,7 +10,7 @@
 struct request {
   bool as_json;
   const char *path;
-  const char *metric;
+  struct words metrics; /* the value of each --metric */
   struct page_request page;
   struct filter filter;
   struct limit limit;
@@ -53,7 +53,7 @@ static void read_options(struct request *request, int argc, char **argv) {
     else if (option == 'i')
       request->allows_incomplete = true;
     else if (option == 'M')
-      request->metric = optarg;
+      words_add(&request->metrics, optarg);
     else if (option == 's')
       request->sorts_by_growth = choose("sort key", optarg, "change, growth");
     else if (option == 'f')
@@ -149,7 +149,7 @@ static enum status compare(const struct request *request, const struct snapshot 
       .paths = request->paths,
       .old_count = request->path_count - 1,
       .limit = request->limit,
-      .metrics = choose_metrics(request->metric, request->limit.text, runs, &scratch),
+      .metrics = choose_metrics(&request->metrics, request->limit.text, runs, &scratch),
       .sorts_by_growth = request->sorts_by_growth};
   align_overheads(runs);
   comparison.clocks_differ = clocks_differ(&comparison);
@@ -190,6 +190,7 @@ static enum status run(int argc, char **argv) {
     snapshot_free(&snapshots[r]);
   free(runs);
   free(snapshots);
+  free(request.metrics.items);
   filter_free(&request.filter);
   return status;
 }

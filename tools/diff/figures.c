@@ -185,18 +185,25 @@ static void check_name(const char *name, bool is_check, const struct snapshot *c
   reject_metric(name, choices, runs);
 }
 
-struct metric_choice choose_metrics(const char *list, bool is_check,
+static void add_names(struct metric_choice *choice, const char *list,
+                      const struct snapshot *const *runs, struct arena *arena) {
+  size_t count_before = choice->count;
+  /* The name of a program's own metric may have a comma in it. */
+  struct span rest = span_of(any_has_metric(runs, list) ? "" : list);
+  for (struct span item; span_next_item(&rest, &item);)
+    choice->names[choice->count++] = arena_copy(arena, item.begin, span_length(item));
+  if (choice->count == count_before)
+    choice->names[choice->count++] = list;
+}
+
+struct metric_choice choose_metrics(const struct words *lists, bool is_check,
                                     const struct snapshot *const *runs, struct arena *arena) {
-  struct metric_choice choice = {0};
-  if (list) {
-    choice.names = arena_allocate(arena, (strlen(list) + 1) * sizeof *choice.names);
-    /* The name of a program's own metric may have a comma in it. */
-    struct span rest = span_of(any_has_metric(runs, list) ? "" : list);
-    for (struct span item; span_next_item(&rest, &item);)
-      choice.names[choice.count++] = arena_copy(arena, item.begin, span_length(item));
-    if (!choice.count)
-      choice.names[choice.count++] = list;
-  }
+  size_t most_names = 0;
+  for (size_t i = 0; i < lists->count; i++)
+    most_names += strlen(lists->items[i]) + 1;
+  struct metric_choice choice = {.names = arena_allocate(arena, most_names * sizeof *choice.names)};
+  for (size_t i = 0; i < lists->count; i++)
+    add_names(&choice, lists->items[i], runs, arena);
   bool any_checked = false;
   for (size_t i = 0; i < choice.count; i++) {
     check_name(choice.names[i], is_check, runs, arena);
