@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 struct request {
   bool as_json;
@@ -74,6 +75,21 @@ static bool load_side(const struct request *request, struct snapshot *snapshot, 
   return all_read;
 }
 
+/* A wildcard for the old runs easily takes in the new one. Every row that changed would then differ
+   among the old runs, and be excused as unstable. Returns that old run's path, or NULL. */
+static const char *new_run_among_old(const struct comparison *comparison) {
+  struct stat new_run;
+  if (comparison->old_count == 1 || stat(comparison->paths[comparison->old_count], &new_run) != 0)
+    return NULL;
+  for (size_t r = 0; r < comparison->old_count; r++) {
+    struct stat old_run;
+    if (stat(comparison->paths[r], &old_run) == 0 && old_run.st_dev == new_run.st_dev &&
+        old_run.st_ino == new_run.st_ino)
+      return comparison->paths[r];
+  }
+  return NULL;
+}
+
 /* Names on stderr whatever makes the runs poor evidence. Returns one reason why a check can give no
    verdict, or NULL. */
 static const char *weigh_evidence(const struct request *request, struct comparison *comparison,
@@ -93,6 +109,12 @@ static const char *weigh_evidence(const struct request *request, struct comparis
     complain("%s, so its counts may be low; 'instr report' names them", doubt);
     reason = request->allows_incomplete ? NULL : doubt;
   }
+  const char *twice = new_run_among_old(comparison);
+  if (twice)
+    reason = arena_format(arena,
+                          "the old run %s is the new run, so all that changed looks unstable; "
+                          "leave it out of the old runs",
+                          twice);
   const char *missed = filter_warn(&request->filter);
   if (missed)
     reason = arena_format(arena, "'%s' matches nothing in %s run", missed,
