@@ -24,6 +24,14 @@ static enum growth judge(const struct limit *limit, int64_t before, int64_t afte
   return growth < limit->least_growth ? BELOW_LEAST_GROWTH : PAST_LIMIT;
 }
 
+/* An unstable figure cannot fail the check, but one that is over twice its most in the old runs is
+   hardly noise, so the verdict points it out. */
+static bool has_doubled(const struct limit *limit, const struct amounts *amounts) {
+  long double most = amounts->range.most;
+  return is_unstable(amounts) && amounts->after - most > fabsl(most) &&
+         judge(limit, amounts->range.most, amounts->after) == PAST_LIMIT;
+}
+
 static void add_amount(int64_t *sum, int64_t amount) {
   *sum = (int64_t)add_counts((uint64_t)*sum, (uint64_t)amount);
 }
@@ -142,6 +150,7 @@ static void tally_row(struct tally *tally, const struct figure *figure, const st
   tally->unchanged += is_used && is_unchanged(change);
   if (is_unstable(amounts) || !change->exact) {
     *(change->exact ? &tally->unstable : &tally->inexact) += is_used;
+    tally->doubled += amounts->has_doubled;
     add_amount(&tally->lost_unstable, figure->has_total && change->exact && !change->rows.new_row
                                           ? amounts->range.most
                                           : 0);
@@ -221,6 +230,7 @@ static void take_pair(struct comparison *comparison, struct pair rows, struct so
   }
   bool was_compared = change.exact && !is_unstable(&change.amounts) &&
                       judge_row(&change, figure, &comparison->limit, sources);
+  change.amounts.has_doubled = change.exact && has_doubled(&comparison->limit, &change.amounts);
   change.above = fails(comparison, metric, &change.amounts);
   if (metric)
     tally_row(&list->tally, figure, &change, was_compared);
@@ -245,6 +255,7 @@ static void compare_heaps(struct comparison *comparison) {
                                 .range = {before, before}};
     for (size_t r = 1; r < comparison->old_count; r++)
       widen_range(&amounts->range, (int64_t)heap_of(comparison->runs[r]).bytes[i]);
+    amounts->has_doubled = has_doubled(&comparison->limit, amounts);
     if (is_unstable(amounts))
       comparison->unstable_rows += shows_heap(comparison);
     else

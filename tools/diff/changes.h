@@ -68,6 +68,7 @@ struct amounts {
   int64_t after;
   struct range range;
   enum growth growth; /* whether or not its metric is checked */
+  bool has_doubled;   /* it is unstable, but far above its range and past the limit */
 };
 
 static inline bool is_unstable(const struct amounts *amounts) {
@@ -108,6 +109,7 @@ struct tally {
   size_t past_limit;         /* of those compared */
   size_t below_least_growth; /* the ones that only --min-calls lets pass */
   size_t unstable;
+  size_t doubled; /* of the unstable ones */
   size_t inexact;
   size_t only_new;
   size_t only_old;

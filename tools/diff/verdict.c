@@ -271,9 +271,29 @@ static void write_unchecked_growth(struct sink *sink, const struct comparison *c
   }
 }
 
+static size_t count_doubled(const struct comparison *comparison) {
+  unsigned metrics = checked_metrics(comparison);
+  size_t count = 0;
+  for (const struct change_list *list = NULL; (list = next_list(comparison, metrics, list));)
+    count += list->tally.doubled;
+  for (size_t i = 0; i < count_heap_figures(comparison, metrics); i++)
+    count += comparison->heap[i].has_doubled;
+  return count;
+}
+
+static void write_doubled(struct sink *sink, const struct comparison *comparison) {
+  size_t count = count_doubled(comparison);
+  if (!count)
+    return;
+  sink_text(sink, "Not checked: ");
+  write_counted(sink, count, "unstable figure");
+  sink_text(sink, " grew to more than twice the most of any old run.\n");
+}
+
 void write_verdict(struct sink *sink, const struct comparison *comparison,
                    const struct text_options *options) {
   write_unchecked_growth(sink, comparison);
+  write_doubled(sink, comparison);
   start_title(sink, "", options);
   if (comparison->no_verdict) {
     sink_text(sink, "No verdict: ");
@@ -338,4 +358,5 @@ void write_verdict_json(struct json *document, const struct comparison *comparis
     if (has_unchecked_growth(comparison, metric))
       json_text(&unchecked, NULL, metric_name(metric));
   json_end(&unchecked);
+  json_whole(document, "unstable_doubled", (int64_t)count_doubled(comparison));
 }
