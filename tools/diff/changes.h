@@ -25,7 +25,9 @@ struct metric_choice {
   bool is_checked[METRIC_END];
 };
 
-/* One figure of one kind of row, which makes one list of the output. */
+/* One number that each row of a kind has, such as a loop's iterations. Each figure makes one list
+   of the output. Every kind has a main figure, and scopes and events have a second one too: their
+   accumulated bytes and their sums. */
 struct figure {
   size_t kind_index; /* in row_kinds */
   const struct row_kind *kind;
@@ -34,7 +36,7 @@ struct figure {
   const char *noun;    /* for one row */
   const char *plural;  /* as in "the iterations of 3 loops" */
   enum metric metric;
-  struct member second; /* if the figure is not the kind's main amount */
+  struct member second; /* where a row has it, if this is a second figure */
   bool has_total;
   bool is_zero_if_missing; /* since a run lists only the rows that it touched */
 };
@@ -95,13 +97,13 @@ struct change {
   uint64_t new_overhead;
   enum section section;
   bool rough;      /* that cost was most of what was measured */
-  bool is_in_text; /* a new function with no calls is not, for one */
+  bool is_in_text; /* false for a row that only JSON has, such as a new function with no calls */
   bool exact;
   bool above; /* it fails the check */
 };
 
-/* What a check of one figure makes of each row. It passes over the rows that are zero in every
-   run, unless it compared them. */
+/* How many rows of one figure had each outcome in the check. A row that is zero in every run counts
+   in `compared` if it was compared, but is never counted as excused. */
 struct tally {
   size_t compared;
   size_t not_zero;           /* of those */
@@ -142,7 +144,7 @@ enum { HEAP_PEAK, HEAP_TOTAL, HEAP_FIGURE_COUNT };
 
 struct heap_figures {
   bool followed;
-  size_t partial; /* processes whose memory figures are so */
+  size_t partial; /* how many processes have partial memory figures */
   uint64_t bytes[HEAP_FIGURE_COUNT];
 };
 

@@ -147,7 +147,7 @@ static void align_overheads(const struct snapshot *const *runs) {
     put_overhead_back(&runs[r]->scopes);
 }
 
-/* If they do, it says so on stderr, and exits if times were asked for. */
+/* If the runs' clocks differ, this says so on stderr, and exits if --metric names time. */
 static bool clocks_differ(const struct comparison *comparison) {
   const char *first = "";
   for (size_t r = 0; shows_metric(&comparison->metrics, "time") && comparison->runs[r]; r++) {

@@ -40,6 +40,8 @@ static void write_json_change(struct sink *sink, const struct figure *figure,
   json_whole(&object, "old", raw_amount(change->amounts.before, change->old_overhead));
   json_whole(&object, "new", raw_amount(change->amounts.after, change->new_overhead));
   write_json_range(&object, &change->amounts);
+  if (change->section == SECTION_TOO_SMALL)
+    json_flag(&object, "too_small_to_rank", true);
   if (kind == &scopes_kind) {
     json_whole(&object, "old_overhead", (int64_t)change->old_overhead);
     json_whole(&object, "new_overhead", (int64_t)change->new_overhead);
