@@ -14,7 +14,7 @@
 
 /* The run may have ended, and its pid may belong to some other program by now. */
 static bool is_settings_file(const char *path) {
-  static const char expected[] = "/memfd:" RUN_SETTINGS_NAME " (deleted)";
+  static const char expected[] = RUN_SETTINGS_LINK;
   char target[sizeof expected] = {0};
   SYSTEM(readlinkat, AT_FDCWD, path, target, sizeof target);
   return memcmp(target, expected, sizeof expected) == 0;

@@ -27,29 +27,31 @@ bool next_executable_segment(uint32_t type, size_t *next, struct span *segment) 
   return false;
 }
 
-static struct span dynamic_strings(void) {
+/* NULL if the executable has no such table. */
+static const void *dynamic_table(int tag) {
   struct span dynamic;
-  uintptr_t start = 0;
-  size_t size = 0;
-  if (next_executable_segment(PT_DYNAMIC, &(size_t){0}, &dynamic))
-    for (const ElfW(Dyn) *entry = (const void *)dynamic.begin; entry->d_tag != DT_NULL; entry++) {
-      start = entry->d_tag == DT_STRTAB ? entry->d_un.d_ptr : start;
-      size = entry->d_tag == DT_STRSZ ? entry->d_un.d_val : size;
-    }
+  if (!next_executable_segment(PT_DYNAMIC, &(size_t){0}, &dynamic))
+    return NULL;
+  const ElfW(Dyn) *entry = (const void *)dynamic.begin;
+  while (entry->d_tag != DT_NULL && entry->d_tag != tag)
+    entry++;
   /* The loader relocates the address, unless the section is read-only. */
-  start += start < load_bias() ? load_bias() : 0;
-  return (struct span){(const char *)start, (const char *)start + size};
+  uintptr_t start = entry->d_un.d_ptr;
+  return entry->d_tag == tag ? (const void *)(start + (start < load_bias() ? load_bias() : 0))
+                             : NULL;
 }
 
-/* The linker stores a name that is the end of another only once. */
+/* The second word of a GNU hash table is the number of symbols that come before the exported ones.
+   In the older kind of table, it is the number of all symbols. */
 bool executable_imports_any(const char *names) {
-  struct span strings = dynamic_strings();
-  for (const char *string; span_take_strings(&strings, &string, 1);) {
-    const char *end = strings.begin - 1;
+  const uint32_t *hash_table = dynamic_table(DT_GNU_HASH);
+  hash_table = hash_table ? hash_table : dynamic_table(DT_HASH);
+  const ElfW(Sym) *symbols = dynamic_table(DT_SYMTAB);
+  const char *strings = dynamic_table(DT_STRTAB);
+  for (size_t i = 0; hash_table && i < hash_table[1]; i++)
     for (const char *name = names; *name; name += strlen(name) + 1)
-      if ((size_t)(end - string) >= strlen(name) && strcmp(end - strlen(name), name) == 0)
+      if (strcmp(strings + symbols[i].st_name, name) == 0)
         return true;
-  }
   return false;
 }
 

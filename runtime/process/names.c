@@ -21,7 +21,8 @@ static uint64_t hash_section(uint64_t seed, struct span bytes) {
   struct __attribute__((packed, may_alias)) step {
     uint64_t words[LANES][2];
   };
-  /* These keep a factor from being zero, which would wipe out all that went before. */
+  /* Sections have many zero words, and a product with zero would lose the lane's earlier words.
+     So each factor is mixed with a constant first. */
   const uint64_t odd = 0x9e3779b97f4a7c15;
   uint64_t lanes[LANES] = {odd * 3, odd * 5, odd * 7, odd * 9};
   const struct step *step = (const void *)bytes.begin;

@@ -43,7 +43,11 @@ static void copy_name(char *field, const char *name) {
 static void name_test(struct profile_header *header, struct span name) {
   enum { ROOM = PROFILE_TEST_SIZE - 1, KEPT = ROOM - sizeof "...18446744073709551615" };
   struct sink sink = sink_into(header->test, sizeof header->test);
-  sink_bytes(&sink, name.begin, span_length(name) > ROOM ? KEPT : span_length(name));
+  size_t kept = span_length(name) > ROOM ? KEPT : span_length(name);
+  /* The cut must not fall inside a character of UTF-8. */
+  while (kept && kept < span_length(name) && (name.begin[kept] & 0xc0) == 0x80)
+    kept--;
+  sink_bytes(&sink, name.begin, kept);
   if (span_length(name) > ROOM) {
     sink_text(&sink, "...");
     sink_unsigned(&sink, hash_bytes(0, name.begin, span_length(name)));
@@ -130,6 +134,19 @@ static int create_file(bool in_child) {
   return error;
 }
 
+static int write_nothing(long file, void *unused) {
+  (void)file, (void)unused;
+  return 0;
+}
+
+/* A harness may hide our complaint, and the other processes would then pass for the whole run. An
+   empty file needs no space, and every reader names it. */
+static void leave_empty_file(void) {
+  struct new_file file = {.name = ARENA_JOIN(permanent_arena(), store->stem, PROFILE_SUFFIX),
+                          .fill = write_nothing};
+  run_folder_put(&store->folder, &file, permanent_arena());
+}
+
 void store_open(const char *program) {
   if (store->header)
     return;
@@ -144,6 +161,8 @@ void store_open(const char *program) {
   reserve_choose_size(&store->reserve);
   int error = run_folder_choose(&store->folder, store->header);
   error = error ? error : create_file(false);
+  if (error && store->stem && store->folder.chosen)
+    leave_empty_file();
   if (error)
     complain(store->folder.path, error);
 }

@@ -51,7 +51,8 @@ enum process_state probe_process(const struct profile_header *header) {
     return STATE_DIED;
   if (!is_pid_meaningful(header))
     return STATE_UNKNOWN;
-  if (kill((pid_t)header->pid, 0) != 0)
-    return errno == ESRCH ? STATE_DIED : STATE_UNKNOWN;
-  return look_for_own_file(header);
+  enum process_state state = kill((pid_t)header->pid, 0) == 0 ? look_for_own_file(header)
+                             : errno == ESRCH                 ? STATE_DIED
+                                                              : STATE_UNKNOWN;
+  return state == STATE_DIED && header->flags & PROFILE_COPY ? STATE_UNKNOWN : state;
 }

@@ -9,11 +9,11 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/time.h>
 #include <unistd.h>
 
 static bool exists_in(const char *folder, const char *name) {
@@ -69,14 +69,21 @@ static char *make_stage(const char *tree) {
   die("cannot make a temporary folder outside %s; set TMPDIR, or give an --output there", tree);
 }
 
-static char *new_run_in(const char *all_runs, const char *program) {
-  struct timeval now;
-  gettimeofday(&now, NULL);
+/* A test may run as another user. So anyone may write to the live folder, but only those who are
+   given its name can find it. */
+static void make_live_folder(struct run_place *place) {
+  place->live = make_folder_in(place->stage, "run-");
+  if (!place->live || chmod(place->live, ACCESSPERMS | S_ISVTX) != 0 ||
+      chmod(place->stage, S_IRWXU | S_IXGRP | S_IXOTH) != 0)
+    die("cannot make a folder in %s: %s", place->stage, strerror(errno));
+  place->held = open(place->live, O_PATH | O_CLOEXEC);
+}
+
+static char *new_run_in(const char *all_runs, const char *program, uint64_t now) {
   char buffer[FILE_NAME_SIZE];
   struct sink name = sink_into(buffer, sizeof buffer);
   const char *slash = strrchr(program, '/');
-  write_run_name(&name, slash ? slash + 1 : program, getpid(),
-                 (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_usec);
+  write_run_name(&name, slash ? slash + 1 : program, getpid(), now);
   return format_text("%s/%s", all_runs, sink_string(&name));
 }
 
@@ -90,7 +97,7 @@ static void check_output(const char *output, const char *path) {
   free(existing);
 }
 
-void place_choose(struct run_place *place, const char *output, const char *program) {
+void place_choose(struct run_place *place, const char *output, const char *program, uint64_t now) {
   char *here = getcwd(NULL, 0);
   if (!here)
     die("cannot find the current folder: %s", strerror(errno));
@@ -100,15 +107,15 @@ void place_choose(struct run_place *place, const char *output, const char *progr
     check_output(output, place->final);
   } else {
     place->all_runs = format_text("%s/" ALL_RUNS, here);
-    place->final = new_run_in(place->all_runs, program);
+    place->final = new_run_in(place->all_runs, program, now);
   }
   char *tree = working_tree(here);
-  if (!output || is_within(place->final, tree))
+  if (!output || is_within(place->final, tree)) {
     place->stage = make_stage(tree);
-  place->live =
-      place->stage ? format_text("%s/run", place->stage) : format_text("%s", place->final);
-  if (place->stage && mkdir(place->live, ACCESSPERMS) != 0)
-    die("cannot make %s: %s", place->live, strerror(errno));
+    make_live_folder(place);
+  } else {
+    place->live = format_text("%s", place->final);
+  }
   free(tree);
   free(here);
 }
@@ -147,8 +154,9 @@ static void hide_from_git(const char *folder) {
   free(path);
 }
 
-static int is_not_dot(const struct dirent *entry) {
-  return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+static int is_whole_file(const struct dirent *entry) {
+  return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
+         fnmatch("*.part", entry->d_name, 0) != 0;
 }
 
 /* A live data file is of no use until its names are there. */
@@ -156,36 +164,54 @@ static int live_data_last(const struct dirent **left, const struct dirent **righ
   return is_live_data_name((*left)->d_name) - is_live_data_name((*right)->d_name);
 }
 
-/* Returns false if it had to copy, between two file systems. The originals are then left. */
-static bool move_contents(const char *from, const char *to) {
+/* A copy shows no later change. If its process is then seen to have gone, that is no death. */
+static void copy_file(const char *source, const char *target) {
+  struct span bytes = read_file(source);
+  if (!bytes.begin && errno == ENOENT)
+    return;
+  if (!bytes.begin)
+    die("cannot read %s: %s", source, strerror(errno));
+  struct profile_header *header = (struct profile_header *)bytes.begin;
+  if (span_length(bytes) >= sizeof *header && header->checksum == header_checksum(header) &&
+      header->version == PROFILE_VERSION && !has_recorded_end(header))
+    header->flags |= PROFILE_COPY;
+  put_file(target, bytes);
+  free(header);
+}
+
+/* A second name for the same file shows each count as it is made. */
+static bool link_file(const char *source, const char *target) {
+  char *draft = format_text("%s.%d.part", target, (int)getpid());
+  bool is_linked =
+      link(source, target) == 0 || (link(source, draft) == 0 && rename(draft, target) == 0);
+  /* It is still there if the target was that same file. */
+  unlink(draft);
+  free(draft);
+  return is_linked;
+}
+
+/* The originals are left. */
+static void share_contents(const char *from, const char *to) {
   struct dirent **entries;
-  int count = scandir(from, &entries, is_not_dot, live_data_last);
+  int count = scandir(from, &entries, is_whole_file, live_data_last);
   if (count < 0)
     die("cannot read %s: %s", from, strerror(errno));
-  bool all_moved = true;
   for (int i = 0; i < count; i++) {
     char *source = format_text("%s/%s", from, entries[i]->d_name);
     char *target = format_text("%s/%s", to, entries[i]->d_name);
     struct stat status;
-    struct span bytes;
     if (lstat(source, &status) == 0 && S_ISDIR(status.st_mode)) {
       if (!make_folders(target) && is_link(target))
         die("cannot write %s: it is a link", target);
-      all_moved &= move_contents(source, target);
-      rmdir(source);
-    } else if (rename(source, target) != 0 && errno != ENOENT) {
-      if (errno != EXDEV || !(bytes = read_file(source)).begin)
-        die("cannot move %s to %s: %s", source, to, strerror(errno));
-      put_file(target, bytes);
-      free((char *)bytes.begin);
-      all_moved = false;
+      share_contents(source, target);
+    } else if (!link_file(source, target)) {
+      copy_file(source, target);
     }
     free(target);
     free(source);
     free(entries[i]);
   }
   free(entries);
-  return all_moved;
 }
 
 static void link_latest(const struct run_place *place) {
@@ -199,39 +225,52 @@ static void link_latest(const struct run_place *place) {
   free(latest);
 }
 
-/* A process that outlives the command knows the run only by its old path. Returns false if that
-   path cannot be made to lead to the new one. */
-static bool leave_link(const struct run_place *place) {
-  enum { MOST_TRIES = 10 };
-  for (int tries = 0; tries < MOST_TRIES; tries++) {
-    rmdir(place->live);
-    if (symlink(place->final, place->live) == 0)
-      return true;
-    move_contents(place->live, place->final);
-  }
-  return false;
+/* A suite may empty TMPDIR. An empty live data file tells every reader that counts are missing. */
+static void note_any_deletion(const struct run_place *place) {
+  struct stat status;
+  if (fstat(place->held, &status) != 0 || status.st_nlink)
+    return;
+  complain("the command deleted %s, and the counts that were in it; to keep them, give an "
+           "--output outside the working tree",
+           place->stage);
+  make_folders(place->live);
+  char *path = format_text("%s/deleted-while-running" PROFILE_SUFFIX, place->live);
+  write_file(path, span_of(""), 0);
+  free(path);
 }
 
-void place_gather(const struct run_place *place, size_t still_running) {
+/* One step does it if the final folder is new and on the same file system. */
+static bool move_whole(const struct run_place *place) {
+  struct stat usual;
+  return stat(place->final, &usual) == 0 && chmod(place->live, usual.st_mode) == 0 &&
+         rename(place->live, place->final) == 0;
+}
+
+void place_gather(const struct run_place *place, bool stays) {
   if (!place->stage)
     return;
-  /* An empty run is kept only so that an earlier one cannot pass for the latest. */
-  if (!(place->all_runs && exists_in(place->all_runs, LATEST_RUN)) && rmdir(place->live) == 0) {
-    remove_tree(place->stage);
-    return;
+  note_any_deletion(place);
+  /* If nothing ran, no folder is made, unless `latest` would then still lead to an earlier run. A
+     check in CI would take that run for this one. */
+  bool has_earlier_run = place->all_runs && exists_in(place->all_runs, LATEST_RUN);
+  if (has_earlier_run || stays || rmdir(place->live) != 0) {
+    bool is_new = make_folders(place->final);
+    if (!is_new || stays || !move_whole(place))
+      share_contents(place->live, place->final);
+    /* What a link leads to may hold the user's own files too. */
+    if (is_new)
+      hide_from_git(place->all_runs && !is_link(place->all_runs) ? place->all_runs : place->final);
+    if (place->all_runs)
+      link_latest(place);
   }
-  bool is_new = make_folders(place->final);
-  bool is_moved = (is_new && rename(place->live, place->final) == 0) ||
-                  move_contents(place->live, place->final);
-  /* What a link leads to may hold the user's own files too. */
-  if (is_new)
-    hide_from_git(place->all_runs && !is_link(place->all_runs) ? place->all_runs : place->final);
-  if (place->all_runs)
-    link_latest(place);
-  if (!still_running)
+  if (!stays)
     remove_tree(place->stage);
-  else if (!is_moved || !leave_link(place))
-    complain("the run has the counts so far of the processes that are still running; %s is on "
-             "another file system, and will have the whole run",
-             place->live);
+}
+
+void place_update(const struct run_place *place, bool stays) {
+  struct stat final;
+  if (stat(".", &final) == 0 && final.st_nlink)
+    share_contents(place->live, ".");
+  if (!stays)
+    remove_tree(place->stage);
 }

@@ -1,38 +1,31 @@
 /* instr run */
 #include "run.h"
 
-#include "base/files.h"
+#include "base/words.h"
 #include "load/load.h"
 #include "report/views.h"
-#include "shared/base/run_mark.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Says that the process is within `instr run`, and holds that run's folder. */
-#define ENCLOSING_RUN "INSTR_RUN"
-
-/* As a shell gives them. */
-enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNAL_BASE = 128 };
+/* Tidying takes at most a twentieth of the time. */
+enum { RESTS_PER_WORK = 20 };
 
 struct job {
   const char *output;
-  char **command;
+  struct command command;
   struct run_place place;
   struct tidying tidying;
-  pid_t pid;
-  int status; /* from waitpid */
-  /* What we were started with, which the command must get too. */
-  sigset_t own_mask;
-  struct sigaction own_child_action;
+  pid_t own_pid;
+  size_t earlier_files; /* in a folder that is used again */
+  bool has_stragglers;  /* processes that outlive the command, and may still write to the stage */
 };
 
 static bool is_blank(const char *text) { return !text || !span_length(span_trim(span_of(text))); }
@@ -50,115 +43,96 @@ static void read_options(struct job *job, int argc, char **argv) {
     else
       setenv("INSTR_TEST", optarg, true);
   }
-  job->command = argv + optind;
-  if (!*job->command)
+  job->command.words = argv + optind;
+  if (!*job->command.words)
     die("give a command to run, as in 'instr run -- make check'");
 }
 
-/* See run_mark.h. If this fails, a process that has lost the variables starts a run of its own. */
-static void leave_mark(void) {
-  static const char *const variables[] = {"INSTR_OUTPUT", "INSTR_REPORT", "INSTR_TEST"};
-  int first = memfd_create(RUN_SETTINGS_NAME, MFD_CLOEXEC);
-  /* If stderr is closed, the file must not take its place. */
-  int file = fcntl(first, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-  close(first);
-  for (size_t i = 0; i < sizeof variables / sizeof *variables; i++)
-    if (!is_blank(getenv(variables[i])))
-      dprintf(file, "%s=%s%c", variables[i], getenv(variables[i]), '\0');
-  union run_mark mark = {.pid = (uint32_t)getpid(), .file = (uint16_t)file, .tag = RUN_MARK_TAG};
-  struct rlimit locks;
-  if (file == mark.file && getrlimit(RLIMIT_LOCKS, &locks) == 0)
-    setrlimit(RLIMIT_LOCKS, &(struct rlimit){mark.limit, locks.rlim_max});
+static size_t count_live_data(const char *path) {
+  DIR *folder = opendir(path);
+  size_t count = 0;
+  for (const struct dirent *entry; folder && (entry = readdir(folder));)
+    count += is_live_data_name(entry->d_name);
+  if (folder)
+    closedir(folder);
+  return count;
 }
 
-static void set_variables(const char *folder) {
-  setenv("INSTR_OUTPUT", folder, true);
-  setenv(ENCLOSING_RUN, folder, true);
+static void start_run(struct job *job) {
+  struct timeval now;
+  gettimeofday(&now, NULL);
+  job->command.started = (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_usec;
+  place_choose(&job->place, job->output, *job->command.words, job->command.started);
+  job->tidying.folder = job->place.live;
+  job->earlier_files = count_live_data(job->place.live);
+  setenv("INSTR_OUTPUT", job->place.live, true);
+  setenv(ENCLOSING_RUN, job->place.live, true);
   if (is_blank(getenv("INSTR_REPORT")))
     setenv("INSTR_REPORT", "none", true);
-  leave_mark();
 }
 
-/* Unlike posix_spawnp, execvp runs a script that has no #! line, as a shell would. */
-static void start_command(struct job *job) {
-  if ((job->pid = fork()) < 0)
-    die("cannot run %s: %s", *job->command, strerror(errno));
-  if (job->pid)
-    return;
-  sigaction(SIGCHLD, &job->own_child_action, NULL);
-  sigprocmask(SIG_SETMASK, &job->own_mask, NULL);
-  execvp(*job->command, job->command);
-  int error = errno;
-  complain("cannot run %s: %s", *job->command, strerror(error));
-  _exit(error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
-}
-
-/* We outlive the command, so that even an interrupted run is gathered. */
-static sigset_t take_over_signals(struct job *job) {
-  static const int numbers[] = {SIGCHLD, SIGINT,  SIGQUIT, SIGTERM,
-                                SIGHUP,  SIGUSR1, SIGUSR2, SIGALRM};
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
-    sigaddset(&signals, numbers[i]);
-  sigset_t blocked = signals;
-  /* A write that fails must not cost us the command's status. */
-  sigaddset(&blocked, SIGPIPE);
-  sigaddset(&blocked, SIGXFSZ);
-  sigprocmask(SIG_BLOCK, &blocked, &job->own_mask);
-  sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &job->own_child_action);
-  return signals;
-}
-
-/* A terminal sends these to the whole group, so the command has had its own. */
-static bool is_from_keyboard(const siginfo_t *signal) {
-  return signal->si_code == SI_KERNEL &&
-         (signal->si_signo == SIGINT || signal->si_signo == SIGQUIT);
-}
-
-/* Tidying takes at most a twentieth of the time. */
-static void await_command(struct job *job, const sigset_t *signals) {
-  enum { SHORTEST_REST = 2, RESTS_PER_WORK = 20 };
-  struct timespec rest = {SHORTEST_REST, 0};
-  while (waitpid(job->pid, &job->status, WNOHANG) == 0) {
-    siginfo_t signal;
-    if (sigtimedwait(signals, &signal, &rest) < 0) {
-      double start = seconds_now();
-      if (job->tidying.folder)
-        tidy_some(&job->tidying);
-      rest.tv_sec = SHORTEST_REST + (time_t)(RESTS_PER_WORK * (seconds_now() - start));
-    } else if (signal.si_signo != SIGCHLD && !is_from_keyboard(&signal)) {
-      kill(job->pid, signal.si_signo);
-    }
+static void await_command(struct job *job) {
+  enum { SHORTEST_REST = 2 };
+  for (double work = 0; !command_await(&job->command, SHORTEST_REST + RESTS_PER_WORK * work);) {
+    double start = seconds_now();
+    if (job->tidying.folder)
+      tidy(&job->tidying, false);
+    work = seconds_now() - start;
   }
 }
 
 static enum status gather(struct job *job) {
-  place_gather(&job->place, tidy_all(&job->tidying, job->pid, job->status));
+  record_end_of_command(job->place.live, &job->command);
+  tidy(&job->tidying, true);
+  place_gather(&job->place, job->has_stragglers);
   return STATUS_DONE;
 }
 
-static bool has_live_data(const char *path) {
-  DIR *folder = opendir(path);
-  const struct dirent *entry = NULL;
-  while (folder && (entry = readdir(folder)) && !is_live_data_name(entry->d_name))
-    continue;
-  if (folder)
-    closedir(folder);
-  return entry;
+/* The stragglers know only the stage. So a process of ours stays in the background, brings what
+   they write into the run, and removes the stage after the last of them. It works from inside the
+   final folder, so if the user deletes that, nothing goes into a later one of the same name. */
+static enum status follow_stragglers(struct job *job) {
+  enum { LONGEST_REST_MS = 2000 };
+  int nothing = open("/dev/null", O_RDWR);
+  if (chdir(job->place.final) != 0 || daemon(true, true) != 0)
+    return STATUS_TROUBLE;
+  for (int file = STDIN_FILENO; file <= STDERR_FILENO; file++)
+    dup2(nothing, file);
+  closefrom(STDERR_FILENO + 1);
+  sigprocmask(SIG_SETMASK, &job->command.own_mask, NULL);
+  struct stat folder = {0};
+  int rest_ms = 20;
+  for (uint64_t stragglers = UINT64_MAX; stragglers;) {
+    double start = seconds_now();
+    uint64_t before = stragglers;
+    struct timespec changed_before = folder.st_mtim;
+    stragglers = sum_of_marked_pids(job->own_pid);
+    stat(job->place.live, &folder);
+    if (stragglers != before ||
+        memcmp(&folder.st_mtim, &changed_before, sizeof changed_before) != 0) {
+      tidy(&job->tidying, !stragglers);
+      place_update(&job->place, stragglers);
+    }
+    /* A daemon may stay for days. */
+    rest_ms += rest_ms < LONGEST_REST_MS ? rest_ms / 20 : 0;
+    if (stragglers)
+      poll(NULL, 0, rest_ms + (int)(1000 * RESTS_PER_WORK * (seconds_now() - start)));
+  }
+  return STATUS_DONE;
 }
 
 static enum status report(struct job *job) {
-  sigprocmask(SIG_SETMASK, &job->own_mask, NULL);
+  sigprocmask(SIG_SETMASK, &job->command.own_mask, NULL);
   dup2(STDERR_FILENO, STDOUT_FILENO);
   enum status status = write_default_report(job->place.final);
-  complain("the run is %s; see it again with 'instr report%s%s'",
-           job->output ? job->output : DEFAULT_RUN, job->output ? " " : "",
-           job->output ? job->output : "");
+  char *again =
+      command_text(job->output ? WORDS("instr", "report", job->output) : WORDS("instr", "report"));
+  complain("the run is %s; see it again with: %s", job->output ? job->output : DEFAULT_RUN, again);
+  free(again);
   return status;
 }
 
-/* A step may exit when it fails, and we must still give the command's status. */
+/* A step may exit when it fails, and we must still end as the command did. */
 static bool step_succeeds(enum status (*step)(struct job *), struct job *job) {
   pid_t child = fork();
   if (!child)
@@ -168,32 +142,43 @@ static bool step_succeeds(enum status (*step)(struct job *), struct job *job) {
 }
 
 static void finish_run(struct job *job) {
-  bool has_run = has_live_data(job->place.live);
-  if (!step_succeeds(gather, job))
-    complain("what could not be moved is still in %s", job->place.live);
-  else if (has_run)
+  bool has_left_any = sum_of_marked_pids(job->own_pid);
+  bool has_run = count_live_data(job->place.live) > job->earlier_files;
+  job->has_stragglers = has_left_any && job->place.stage;
+  if (!step_succeeds(gather, job)) {
+    complain("what could not be moved is still in %s, where 'instr report' can read it",
+             job->place.live);
+    return;
+  }
+  if (has_run)
     step_succeeds(report, job);
   else
-    complain("no instrumented program ran; build with instr-gcc or instr-g++ as the compiler");
+    complain(has_left_any ? "no instrumented program has run yet"
+                          : "no instrumented program ran; build with instr-gcc or instr-g++ as "
+                            "the compiler");
+  if (has_left_any)
+    complain("the command has left processes running; what they count is added to the run");
+  if (job->has_stragglers)
+    step_succeeds(follow_stragglers, job);
 }
 
 static enum status run(int argc, char **argv) {
   static struct job job;
+  job.own_pid = getpid();
   read_options(&job, argc, argv);
-  sigset_t signals = take_over_signals(&job);
+  recover_variables();
   /* Within another `instr run`, this one only names a test. The outer one gathers and reports. */
   const char *enclosing = job.output ? NULL : getenv(ENCLOSING_RUN);
-  if (is_blank(enclosing) || access(enclosing, F_OK) != 0) {
-    place_choose(&job.place, job.output, *job.command);
-    job.tidying.folder = job.place.live;
-  }
-  set_variables(job.place.live ? job.place.live : enclosing);
-  start_command(&job);
-  await_command(&job, &signals);
-  if (job.place.live)
+  bool gathers = is_blank(enclosing) || access(enclosing, F_OK) != 0;
+  if (gathers)
+    start_run(&job);
+  else
+    setenv("INSTR_OUTPUT", enclosing, false);
+  command_start(&job.command, make_mark(gathers));
+  await_command(&job);
+  if (gathers)
     finish_run(&job);
-  return WIFEXITED(job.status) ? WEXITSTATUS(job.status)
-                               : STATUS_SIGNAL_BASE + WTERMSIG(job.status);
+  command_imitate_end(&job.command);
 }
 
 const struct subcommand run_subcommand = {
@@ -208,7 +193,7 @@ const struct subcommand run_subcommand = {
     "  --test=NAME       the test that these processes belong to, for\n"
     "                    'instr report --tests'; it sets INSTR_TEST\n"
     "\n"
-    "The status is the command's, or 128 plus the signal that ended it.\n"
+    "It ends as the command did: with its status, or by its signal.\n"
     "\n"
     "example: instr run -- make check\n",
     run};

@@ -9,6 +9,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <glob.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -22,24 +23,19 @@
 struct pass {
   DIR *folder;
   bool is_last;
-  pid_t command; /* these two are known in the last */
-  int status;
   char *mapped; /* the lines of all processes' maps that have a file of the folder */
 };
 
-/* Returns how many processes have such a line. */
-static size_t find_mapped_files(struct pass *pass, const char *folder) {
+static void find_mapped_files(struct pass *pass, const char *folder) {
   char *real_folder = realpath(folder, NULL);
   char *start = format_text(" %s/", real_folder ? real_folder : folder);
   struct text lines;
   FILE *stream = text_open(&lines);
-  size_t count = 0;
   glob_t processes;
   glob("/proc/[0-9]*/maps", GLOB_NOSORT, NULL, &processes);
   for (size_t i = 0; i < processes.gl_pathc; i++) {
     struct span maps = read_file(processes.gl_pathv[i]);
     const char *path = maps.begin ? strstr(maps.begin, start) : NULL;
-    count += path != NULL;
     for (; path; path = strstr(path + 1, start))
       fwrite(path, 1, strcspn(path, "\n"), stream);
     free((char *)maps.begin);
@@ -48,7 +44,6 @@ static size_t find_mapped_files(struct pass *pass, const char *folder) {
   pass->mapped = text_close(&lines);
   free(start);
   free(real_folder);
-  return count;
 }
 
 static void replace_by_compact(int folder, const char *name, const void *bytes, size_t size) {
@@ -70,78 +65,109 @@ static void replace_by_compact(int folder, const char *name, const void *bytes, 
   arena_free(&arena);
 }
 
-/* Only its own host can tell that a process has gone, so that is written down for readers
-   elsewhere. And the command itself may have left by an _exit or an exec in code without instr. */
-static void record_end(const struct pass *pass, struct profile_header *header) {
-  if ((pid_t)header->pid == pass->command && WIFEXITED(pass->status)) {
-    header->exit_status = WEXITSTATUS(pass->status);
-    header->ending = ENDED_BY_EXIT_CALL;
-  } else {
-    header->flags |= PROFILE_GONE;
-  }
-}
-
 static void change_file(const struct pass *pass, const char *name, int file, size_t size) {
   struct profile_header *header = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   if (header == MAP_FAILED)
     return;
+  /* Only its own host can tell that a process has gone, so that is written down for readers
+     elsewhere. */
   if (!has_recorded_end(header))
-    record_end(pass, header);
+    header->flags |= PROFILE_GONE;
   /* A child of another user may be adding to a lent file, and its maps cannot be seen. */
   if (!(header->flags & (PROFILE_LENT | PROFILE_INCOMPLETE)))
     replace_by_compact(dirfd(pass->folder), name, header, size);
   munmap(header, size);
 }
 
-/* Returns whether the file needs no second look. */
-static bool tidy_file(const struct pass *pass, const char *name, int file) {
-  struct profile_header header;
+/* Returns -1 unless it is a live data file that we may change, of a process of this host. */
+static int open_to_change(int folder, const char *name, struct profile_header *header,
+                          size_t *size) {
+  int file = openat(folder, name, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
   struct stat status;
-  if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode) || status.st_nlink != 1 ||
-      read(file, &header, sizeof header) != sizeof header || header.version != PROFILE_VERSION ||
-      header.checksum != header_checksum(&header))
+  if (file < 0)
+    return -1;
+  if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink == 1 &&
+      read(file, header, sizeof *header) == sizeof *header && header->version == PROFILE_VERSION &&
+      header->checksum == header_checksum(header) && is_pid_meaningful(header)) {
+    *size = (size_t)status.st_size;
+    return file;
+  }
+  close(file);
+  return -1;
+}
+
+/* Returns whether the file needs no second look. */
+static bool tidy_file(const struct pass *pass, const char *name) {
+  struct profile_header header;
+  size_t size;
+  int file = open_to_change(dirfd(pass->folder), name, &header, &size);
+  if (file < 0)
     return true;
   bool is_small = header.reserved_size <= SMALLEST_COMPACT_PAGES * PROFILE_ALIGNMENT;
-  if ((is_small && has_recorded_end(&header)) || !is_pid_meaningful(&header))
-    return true;
+  bool is_tidy = is_small && has_recorded_end(&header);
   /* The parent that has just reaped a forked child may be about to write how it ended. */
   bool may_get_ending = !has_recorded_end(&header) && header.origin == STARTED_BY_FORK;
-  if ((may_get_ending && !pass->is_last) || kill((pid_t)header.pid, 0) == 0 || errno != ESRCH ||
-      strstr(pass->mapped, name))
-    return false;
-  change_file(pass, name, file, (size_t)status.st_size);
-  return true;
+  bool is_ready = !is_tidy && (!may_get_ending || pass->is_last) &&
+                  kill((pid_t)header.pid, 0) != 0 && errno == ESRCH && !strstr(pass->mapped, name);
+  if (is_ready)
+    change_file(pass, name, file, size);
+  close(file);
+  return is_tidy || is_ready;
 }
 
 /* The names are listed before the maps are read. A child that shares a listed file then shows in
    those, or else its parent does. */
-static size_t tidy(struct tidying *tidying, struct pass *pass) {
-  if (!(pass->folder = opendir(tidying->folder)))
-    return 0;
+void tidy(struct tidying *tidying, bool is_last) {
+  struct pass pass = {opendir(tidying->folder), is_last, NULL};
+  if (!pass.folder)
+    return;
   struct arena arena = {0};
   struct words names = {0};
-  for (const struct dirent *entry; (entry = readdir(pass->folder));)
+  for (const struct dirent *entry; (entry = readdir(pass.folder));)
     if (is_live_data_name(entry->d_name) &&
         !keyed_find(&tidying->settled, hash_string(0, entry->d_name)))
       words_add(&names, arena_string(&arena, entry->d_name));
-  size_t running = names.count || pass->is_last ? find_mapped_files(pass, tidying->folder) : 0;
-  for (size_t i = 0; i < names.count; i++) {
-    int file =
-        openat(dirfd(pass->folder), names.items[i], O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    if (file < 0 || tidy_file(pass, names.items[i], file))
+  if (names.count)
+    find_mapped_files(&pass, tidying->folder);
+  for (size_t i = 0; i < names.count; i++)
+    if (tidy_file(&pass, names.items[i]))
       keyed_add(&tidying->settled, hash_string(0, names.items[i]), &tidying->arena);
-    if (file >= 0)
-      close(file);
-  }
-  closedir(pass->folder);
-  free(pass->mapped);
+  closedir(pass.folder);
+  free(pass.mapped);
   free(names.items);
   arena_free(&arena);
-  return running;
 }
 
-void tidy_some(struct tidying *tidying) { tidy(tidying, &(struct pass){0}); }
+/* The command may have left by _exit in code without instr, or have crashed after its last
+   instrumented code had finished. Returns whether the header has changed. */
+static bool take_wait_status(struct profile_header *header, int status) {
+  if (header->ending != END_UNSEEN || (header->flags & PROFILE_FINISHED && WIFEXITED(status)))
+    return false;
+  header->flags &= ~(uint64_t)PROFILE_FINISHED;
+  header->ending = WIFEXITED(status) ? ENDED_BY_EXIT_CALL : ENDED_BY_SIGNAL;
+  header->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
+  return true;
+}
 
-size_t tidy_all(struct tidying *tidying, pid_t command, int status) {
-  return tidy(tidying, &(struct pass){.is_last = true, .command = command, .status = status});
+/* In a container, a process of an earlier run may have had the same pid. */
+void record_end_of_command(const char *path, const struct command *command) {
+  DIR *folder = opendir(path);
+  char *pattern = format_text("*-%d-*" PROFILE_SUFFIX, (int)command->pid);
+  for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+    struct profile_header header;
+    size_t size;
+    int file = fnmatch(pattern, entry->d_name, 0) == 0
+                   ? open_to_change(dirfd(folder), entry->d_name, &header, &size)
+                   : -1;
+    if (file < 0)
+      continue;
+    if ((pid_t)header.pid == command->pid && header.started >= command->started &&
+        take_wait_status(&header, command->status) &&
+        pwrite(file, &header, sizeof header, 0) != sizeof header)
+      complain("cannot record in %s how the command ended: %s", entry->d_name, strerror(errno));
+    close(file);
+  }
+  if (folder)
+    closedir(folder);
+  free(pattern);
 }

@@ -33,7 +33,8 @@ enum profile_flag {
   PROFILE_INCOMPLETE = 2, /* the process counted more than it could store here */
   PROFILE_GONE = 4,       /* `instr run` has seen that the process no longer runs */
   PROFILE_LENT = 8,       /* a child that could make no file adds its counts to this one */
-  PROFILE_ALL_FLAGS = 15
+  PROFILE_COPY = 16,      /* `instr run` made this copy before the process had recorded an end */
+  PROFILE_ALL_FLAGS = 31
 };
 
 struct profile_header {

@@ -106,7 +106,7 @@ const char *profile_read_chunks(struct profile_reader *reader, struct snapshot *
 
 static const char *check_header(const struct profile_header *header, size_t size) {
   if (size == 0)
-    return "the file is truncated: it is empty";
+    return "the file is truncated: it is empty, so counts were lost, as on a full disk";
   size_t magic_size = size < sizeof header->magic ? size : sizeof header->magic;
   if (memcmp(header->magic, PROFILE_MAGIC, magic_size) != 0)
     return "the file is corrupt, or is not instr data: it starts with the wrong bytes";
