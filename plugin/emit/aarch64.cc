@@ -135,6 +135,18 @@ std::string increment_template(int offset) { return add_template(offset, "#1"); 
 
 int offset_of_base(size_t) { return 0; }
 
+std::string find_loop_template() {
+  // clang-format off
+  return "ldr %1, [%0]\n\t"
+         "cbnz %1, .Linstr_found%=\n\t"
+         "mov x15, %0\n\t"
+         CALL_KEEPING_LINK(MODULE_ATTACH_LOOP)
+         "b " LOAD_LABEL "\n"
+         ".Linstr_found%=:\n\t"
+         "add %0, %0, %1\n\t";
+  // clang-format on
+}
+
 std::string trip_template() {
   std::string longest = "[%0, #" + std::to_string(ABI_LOOP_MAX * ABI_SLOT_SIZE) + "]";
   std::string reached = std::to_string(ABI_LOOP_REACHED * ABI_SLOT_SIZE);

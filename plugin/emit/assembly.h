@@ -14,6 +14,7 @@
 // Of the fields in struct abi_module.
 #define MODULE_TABLE_WORD MODULE_SYMBOL "+32"
 #define MODULE_ENTRY MODULE_SYMBOL "+40"
+#define MODULE_ATTACH_LOOP MODULE_SYMBOL "_attach_loop"
 #define MODULE_GATE MODULE_SYMBOL "_hit"
 // What a file of an executable has of its own. A linker that refuses the word prints its name.
 #define FILE_SYMBOL ".Linstr_file"
@@ -65,7 +66,9 @@ std::string add_template(int offset, const std::string &amount);
 // Where in a run of slots of this size the base is best placed.
 int offset_of_base(size_t size);
 
-// Follows load_slots_template for a loop, and counts a trip. %2 holds the run's trips so far.
+// Follows load_slots_template for a loop's slot, and moves %0 on to the loop's counts.
+std::string find_loop_template();
+// Follows that, and counts a trip. %2 holds the run's trips so far.
 std::string trip_template();
 // Sets %0 to the address of a label.
 std::string address_template(const std::string &label);

@@ -16,6 +16,8 @@ inline std::string slot_section(const std::string &group = "") {
 inline std::string link_section(const std::string &group = "") {
   return push_section("instr_links", "a", group) + ".balign 4\n";
 }
+// `?` is the group of the section that was current, if that has one.
+inline std::string loop_section() { return push_section("instr_loops", "a?", "") + ".balign 8\n"; }
 // No code refers to a setting, so `R` keeps it under --gc-sections.
 inline std::string setting_section(const std::string &group = "") {
   return push_section("instr_settings", "aR", group) + ".balign 4\n";

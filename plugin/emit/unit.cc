@@ -243,13 +243,26 @@ record_reference add_scope_record(tree function) {
                 {scope_section, ".long 0, " + record.label() + RECORD_SUFFIX " - .\n"});
 }
 
-record_reference add_slots(char kind, int count, location_t location, int ordinal) {
+static record_text measure_record(char kind, location_t location, int ordinal) {
   record_text record(static_cast<enum record_kind>(kind), current_function_decl, location);
   record.fields[RECORD_ALIAS] = std::to_string(ordinal);
   record.flag_if(why_inexact(current_function_decl), RECORD_INEXACT);
+  return record;
+}
+
+record_reference add_slots(char kind, int count, location_t location, int ordinal) {
+  record_text record = measure_record(kind, location, ordinal);
   return define(record, current_function_decl,
                 {slot_section,
                  slot_entry(record.label()) + ".fill " + std::to_string(count - 1) + ", 8, 0\n"});
+}
+
+record_reference add_loop_slot(location_t location, int ordinal) {
+  record_text record = measure_record(RECORD_LOOP, location, ordinal);
+  std::string entry = record.label() + "_loop";
+  return define(record, current_function_decl,
+                {slot_section, ".long 0, " + entry + " - .\n" + loop_section() + entry + ": " +
+                                   slot_entry(record.label()) + ".popsection\n"});
 }
 
 void add_increment(builder &code, const record_reference &slots, int index) {

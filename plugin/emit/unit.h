@@ -27,6 +27,8 @@ record_reference add_scope_record(tree function);
 // and `ordinal` tells apart those of one line.
 record_reference add_slots(char kind, int count, location_t location, int ordinal);
 void add_increment(builder &code, const record_reference &slots, int index);
+// The slot through which a loop finds its counts (abi.h).
+record_reference add_loop_slot(location_t location, int ordinal);
 
 // `lines` has each of a key's patterns, and a newline after it.
 void add_patterns_record(const char *key, const std::string &lines, bool have_matched);

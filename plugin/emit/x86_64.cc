@@ -90,12 +90,13 @@ std::string fitted_to_frame(const char *original, frame_facts frame) {
     return "";
   std::string text = original;
   for (const auto &[instruction, bytes] : moves) {
-    size_t at = text.find(instruction);
-    if (at != text.npos && abs(bytes) == ABI_RED_ZONE && !frame.has_red_zone)
-      text.erase(at, instruction.size());
-    else if (at != text.npos && frame.unwinds_by_stack_pointer)
-      text.insert(at + instruction.size(),
-                  ".cfi_adjust_cfa_offset " + std::to_string(bytes) + "\n\t");
+    std::string fitted = instruction;
+    if (abs(bytes) == ABI_RED_ZONE && !frame.has_red_zone)
+      fitted.clear();
+    else if (frame.unwinds_by_stack_pointer)
+      fitted += ".cfi_adjust_cfa_offset " + std::to_string(bytes) + "\n\t";
+    for (size_t at = 0; (at = text.find(instruction, at)) != text.npos; at += fitted.size())
+      text.replace(at, instruction.size(), fitted);
   }
   return text;
 }
@@ -112,6 +113,23 @@ std::string add_template(int offset, const std::string &amount) {
 
 // Offsets from -128 to 127 have a shorter encoding.
 int offset_of_base(size_t size) { return size > 128 ? 128 : 0; }
+
+std::string find_loop_template() {
+  // clang-format off
+  return "mov {(%0), %1|%1, [%0]}\n\t"
+         "test %1, %1\n\t"
+         "jnz .Linstr_found%=\n\t"
+         STEP_DOWN
+         PUSH
+         "mov {%0, %%rax|rax, %0}\n\t"
+         "call " MODULE_ATTACH_LOOP "\n\t"
+         POP
+         STEP_UP
+         "jmp " LOAD_LABEL "\n"
+         ".Linstr_found%=:\n\t"
+         "add {%1, %0|%0, %1}\n\t";
+  // clang-format on
+}
 
 // Each trip leaves the longest run at least as long as its own. If this one finds it
 // shorter, a reset or a fork has cleared it, and a new run starts here.

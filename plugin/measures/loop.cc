@@ -14,7 +14,7 @@
 #include "emit/unit.h"
 
 struct counted_loop {
-  record_reference slots;
+  record_reference slot;
   tree trips;
   int outer; // the loop around it, or -1
 };
@@ -40,23 +40,23 @@ static void open_loop(region &here, location_t location) {
   int ordinal = here.ordinals[place.file->path + ":" + std::to_string(place.line)]++;
   tree trips = here.variables.variable(uint64_type_node);
   here.variables.add(set_trips(trips, INT64_MAX));
-  here.loops.push_back(
-      {add_slots(RECORD_LOOP, ABI_LOOP_SLOTS, location, ordinal), trips, here.current});
+  here.loops.push_back({add_loop_slot(location, ordinal), trips, here.current});
   here.current = int(here.loops.size()) - 1;
 }
 
 static gimple *count_at(const counted_loop &loop, const loop_mark &mark) {
   builder code(mark.location);
+  std::string find =
+      loop.slot.definition + load_slots_template(loop.slot.label) + find_loop_template();
+  tree counts = code.variable(ptr_type_node);
+  tree scratch = code.variable(ptr_type_node);
   if (mark.kind == LOOP_TRIP) {
-    code.add(
-        build_asm(loop.slots.definition + load_slots_template(loop.slots.label) + trip_template(),
-                  {{"=&r", code.variable(ptr_type_node)},
-                   {"=&r", code.variable(ptr_type_node)},
-                   {"=r", loop.trips},
-                   {"2", loop.trips}}));
+    code.add(build_asm(find + trip_template(),
+                       {{"=&r", counts}, {"=&r", scratch}, {"=r", loop.trips}, {"2", loop.trips}}));
   } else {
     code.add(set_trips(loop.trips, 0));
-    add_increment(code, loop.slots, ABI_LOOP_ENTRIES);
+    code.add(build_asm(find + increment_template(ABI_LOOP_ENTRIES * ABI_SLOT_SIZE),
+                       {{"=r", counts}, {"=r", scratch}}));
   }
   return code.finish();
 }

@@ -1,7 +1,7 @@
 /* The contract between generated code and the runtime, for C, C++ and assembly.
 
-   A *module* is an executable or a shared library. The linker gathers six sections in each:
-   records (abi/record.h), slots, links, gates, files and settings.
+   A *module* is an executable or a shared library. The linker gathers seven sections in each:
+   records (abi/record.h), slots, links, loops, gates, files and settings.
 
    A slot says which functions it counts. The count itself is in a thread's own
    block, at the same offset as the slot has in its section. Each thread has one
@@ -35,6 +35,7 @@
 /* Stubs that keep every register. Each processor's file in plugin/ shows their use. */
 #define ABI_ATTACH ABI_SYMBOL(attach)
 #define ABI_ATTACH_FILE ABI_SYMBOL(attach_file)
+#define ABI_ATTACH_LOOP ABI_SYMBOL(attach_loop)
 #define ABI_GATE ABI_SYMBOL(gate)
 
 /* Ordinary C calls too. Each _ENTER takes a struct abi_scope and the caller's frame,
@@ -90,8 +91,15 @@
 #define ABI_SLOT_SIZE 8
 #define ABI_RED_ZONE 128
 
-/* A loop has a run of slots, of which only the first has a record. Slot
-   ABI_LOOP_REACHED + N counts the runs that got to trip number 2^N. */
+/* A loop needs many counts, and most loops of a large program never run. So these come after the
+   rest of a block, in the order of the section of loops, where a page takes no disk until it is
+   used.
+
+   The loop also has one ordinary slot. That has no record, and its `next` is the loop's abi_slot in
+   the section of loops. In a block it is zero until ABI_ATTACH_LOOP, which gets its address, has
+   claimed the pages. It then holds the distance from itself to the counts.
+
+   Count ABI_LOOP_REACHED + N is of the runs that got to trip number 2^N. */
 #define ABI_LOOP_ENTRIES 0
 #define ABI_LOOP_ITERATIONS 1
 #define ABI_LOOP_MAX 2
@@ -131,6 +139,7 @@ struct abi_module {
   struct abi_section files;
   struct abi_section links;
   struct abi_section settings; /* a distance to each record of a counter or a return value */
+  struct abi_section loops;
 };
 
 struct abi_file {

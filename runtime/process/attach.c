@@ -2,6 +2,7 @@
 #include "os/before_libc.h"
 #include "os/system.h"
 #include "process/module.h"
+#include "shared/rows/paged_counts.h"
 
 static uint64_t *tls_word(intptr_t tls_offset) {
   return (uint64_t *)(thread_pointer() + tls_offset);
@@ -79,6 +80,45 @@ void thread_attach_file(const struct abi_file *file, intptr_t tls_offset) {
   *tls_word(file->word_offset) = (uintptr_t)follow(&file->slots) + distance;
 }
 
+/* A module may have code of both kinds, and so a thread may have two of its blocks. */
+static uint64_t own_distance(const struct module *module, bool by_table) {
+  const struct thread_table *table = by_table && module->entry_plus_one ? table_if_any() : NULL;
+  return table                             ? table->distances[module->entry_plus_one - 1]
+         : !by_table && module->tls_offset ? *tls_word(module->tls_offset)
+                                           : ABI_NO_BLOCK;
+}
+
+static struct chunk *block_at(const struct module *module, uint64_t distance) {
+  return (struct chunk *)((uintptr_t)module->slots + distance) - 1;
+}
+
+/* Returns NULL if the slot is not in a block of this thread, or the disk is full. */
+static void *claim_loop(const struct abi_module *abi, const uint64_t *slot) {
+  const struct module *module = is_before_libc() ? NULL : module_of(abi);
+  for (int by_table = 0; module && by_table < 2; by_table++) {
+    struct chunk *block = block_at(module, own_distance(module, by_table));
+    size_t index = ((uintptr_t)slot - (uintptr_t)(block + 1)) / ABI_SLOT_SIZE;
+    if (index >= entries_in(&abi->slots))
+      continue;
+    size_t first = first_slot_of_loop(abi, follow(&module->slots[index].next));
+    /* A sandbox may forbid the system call, which is a greater risk than a full disk. */
+    return chunk_claim(block, offset_of_slot(first), ABI_LOOP_SLOTS * sizeof *slot,
+                       !process->may_be_sandboxed)
+               ? block->payload + first
+               : NULL;
+  }
+  return NULL;
+}
+
+void thread_attach_loop(struct abi_module *abi, intptr_t unused, uint64_t *slot) {
+  (void)unused;
+  void *counts = claim_loop(abi, slot);
+  counts = counts ? counts : required(pages_allocate(ABI_LOOP_SLOTS * sizeof *slot));
+  *slot = (uintptr_t)counts - (uintptr_t)slot;
+  /* A signal handler may have forked just before that. The child's block is new, with no claim. */
+  claim_loop(abi, slot);
+}
+
 /* A file's word only repeats the module's, so this follows any change to that. */
 static void detach_files(const struct module *module) {
   for (const struct abi_file *file = (const void *)module->files.begin;
@@ -146,19 +186,14 @@ void modules_drop_blocks(void) {
 }
 
 void modules_start_child(void) {
-  struct thread_table *table = table_if_any();
   for (struct module *module = process->modules; module; module = module->next) {
     names_publish(module);
     module->saved_tls_word = 0;
-    uint64_t own[2] = {module->tls_offset ? *tls_word(module->tls_offset) : ABI_NO_BLOCK,
-                       table && module->entry_plus_one
-                           ? table->distances[module->entry_plus_one - 1]
-                           : ABI_NO_BLOCK};
+    uint64_t own[2] = {own_distance(module, false), own_distance(module, true)};
     bool is_kept[2] = {is_block_of(module, own[0]), is_block_of(module, own[1])};
     forget_counts(module);
     for (int by_table = 0; by_table < 2; by_table++)
       if (is_kept[by_table])
-        blocks_adopt(&module->blocks,
-                     (struct chunk *)((uintptr_t)module->slots + own[by_table]) - 1, by_table);
+        blocks_adopt(&module->blocks, block_at(module, own[by_table]), by_table);
   }
 }

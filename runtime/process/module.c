@@ -6,8 +6,9 @@ static struct module *add_module(struct abi_module *abi, uint64_t key) {
   struct module *module = permanent_allocate(sizeof *module);
   module->abi = abi;
   module->key = key;
-  blocks_init(&module->blocks, ++store->last_number,
-              span_length(section_of(&abi->slots)) / ABI_SLOT_SIZE);
+  size_t loop_slots = entries_in(&abi->loops) * ABI_LOOP_SLOTS;
+  blocks_init(&module->blocks, ++store->last_number, entries_in(&abi->slots) + loop_slots,
+              loop_slots);
   names_start(module);
   names_publish(module);
   module->next = process->modules;

@@ -36,6 +36,17 @@ static inline struct span section_of(const struct abi_section *section) {
   return (struct span){follow(&section->start), follow(&section->stop)};
 }
 
+/* Of a section of struct abi_slot. */
+static inline size_t entries_in(const struct abi_section *section) {
+  return span_length(section_of(section)) / sizeof(struct abi_slot);
+}
+
+/* The number of the first slot that has this loop's counts. */
+static inline size_t first_slot_of_loop(const struct abi_module *abi, const struct abi_slot *loop) {
+  const struct abi_slot *loops = follow(&abi->loops.start);
+  return entries_in(&abi->slots) + (size_t)(loop - loops) * ABI_LOOP_SLOTS;
+}
+
 static inline struct module *module_of(const struct abi_module *abi) {
   return (struct module *)(uintptr_t)__atomic_load_n(&abi->state, __ATOMIC_ACQUIRE);
 }
@@ -76,5 +87,7 @@ void modules_drop_blocks(void);
 void thread_attach(struct abi_module *abi, intptr_t tls_offset);
 /* The hook behind ABI_ATTACH_FILE: does that if need be, and sets the file's word. */
 void thread_attach_file(const struct abi_file *file, intptr_t tls_offset);
+/* The hook behind ABI_ATTACH_LOOP: sets a loop's slot, in this thread's block. */
+void thread_attach_loop(struct abi_module *abi, intptr_t unused, uint64_t *slot);
 
 #endif

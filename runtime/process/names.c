@@ -40,9 +40,12 @@ uint64_t names_key(const struct abi_module *abi) {
   struct span records = section_of(&abi->records);
   struct span slots = section_of(&abi->slots);
   struct span links = section_of(&abi->links);
-  ptrdiff_t places[] = {slots.begin - records.begin, links.begin - records.begin};
+  struct span loops = section_of(&abi->loops);
+  ptrdiff_t places[] = {slots.begin - records.begin, links.begin - records.begin,
+                        loops.begin - records.begin};
   uint64_t key = hash_bytes(0, places, sizeof places);
-  return hash_section(hash_section(hash_section(key, records), slots), links);
+  key = hash_section(hash_section(key, records), slots);
+  return hash_section(hash_section(key, links), loops);
 }
 
 static const struct abi_slot *next_link(const struct abi_slot *use) {
@@ -52,7 +55,9 @@ static const struct abi_slot *next_link(const struct abi_slot *use) {
 static void list_uses(struct module_names *names, const struct abi_module *abi) {
   const char *records = follow(&abi->records.start);
   const struct abi_slot *slots = follow(&abi->slots.start);
-  size_t slot_count = span_length(section_of(&abi->slots)) / sizeof *slots;
+  const struct abi_slot *loops = follow(&abi->loops.start);
+  size_t slot_count = entries_in(&abi->slots);
+  /* A loop's use takes the room of its slot, which has none. */
   size_t room = slot_count;
   for (size_t i = 0; span_length(section_of(&abi->links)) && i < slot_count; i++)
     for (const struct abi_slot *use = next_link(slots + i); use; use = next_link(use))
@@ -62,6 +67,9 @@ static void list_uses(struct module_names *names, const struct abi_module *abi) 
   for (size_t i = 0; i < slot_count; i++)
     for (const struct abi_slot *use = slots + i; use && use->record; use = next_link(use))
       *next++ = (struct slot_use){(uint32_t)i, (uint32_t)((char *)follow(&use->record) - records)};
+  for (const struct abi_slot *loop = loops; loop < loops + entries_in(&abi->loops); loop++)
+    *next++ = (struct slot_use){(uint32_t)first_slot_of_loop(abi, loop),
+                                (uint32_t)((char *)follow(&loop->record) - records)};
   names->use_count = (size_t)(next - uses);
   __atomic_store_n(&names->uses, uses, __ATOMIC_RELEASE);
 }

@@ -3,6 +3,7 @@
 #include "os/system.h"
 #include "process/module.h"
 #include "process/own_report.h"
+#include "shared/rows/paged_counts.h"
 #include "shared/rows/snapshot.h"
 
 #include <errno.h>
@@ -19,7 +20,7 @@ static void take_baseline(struct module *module) {
   for (size_t slot = 0; slot < slot_count; slot++) {
     uint64_t total = 0;
     for (const struct chunk *block = module->blocks.newest; block; block = block->older)
-      total += block->payload[slot];
+      total += value_of_slot(block, slot);
     atomic_store_explicit(&module->baseline->payload[slot], total, memory_order_release);
   }
   if (is_new)
@@ -35,7 +36,8 @@ static void clear_maxima(struct module *module) {
     for (size_t slot = 0; kind && slot < kind->slots.count; slot++)
       if (is_maximum_slot(kind, slot))
         for (struct chunk *block = module->blocks.newest; block; block = block->older)
-          block->payload[names->uses[i].slot + slot] = 0;
+          if (value_of_slot(block, names->uses[i].slot + slot))
+            block->payload[names->uses[i].slot + slot] = 0;
   }
 }
 

@@ -50,7 +50,7 @@ static void start_tables(struct thread_tables *tables) {
   tables->blank = required(pages_allocate(sizeof *tables->blank));
   tables->free_entries =
       required(pages_allocate(MOST_LOADED_MODULES * sizeof *tables->free_entries));
-  blocks_init(&tables->pool, PRIVATE_BLOCKS, sizeof(struct thread_table) / sizeof(uint64_t));
+  blocks_init(&tables->pool, PRIVATE_BLOCKS, sizeof(struct thread_table) / sizeof(uint64_t), 0);
   tables->ignoring = table_in(tables->pool.discarded);
   tables->word_offset = offset ? offset : SPARE_WORD_OFFSET;
 }

@@ -2,6 +2,7 @@
 
 #include "os/message.h"
 #include "os/pages.h"
+#include "shared/rows/paged_counts.h"
 #include "store/store.h"
 #include "os/system.h"
 
@@ -17,8 +18,10 @@ enum { THREADS_PER_CLAIM_BEFORE_SWEEP = 4 };
 /* Blocks are made an eighth more at a time, so that their mappings grow with the logarithm. */
 enum { BLOCKS_PER_SPARE = 8 };
 
-void blocks_init(struct block_pool *pool, uint32_t module, size_t slot_count) {
+void blocks_init(struct block_pool *pool, uint32_t module, size_t slot_count,
+                 size_t loop_slot_count) {
   pool->module = module;
+  pool->loop_slot_count = loop_slot_count;
   /* It needs no header, and an untouched page costs nothing. */
   pool->discarded = required(pages_allocate(sizeof(struct chunk) + slot_count * sizeof(uint64_t)));
   pool->slot_count = slot_count;
@@ -50,13 +53,36 @@ static void release_blocks_of_dead_threads(struct block_pool *pool) {
   pool->next_to_try = pool->newest;
 }
 
-static struct chunk *add_block(struct block_pool *pool, int64_t owner, size_t count) {
+/* The first page and the map's are always there, so a few pages of loops gain nothing from holes.
+ */
+static bool has_holes(const struct block_pool *pool) {
+  return pool->loop_slot_count * sizeof(uint64_t) > 2 * page_size();
+}
+
+/* The map must have room for its own pages too. */
+static size_t payload_size_of(const struct block_pool *pool) {
   size_t size = pool->slot_count * sizeof(uint64_t);
+  return has_holes(pool) ? size + 2 * page_map_size(size) : size;
+}
+
+static void prepare_block(const struct block_pool *pool, struct chunk *block) {
+  block->kind = has_holes(pool) ? CHUNK_PAGED_COUNTS : CHUNK_COUNTS;
+  block->module = pool->module;
+  block->payload_size = payload_size_of(pool);
+  chunk_claim(block, 0, offset_of_slot(pool->slot_count - pool->loop_slot_count), false);
+  chunk_claim(block, offset_of_slot(pool->slot_count),
+              block->payload_size - pool->slot_count * sizeof(uint64_t), false);
+}
+
+static struct chunk *add_block(struct block_pool *pool, int64_t owner, size_t count) {
+  size_t size = payload_size_of(pool);
   struct chunk *first = chunks_create(CHUNK_COUNTS, pool->module, size, count);
   if (!first && !(first = chunks_create(CHUNK_COUNTS, pool->module, size, count = 1))) {
     store_note_no_memory();
     return pool->discarded;
   }
+  for (size_t i = 0; i < count; i++)
+    prepare_block(pool, chunk_in_batch(first, i));
   first->owner = owner;
   if (pool->module != PRIVATE_BLOCKS)
     chunks_publish(first, count);
@@ -124,9 +150,7 @@ void blocks_forget(struct block_pool *pool) {
 }
 
 void blocks_adopt(struct block_pool *pool, struct chunk *block, bool for_good) {
-  block->kind = CHUNK_COUNTS;
-  block->module = pool->module;
-  block->payload_size = pool->slot_count * sizeof(uint64_t);
+  prepare_block(pool, block);
   block->batch_size = 1;
   block->owner = for_good ? OWNER_UNKNOWN : SYSTEM(gettid);
   chunk_publish(block);

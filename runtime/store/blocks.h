@@ -14,6 +14,7 @@ enum { PRIVATE_BLOCKS = 0 };
 struct block_pool {
   uint32_t module;
   _Atomic size_t slot_count;
+  size_t loop_slot_count; /* the last of those, which get disk space only as they are used */
   _Atomic(struct chunk *) newest;
   _Atomic(struct chunk *) next_to_try; /* newer ones were in use when last seen */
   _Atomic size_t block_count;
@@ -22,7 +23,8 @@ struct block_pool {
   struct chunk *discarded; /* takes the calls that must not be counted */
 };
 
-void blocks_init(struct block_pool *pool, uint32_t module, size_t slot_count);
+void blocks_init(struct block_pool *pool, uint32_t module, size_t slot_count,
+                 size_t loop_slot_count);
 
 /* Gives this thread a block, until it dies or else `for_good`. Takes no lock; signals must be
    blocked. */

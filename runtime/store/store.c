@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -257,9 +258,21 @@ static int map_in_place(void *address, size_t size, long file, uint64_t offset) 
   return mapped < 0 ? (int)-mapped : 0;
 }
 
-/* Writing every byte, zeros too, claims the disk space now. A hole would bring
-   SIGBUS later if the disk filled up. The header has shown that the file can be mapped,
-   so a MAP_FIXED that fails here leaves the chunk as it was. */
+/* Writing every byte, zeros too, claims the disk space now. A write to a hole would bring SIGBUS
+   if the disk had filled up, so the only holes are those that chunk_claim must fill first. */
+static int write_batch(long file, struct chunk *first, size_t count, uint64_t offset) {
+  size_t each = chunk_size(first->payload_size);
+  int error = 0;
+  for (size_t start = 0, end = 0; !error && end < count * each; start = end += page_size()) {
+    while (end < count * each && !is_hole(chunk_in_batch(first, end / each), end % each))
+      end += page_size();
+    error = write_all(file, (char *)first + start, end - start, (int64_t)(offset + start));
+  }
+  return error;
+}
+
+/* The header has shown that the file can be mapped, so a MAP_FIXED that fails here leaves the chunk
+   as it was. */
 static int append(struct chunk *chunk, size_t count) {
   size_t size = count * chunk_size(chunk->payload_size);
   bool changes = chunk->kind != CHUNK_NAMES;
@@ -269,23 +282,50 @@ static int append(struct chunk *chunk, size_t count) {
   uint64_t offset = atomic_fetch_add(&store->file_header->reserved_size, size);
   if (file < 0)
     return reserve_put(&store->reserve, offset, chunk, size, changes) ? 0 : (int)-file;
-  int error = write_all(file, chunk, size, (int64_t)offset);
+  int error = write_batch(file, chunk, count, offset);
   /* The header was mapped under the draft's name. Valgrind 3.19 joins neighbouring mappings of one
      file, and if their names differ, it aborts when either is replaced. */
   if (!error && changes && offset == page_size())
     error = map_in_place(store->file_header, page_size(), file, 0);
   if (!error && changes)
     error = map_in_place(chunk, size, file, offset);
+  /* Or the kernel would read ahead through the holes, and fill many for each that is used. */
+  if (!error && chunk->kind == CHUNK_PAGED_COUNTS)
+    SYSTEM(madvise, chunk, size, MADV_RANDOM);
   SYSTEM(close, file);
   return error;
 }
 
+/* The kernel adds zero to a word of the page. On a full disk it gets an error, not SIGBUS. This
+   needs no descriptor, so it still works after setuid or chroot. */
+static bool fill_hole(char *page) {
+  return SYSTEM(futex, page, FUTEX_WAKE_OP | FUTEX_PRIVATE_FLAG, 0, 0, page,
+                FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) != -EFAULT;
+}
+
+bool chunk_claim(struct chunk *chunk, size_t offset, size_t size, bool asks_kernel) {
+  for (size_t page = offset & -page_size(); page < offset + size; page += page_size()) {
+    if (!is_hole(chunk, page))
+      continue;
+    if (asks_kernel && !fill_hole((char *)chunk + page)) {
+      store->file_header->flags |= PROFILE_INCOMPLETE;
+      store->header->flags |= PROFILE_INCOMPLETE;
+      complain(store->path, ENOSPC);
+      return false;
+    }
+    /* The page's first mark is the one that a signal handler tests, so it goes last. */
+    for (size_t part = page_size(); part; part -= PROFILE_ALIGNMENT)
+      if (page + part - PROFILE_ALIGNMENT < sizeof *chunk + chunk->payload_size)
+        *page_mark(chunk, page + part - PROFILE_ALIGNMENT) = true;
+  }
+  return true;
+}
+
 /* A child's own numbers for modules, trees and names would clash with those of the file's owner. */
 static bool suits_borrowed_file(const struct chunk *chunk) {
-  return chunk->kind == CHUNK_LEDGER
-             ? !store->ledger.has_numbered_names
-             : (chunk->kind == CHUNK_NAMES || chunk->kind == CHUNK_COUNTS) &&
-                   chunk->module <= store->last_inherited_module;
+  return chunk->kind == CHUNK_LEDGER ? !store->ledger.has_numbered_names
+                                     : (chunk->kind == CHUNK_NAMES || is_dense_counts(chunk)) &&
+                                           chunk->module <= store->last_inherited_module;
 }
 
 void chunks_publish(struct chunk *chunk, size_t count) {

@@ -69,6 +69,10 @@ struct chunk *chunk_in_batch(struct chunk *first, size_t index);
 /* Adds chunks to the file. No other thread may be using them. Their checksums stay zero
    if that fails. */
 void chunks_publish(struct chunk *chunk, size_t count);
+/* Makes these bytes of a CHUNK_PAGED_COUNTS part of the file, if they are in a hole. Until the
+   chunk is published, there is no need to ask the kernel. Returns false if the disk is full.
+   Signals need not be blocked. */
+bool chunk_claim(struct chunk *chunk, size_t offset, size_t size, bool asks_kernel);
 /* If the chunk starts a batch, puts private zeros in place of that. */
 void chunks_forget(struct chunk *first);
 

@@ -23,6 +23,14 @@ static void *count_and_wait(void *barrier) {
   return NULL;
 }
 
+static void start_waiting_threads(unsigned count) {
+  static pthread_barrier_t barrier;
+  pthread_barrier_init(&barrier, NULL, count + 1);
+  for (pthread_t thread; count; count--)
+    pthread_create(&thread, NULL, count_and_wait, &barrier);
+  pthread_barrier_wait(&barrier);
+}
+
 static void run_threads(void) {
   pthread_t threads[8];
   for (int i = 0; i < 8; i++)
@@ -45,13 +53,8 @@ int main(int argc, char **argv) {
   f3000(1);
   if (strcmp(action, "threads") == 0)
     run_threads();
-  if (strcmp(action, "live-thread") == 0) {
-    static pthread_barrier_t barrier;
-    pthread_t thread;
-    pthread_barrier_init(&barrier, NULL, 2);
-    pthread_create(&thread, NULL, count_and_wait, &barrier);
-    pthread_barrier_wait(&barrier);
-  }
+  if (strcmp(action, "live-thread") == 0)
+    start_waiting_threads(1);
   if (strcmp(action, "reset") == 0) {
     instr_reset();
     f1(1);
@@ -60,7 +63,9 @@ int main(int argc, char **argv) {
     fputs("x", fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_late}));
   if (strcmp(action, "fork") == 0 && (fork() == 0 || wait(NULL) > 0))
     f2(1);
-  if (strcmp(action, "kill") == 0)
+  if (strcmp(action, "crowd") == 0)
+    start_waiting_threads(20);
+  if (strcmp(action, "kill") == 0 || strcmp(action, "crowd") == 0)
     raise(SIGKILL);
   if (strcmp(action, "_exit") == 0)
     _exit(0);

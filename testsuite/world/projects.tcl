@@ -133,7 +133,7 @@ project git {
     prepare {printf '%s = 1\n' NO_CURL NO_EXPAT NO_GETTEXT NO_OPENSSL NO_TCLTK NO_PYTHON >config.mak}
     build {make CC="$CC"}
     test {cd t && for script in $(grep -LE 'lib-httpd|lib-git-daemon|credential-cache' t[0-7]?0[01]-*.sh); do
-        verdict $script sh $script; done}
+        verdict $script env INSTR_TEST=$script sh $script; done}
     verdicts {^(ok|not ok|PASS:|FAIL:) (.*)}
     calls cmd_commit
 }

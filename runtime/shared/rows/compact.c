@@ -18,7 +18,7 @@ struct chunk *take_bundled_chunk(struct span *rest) {
 
 /* Most slots are zero, so it looks at several at a time. These loads are not atomic: they only say
    where to look, and the caller reads the value. */
-size_t next_used_slot(const struct chunk *counts, size_t slot, size_t end) {
+static size_t scan_slots(const struct chunk *counts, size_t slot, size_t end) {
   const uint64_t *slots = (const uint64_t *)(counts + 1);
   while (slot + 8 <= end &&
          !(slots[slot] | slots[slot + 1] | slots[slot + 2] | slots[slot + 3] | slots[slot + 4] |
@@ -26,6 +26,18 @@ size_t next_used_slot(const struct chunk *counts, size_t slot, size_t end) {
     slot += 8;
   while (slot < end && !slots[slot])
     slot++;
+  return slot;
+}
+
+size_t next_used_slot(const struct chunk *counts, size_t slot, size_t end) {
+  while (slot < end) {
+    size_t offset = offset_of_slot(slot);
+    size_t page_end = slot + (PROFILE_ALIGNMENT - offset % PROFILE_ALIGNMENT) / sizeof(uint64_t);
+    page_end = page_end < end ? page_end : end;
+    slot = is_hole(counts, offset) ? page_end : scan_slots(counts, slot, page_end);
+    if (slot < page_end)
+      break;
+  }
   return slot;
 }
 
@@ -39,7 +51,7 @@ static char *copy_chunk(char *out, const char *end, const struct chunk *chunk, s
 }
 
 static char *put_sparse(char *out, const char *end, const struct chunk *dense, uint64_t resets) {
-  size_t slot_count = dense->payload_size / sizeof *dense->payload;
+  size_t slot_count = slot_count_of(dense);
   size_t slot = next_used_slot(dense, 0, slot_count);
   if (slot == slot_count)
     return out;
@@ -55,7 +67,7 @@ static char *put_sparse(char *out, const char *end, const struct chunk *dense, u
     from = slot + 1;
   }
   payload->resets = resets;
-  sparse->kind = dense->kind == CHUNK_COUNTS ? CHUNK_SPARSE_COUNTS : CHUNK_SPARSE_BASELINE;
+  sparse->kind = is_dense_counts(dense) ? CHUNK_SPARSE_COUNTS : CHUNK_SPARSE_BASELINE;
   sparse->module = dense->module;
   sparse->payload_size = (size_t)((char *)next - (char *)payload);
   return out + chunk_span(sparse, BUNDLE_ALIGNMENT);
@@ -67,7 +79,7 @@ static char *put_bundle(char *out, const char *end, void *const *chunks, size_t 
   out = out < end ? (char *)(bundle + 1) : NULL;
   for (size_t i = 0; out && i < count; i++) {
     const struct chunk *chunk = chunks[i];
-    if (chunk->kind == CHUNK_COUNTS || chunk->kind == CHUNK_BASELINE)
+    if (is_dense_counts(chunk) || chunk->kind == CHUNK_BASELINE)
       out = put_sparse(out, end, chunk, resets);
     else if (is_bundled(chunk))
       out = copy_chunk(out, end, chunk, BUNDLE_ALIGNMENT);

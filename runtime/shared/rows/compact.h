@@ -4,13 +4,12 @@
 #define INSTR_ROWS_COMPACT_H
 
 #include "shared/base/arena.h"
-#include "shared/rows/format.h"
+#include "shared/rows/paged_counts.h"
 
 /* Whether the chunk goes into the bundle. The others keep their form, and a place of their own. */
 static inline bool is_bundled(const struct chunk *chunk) {
-  return chunk->kind == CHUNK_NAMES || chunk->kind == CHUNK_COUNTS ||
-         chunk->kind == CHUNK_BASELINE || chunk->kind == CHUNK_SPARSE_COUNTS ||
-         chunk->kind == CHUNK_SPARSE_BASELINE;
+  return chunk->kind == CHUNK_NAMES || is_dense_counts(chunk) || chunk->kind == CHUNK_BASELINE ||
+         chunk->kind == CHUNK_SPARSE_COUNTS || chunk->kind == CHUNK_SPARSE_BASELINE;
 }
 
 /* The header's and the bundle's. */

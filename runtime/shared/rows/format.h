@@ -75,8 +75,9 @@ enum chunk_kind {
   CHUNK_NAMES = 8,            /* the functions of one executable or library */
   CHUNK_SPARSE_COUNTS = 9,    /* the slots of a CHUNK_COUNTS that are not zero */
   CHUNK_SPARSE_BASELINE = 10,
-  CHUNK_BUNDLE = 11, /* chunks that no longer change, each at a multiple of 8 bytes */
-  LAST_CHUNK_KIND = CHUNK_BUNDLE
+  CHUNK_BUNDLE = 11,       /* chunks that no longer change, each at a multiple of 8 bytes */
+  CHUNK_PAGED_COUNTS = 12, /* counts, and then a map of their pages; see paged_counts.h */
+  LAST_CHUNK_KIND = CHUNK_PAGED_COUNTS
 };
 
 struct chunk {

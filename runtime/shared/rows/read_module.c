@@ -1,6 +1,5 @@
 /* A module's slots: the counts of its functions, and the rows of the other measures. It goes from
    one slot that is not zero to the next, so the work follows what ran. */
-#include "abi/abi.h"
 #include "shared/rows/compact.h"
 #include "shared/rows/reading.h"
 
@@ -43,10 +42,10 @@ static bool is_baseline(const struct chunk *chunk) {
 /* Returns false if the chunk does not suit the module. */
 static bool add_cursor(struct module_counts *module, const struct chunk *chunk, uint64_t resets) {
   struct cursor cursor = {.is_baseline = is_baseline(chunk), .rest = payload_bytes(chunk)};
-  if (chunk->kind == CHUNK_COUNTS || chunk->kind == CHUNK_BASELINE) {
+  if (is_dense_counts(chunk) || chunk->kind == CHUNK_BASELINE) {
     cursor.dense = chunk;
     module->cursors[module->count++] = cursor;
-    return chunk->payload_size / ABI_SLOT_SIZE >= module->known->slot_count;
+    return slot_count_of(chunk) >= module->known->slot_count;
   }
   const struct sparse_payload *payload = (const void *)(chunk + 1);
   if ((chunk->kind != CHUNK_SPARSE_COUNTS && chunk->kind != CHUNK_SPARSE_BASELINE) ||
@@ -108,7 +107,7 @@ static void read_run(const struct module_counts *module, const struct row_kind *
     struct cursor cursor = module->cursors[i];
     uint64_t *into = cursor.is_baseline ? baseline : run;
     for (size_t index = length; cursor.dense && index-- > 0;)
-      merge_slot(kind, into, index, cursor.dense->payload[first + index]);
+      merge_slot(kind, into, index, value_of_slot(cursor.dense, first + index));
     for (; !cursor.dense && cursor.slot < first + length; take_pair(&cursor, cursor.slot + 1))
       merge_slot(kind, into, cursor.slot - first, cursor.value);
   }
