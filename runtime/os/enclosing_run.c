@@ -22,7 +22,7 @@ static bool is_settings_file(const char *path) {
 
 static void read_settings(const char *path) {
   long file = SYSTEM(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
-  struct stat status;
+  struct stat status = {0};
   if (file < 0)
     return;
   if (SYSTEM(fstat, file, &status) == 0) {
@@ -46,7 +46,7 @@ void find_enclosing_run(void) {
   sink_text(&path, "/proc/");
   sink_unsigned(&path, mark.pid);
   /* sudo clears the environment so that its caller cannot steer what it runs. */
-  struct stat owner;
+  struct stat owner = {0};
   if (SYSTEM(newfstatat, AT_FDCWD, sink_string(&path), &owner, 0) != 0 ||
       owner.st_uid != getauxval(AT_EUID))
     return;

@@ -28,7 +28,7 @@ static bool is_only_thread(void) {
   enum { BYTES_PER_WAIT = 64 * 1024, MOST_WAITS = 500, LINKS_WITH_ONE_THREAD = 3 };
   if (__libc_single_threaded)
     return true;
-  struct stat threads;
+  struct stat threads = {0};
   for (uint64_t waits = 0; SYSTEM(newfstatat, AT_FDCWD, "/proc/self/task", &threads, 0) == 0;
        sleep_briefly()) {
     if (threads.st_nlink == LINKS_WITH_ONE_THREAD)

@@ -123,7 +123,7 @@ static int write_names_file(long file, void *module) {
 
 /* A file that another user keeps from us, or that a power cut left empty, is no use. */
 static bool is_usable(const char *path) {
-  struct stat status;
+  struct stat status = {0};
   return SYSTEM(newfstatat, AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
          S_ISREG(status.st_mode) && status.st_size > 0 &&
          SYSTEM(faccessat, AT_FDCWD, path, R_OK) == 0;

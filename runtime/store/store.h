@@ -62,6 +62,13 @@ void store_check_file(void);
 
 /* The rest need no lock, but signals must be blocked. */
 
+/* Says that counts will be missing, unless the process has said so before. */
+void store_complain(const char *path, int error_number);
+/* Returns a new descriptor of the live data file, or a negated errno value. */
+long store_open_file(void);
+/* Puts part of that file at this address. Returns zero or an errno value. */
+int map_in_place(void *address, size_t size, long file, uint64_t offset);
+
 /* Returns the first of a batch of zeroed private chunks, or NULL. A batch is one mapping. */
 struct chunk *chunks_create(enum chunk_kind kind, uint32_t module, size_t payload_size,
                             size_t count);

@@ -45,7 +45,7 @@ union run_mark make_mark(bool is_gatherer) {
     if (getenv(variables[i]))
       dprintf(file, "%s=%s%c", variables[i], getenv(variables[i]), '\0');
   union run_mark mark = {.pid = (uint64_t)getpid(), .file = (uint64_t)file, .tag = RUN_MARK_TAG};
-  mark.gatherer = is_gatherer ? mark.pid : own_mark().gatherer;
+  mark.gatherer = is_gatherer ? (uint64_t)mark.pid : (uint64_t)own_mark().gatherer;
   return file == (int)mark.file ? mark : (union run_mark){0};
 }
 

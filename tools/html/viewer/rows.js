@@ -109,8 +109,8 @@ const STATE_NAMES = {
 
 /** @return {View} */
 function processesView() {
-  const state = row => STATE_NAMES[row.state] +
-      (row.complete ? '' : ', lost counts') + (row.memoryPartial ? ', memory partial' : '');
+  const state = row => STATE_NAMES[row.state] + (row.complete ? '' : ', lost counts') +
+      (row.memoryPartial ? ', memory partial' : '');
   const heapColumn = (title, key) => report.processes.some(row => row.heapFollowed) &&
       numberColumn(title, report.processes, key,
                    row => row.heapFollowed ? formatAmount(key(row), 'bytes') : '');
