@@ -7,7 +7,7 @@
 #include "shared.h"
 
 // See module.h.
-#define MODULE_SYMBOL "__instr_module_v3"
+#define MODULE_SYMBOL "__instr_module_v4"
 #define MODULE_TLS_WORD MODULE_SYMBOL "_tls"
 #define MODULE_ATTACH MODULE_SYMBOL "_attach"
 #define MODULE_ATTACH_BY_TABLE MODULE_SYMBOL "_attach_by_table"

@@ -25,7 +25,7 @@
 #define INSTR_ABI_ABI_H
 
 /* A stale object fails to link, and a missing library names itself. */
-#define ABI_SYMBOL(name) __instr_##name##_v3_link_with_libinstr
+#define ABI_SYMBOL(name) __instr_##name##_v4_link_with_libinstr
 #define ABI_QUOTE_(text) #text
 #define ABI_QUOTE(text) ABI_QUOTE_(text)
 

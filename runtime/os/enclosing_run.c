@@ -33,6 +33,21 @@ static void read_settings(const char *path) {
   SYSTEM(close, file);
 }
 
+static void ask_helper(unsigned pid) {
+  char buffer[sizeof "/proc/4294967295" RUN_SETTINGS_PATH];
+  struct sink path = sink_into(buffer, sizeof buffer);
+  sink_text(&path, "/proc/");
+  sink_unsigned(&path, pid);
+  /* sudo clears the environment so that its caller cannot steer what it runs. */
+  struct stat owner = {0};
+  if (SYSTEM(newfstatat, AT_FDCWD, sink_string(&path), &owner, 0) != 0 ||
+      owner.st_uid != getauxval(AT_EUID))
+    return;
+  sink_text(&path, RUN_SETTINGS_PATH);
+  if (is_settings_file(sink_string(&path)))
+    read_settings(sink_string(&path));
+}
+
 void find_enclosing_run(void) {
   struct rlimit locks = {0};
   if (setting("INSTR_OUTPUT") || getauxval(AT_SECURE))
@@ -41,19 +56,9 @@ void find_enclosing_run(void) {
   union run_mark mark = {locks.rlim_cur};
   if (mark.tag != RUN_MARK_TAG)
     return;
-  char buffer[sizeof "/proc/4294967295/fd/65535"];
-  struct sink path = sink_into(buffer, sizeof buffer);
-  sink_text(&path, "/proc/");
-  sink_unsigned(&path, mark.pid);
-  /* sudo clears the environment so that its caller cannot steer what it runs. */
-  struct stat owner = {0};
-  if (SYSTEM(newfstatat, AT_FDCWD, sink_string(&path), &owner, 0) != 0 ||
-      owner.st_uid != getauxval(AT_EUID))
-    return;
-  sink_text(&path, "/fd/");
-  sink_unsigned(&path, mark.file);
-  if (is_settings_file(sink_string(&path)))
-    read_settings(sink_string(&path));
+  ask_helper(mark.nearest);
+  if (!os->run_settings.begin)
+    ask_helper(mark.gatherer);
 }
 
 const char *run_setting(const char *variable) {

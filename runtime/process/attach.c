@@ -101,9 +101,7 @@ static void *claim_loop(const struct abi_module *abi, const uint64_t *slot) {
     if (index >= entries_in(&abi->slots))
       continue;
     size_t first = first_slot_of_loop(abi, follow(&module->slots[index].next));
-    /* A sandbox may forbid the system call, which is a greater risk than a full disk. */
-    return chunk_claim(block, offset_of_slot(first), ABI_LOOP_SLOTS * sizeof *slot,
-                       !process->may_be_sandboxed)
+    return chunk_claim(block, offset_of_slot(first), ABI_LOOP_SLOTS * sizeof *slot, true)
                ? block->payload + first
                : NULL;
   }

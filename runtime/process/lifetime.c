@@ -46,12 +46,6 @@ static bool has_no_child(void) {
   return SYSTEM(waitid, P_ALL, 0, &ignored, WEXITED | WNOHANG | WNOWAIT | __WALL) == -ECHILD;
 }
 
-/* A seccomp filter may kill the process for a system call that it does not expect. No hook sees
-   one that plain code installs, but such code must first call prctl or libseccomp. */
-static bool may_be_sandboxed(void) {
-  return process->may_be_sandboxed || executable_imports_any("prctl\0seccomp_load\0");
-}
-
 /* The file has a place for every slot of the program, in each thread. Once nothing else can be
    counting, only the slots that were used need be kept. Calls that come after this, as from
    libc's last flush, get new blocks in the new file. */

@@ -1,6 +1,18 @@
 #include "process/module.h"
 
+#include "os/executable.h"
 #include "os/system.h"
+
+/* No hook sees a filter that plain code installs, but such code must call prctl or libseccomp. */
+bool may_be_sandboxed(void) {
+  return process->has_asked_for_sandbox || executable_imports_any("prctl\0seccomp_load\0");
+}
+
+void modules_prepare_for_sandbox(void) {
+  process->has_asked_for_sandbox = true;
+  for (struct module *module = process->modules; module; module = module->next)
+    blocks_fill_holes(&module->blocks);
+}
 
 static struct module *add_module(struct abi_module *abi, uint64_t key) {
   struct module *module = permanent_allocate(sizeof *module);
@@ -9,6 +21,7 @@ static struct module *add_module(struct abi_module *abi, uint64_t key) {
   size_t loop_slots = entries_in(&abi->loops) * ABI_LOOP_SLOTS;
   blocks_init(&module->blocks, ++store->last_number, entries_in(&abi->slots) + loop_slots,
               loop_slots);
+  module->blocks.fills_holes = loop_slots && may_be_sandboxed();
   names_start(module);
   names_publish(module);
   module->next = process->modules;

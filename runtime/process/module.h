@@ -77,6 +77,12 @@ bool list_own_chunks(struct chunk_list *list, struct arena *arena);
 void ignore_program_calls(void);
 void notice_program_calls(void);
 
+/* A seccomp filter may kill the process for a system call that it does not expect. Such a process
+   makes none to claim a loop's page, or to compact its file. */
+bool may_be_sandboxed(void);
+/* Just before the program installs a filter. */
+void modules_prepare_for_sandbox(void);
+
 /* Moves every module over to a forked child's file. */
 void modules_start_child(void);
 /* Takes every block away, so that a later call gets a new one. This must be the only thread. */

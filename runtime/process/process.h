@@ -32,9 +32,9 @@ struct process {
   _Atomic(char *) forking_threads[MOST_FORKS_AT_ONCE];
   atomic_int vforks_under_way;
   bool forked;
-  atomic_bool may_be_sandboxed;   /* so a system call that it does not expect may kill it */
-  unsigned users;                 /* open modules and copies of the runtime */
-  atomic_bool forks_are_followed; /* for good */
+  atomic_bool has_asked_for_sandbox; /* see may_be_sandboxed */
+  unsigned users;                    /* open modules and copies of the runtime */
+  atomic_bool forks_are_followed;    /* for good */
   unsigned reports;
   bool keeps_contexts; /* even with no event file; known once the first copy has started */
 

@@ -5,7 +5,7 @@
    system call here. */
 #include "os/system.h"
 #include "process/fork.h"
-#include "process/process.h"
+#include "process/module.h"
 #include "store/endings.h"
 
 #include <linux/prctl.h>
@@ -85,7 +85,7 @@ EXPORTED uint64_t ABI_BEFORE_PROCESS_CALL(uint64_t kind, uint64_t first, uint64_
   else if (kind == ABI_CALL_EXIT)
     set_ending(ENDED_BY_EXIT_CALL, exit_status);
   else if (kind == ABI_CALL_SANDBOX)
-    process->may_be_sandboxed = true;
+    modules_prepare_for_sandbox();
   return kind;
 }
 

@@ -53,13 +53,13 @@ static void release_blocks_of_dead_threads(struct block_pool *pool) {
   pool->next_to_try = pool->newest;
 }
 
-/* The first page and the map's are always there, so a few pages of loops gain nothing from holes.
- */
+/* See paged_counts.h. A block's first and last pages always take disk, so a few pages of loops gain
+   nothing from holes. */
 static bool has_holes(const struct block_pool *pool) {
   return pool->loop_slot_count * sizeof(uint64_t) > 2 * page_size();
 }
 
-/* The map must have room for its own pages too. */
+/* The map of pages also covers itself, and twice the room is always enough for that. */
 static size_t payload_size_of(const struct block_pool *pool) {
   size_t size = pool->slot_count * sizeof(uint64_t);
   return has_holes(pool) ? size + 2 * page_map_size(size) : size;
@@ -69,7 +69,8 @@ static void prepare_block(const struct block_pool *pool, struct chunk *block) {
   block->kind = has_holes(pool) ? CHUNK_PAGED_COUNTS : CHUNK_COUNTS;
   block->module = pool->module;
   block->payload_size = payload_size_of(pool);
-  chunk_claim(block, 0, offset_of_slot(pool->slot_count - pool->loop_slot_count), false);
+  size_t left_as_holes = pool->fills_holes ? 0 : pool->loop_slot_count;
+  chunk_claim(block, 0, offset_of_slot(pool->slot_count - left_as_holes), false);
   chunk_claim(block, offset_of_slot(pool->slot_count),
               block->payload_size - pool->slot_count * sizeof(uint64_t), false);
 }
@@ -129,6 +130,12 @@ struct chunk *blocks_claim(struct block_pool *pool, bool for_good) {
   if (!block->checksum && pool->module != PRIVATE_BLOCKS)
     chunk_publish(block);
   return block;
+}
+
+void blocks_fill_holes(struct block_pool *pool) {
+  pool->fills_holes = true;
+  for (struct chunk *block = pool->newest; block; block = block->older)
+    chunk_claim(block, 0, offset_of_slot(pool->slot_count), true);
 }
 
 void blocks_release_all(struct block_pool *pool) {

@@ -14,7 +14,8 @@ enum { PRIVATE_BLOCKS = 0 };
 struct block_pool {
   uint32_t module;
   _Atomic size_t slot_count;
-  size_t loop_slot_count; /* the last of those, which get disk space only as they are used */
+  size_t loop_slot_count;  /* the last of those, which get disk space only as they are used */
+  atomic_bool fills_holes; /* so they get it at once after all */
   _Atomic(struct chunk *) newest;
   _Atomic(struct chunk *) next_to_try; /* newer ones were in use when last seen */
   _Atomic size_t block_count;
@@ -29,6 +30,9 @@ void blocks_init(struct block_pool *pool, uint32_t module, size_t slot_count,
 /* Gives this thread a block, until it dies or else `for_good`. Takes no lock; signals must be
    blocked. */
 struct chunk *blocks_claim(struct block_pool *pool, bool for_good);
+
+/* Gives the loops their disk space now, in every block and in all later ones. */
+void blocks_fill_holes(struct block_pool *pool);
 
 /* Frees every block for reuse, when no thread can be using one. */
 void blocks_release_all(struct block_pool *pool);

@@ -96,8 +96,9 @@ static int append(struct chunk *chunk, size_t count) {
   return error;
 }
 
-/* The kernel adds zero to a word of the page. On a full disk it gets an error, not SIGBUS. This
-   needs no descriptor, so it still works after setuid or chroot. */
+/* This futex call wakes nobody. It only has the kernel add zero to a word of the page. On a full
+   disk it gets an error, not SIGBUS. This needs no descriptor, so it still works after setuid or
+   chroot. */
 static bool fill_hole(char *page) {
   return SYSTEM(futex, page, FUTEX_WAKE_OP | FUTEX_PRIVATE_FLAG, 0, 0, page,
                 FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) != -EFAULT;

@@ -125,14 +125,14 @@ project ladspa-sdk {
     calls runSimpleDelayLine
 }
 
-# Its tests start tens of thousands of short processes, and look at their own working trees.
-# This takes one script in ten, except those that open sockets.
+# Its tests start thousands of short processes, and look at their own working trees.
+# This takes the first script of 30 or so groups, none of which opens a socket.
 project git {
     traits {C make threads}
     packages {zlib1g-dev perl}
     prepare {printf '%s = 1\n' NO_CURL NO_EXPAT NO_GETTEXT NO_OPENSSL NO_TCLTK NO_PYTHON >config.mak}
     build {make CC="$CC"}
-    test {cd t && for script in $(grep -LE 'lib-httpd|lib-git-daemon|credential-cache' t[0-7]?0[01]-*.sh); do
+    test {cd t && for script in t[0-7][0-4]00-*.sh; do
         verdict $script env INSTR_TEST=$script sh $script; done}
     verdicts {^(ok|not ok|PASS:|FAIL:) (.*)}
     calls cmd_commit

@@ -269,6 +269,8 @@ void place_gather(const struct run_place *place, bool stays) {
 
 void place_update(const struct run_place *place, bool stays) {
   struct stat final;
+  if (!place->stage)
+    return;
   if (stat(".", &final) == 0 && final.st_nlink)
     share_contents(place->live, ".");
   if (!stays)

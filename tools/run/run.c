@@ -6,26 +6,21 @@
 #include "report/views.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/inotify.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-/* Tidying takes at most a twentieth of the time. */
-enum { RESTS_PER_WORK = 20 };
 
 struct job {
   const char *output;
   struct command command;
   struct run_place place;
   struct tidying tidying;
-  pid_t own_pid;
   size_t earlier_files; /* in a folder that is used again */
-  bool has_stragglers;  /* processes that outlive the command, and may still write to the stage */
+  bool has_stragglers;  /* processes that outlive the command */
 };
 
 static bool is_blank(const char *text) { return !text || !span_length(span_trim(span_of(text))); }
@@ -71,8 +66,9 @@ static void start_run(struct job *job) {
     setenv("INSTR_REPORT", "none", true);
 }
 
+/* Tidying takes at most a twentieth of the time. */
 static void await_command(struct job *job) {
-  enum { SHORTEST_REST = 2 };
+  enum { SHORTEST_REST = 2, RESTS_PER_WORK = 20 };
   for (double work = 0; !command_await(&job->command, SHORTEST_REST + RESTS_PER_WORK * work);) {
     double start = seconds_now();
     if (job->tidying.folder)
@@ -88,35 +84,42 @@ static enum status gather(struct job *job) {
   return STATUS_DONE;
 }
 
+/* Other runs may share a folder that the user chose, so only the stage's name tells ours. */
+static uint64_t stragglers_of(const struct job *job) {
+  return sum_of_stragglers(job->command.helper, job->place.stage);
+}
+
+/* Returns whether files have come into the watched folder. */
+static bool await_new_files(int watch, int milliseconds) {
+  char events[4096];
+  bool has_any = poll(&(struct pollfd){watch, POLLIN, 0}, 1, milliseconds) > 0;
+  while (read(watch, events, sizeof events) > 0)
+    continue;
+  return has_any;
+}
+
 /* The stragglers know only the stage. So a process of ours stays in the background, brings what
    they write into the run, and removes the stage after the last of them. It works from inside the
    final folder, so if the user deletes that, nothing goes into a later one of the same name. */
 static enum status follow_stragglers(struct job *job) {
   enum { LONGEST_REST_MS = 2000 };
-  int nothing = open("/dev/null", O_RDWR);
-  if (chdir(job->place.final) != 0 || daemon(true, true) != 0)
+  if ((job->place.stage && chdir(job->place.final) != 0) || daemon(true, false) != 0)
     return STATUS_TROUBLE;
-  for (int file = STDIN_FILENO; file <= STDERR_FILENO; file++)
-    dup2(nothing, file);
-  closefrom(STDERR_FILENO + 1);
   sigprocmask(SIG_SETMASK, &job->command.own_mask, NULL);
-  struct stat folder = {0};
-  int rest_ms = 20;
-  for (uint64_t stragglers = UINT64_MAX; stragglers;) {
-    double start = seconds_now();
+  int watch = inotify_init1(IN_NONBLOCK);
+  inotify_add_watch(watch, job->place.live, IN_MOVED_TO);
+  uint64_t stragglers = UINT64_MAX;
+  /* The rests grow, since a daemon may stay for days. */
+  for (int rest_ms = 20; stragglers; rest_ms += rest_ms < LONGEST_REST_MS ? rest_ms / 20 : 0) {
+    bool has_new_files = await_new_files(watch, rest_ms);
     uint64_t before = stragglers;
-    struct timespec changed_before = folder.st_mtim;
-    stragglers = sum_of_marked_pids(job->own_pid);
-    stat(job->place.live, &folder);
-    if (stragglers != before ||
-        memcmp(&folder.st_mtim, &changed_before, sizeof changed_before) != 0) {
+    if (has_new_files)
+      place_update(&job->place, true);
+    stragglers = stragglers_of(job);
+    if (stragglers != before) {
       tidy(&job->tidying, !stragglers);
       place_update(&job->place, stragglers);
     }
-    /* A daemon may stay for days. */
-    rest_ms += rest_ms < LONGEST_REST_MS ? rest_ms / 20 : 0;
-    if (stragglers)
-      poll(NULL, 0, rest_ms + (int)(1000 * RESTS_PER_WORK * (seconds_now() - start)));
   }
   return STATUS_DONE;
 }
@@ -142,29 +145,25 @@ static bool step_succeeds(enum status (*step)(struct job *), struct job *job) {
 }
 
 static void finish_run(struct job *job) {
-  bool has_left_any = sum_of_marked_pids(job->own_pid);
+  job->has_stragglers = stragglers_of(job);
   bool has_run = count_live_data(job->place.live) > job->earlier_files;
-  job->has_stragglers = has_left_any && job->place.stage;
-  if (!step_succeeds(gather, job)) {
-    complain("what could not be moved is still in %s, where 'instr report' can read it",
-             job->place.live);
-    return;
-  }
+  bool is_gathered = step_succeeds(gather, job);
+  if (!is_gathered)
+    job->output = job->place.final = job->place.live;
   if (has_run)
     step_succeeds(report, job);
   else
-    complain(has_left_any ? "no instrumented program has run yet"
-                          : "no instrumented program ran; build with instr-gcc or instr-g++ as "
-                            "the compiler");
-  if (has_left_any)
-    complain("the command has left processes running; what they count is added to the run");
+    complain(job->has_stragglers ? "no instrumented program has run yet"
+                                 : "no instrumented program ran; build with instr-gcc or instr-g++ "
+                                   "as the compiler");
   if (job->has_stragglers)
+    complain("the command has left processes running; what they count is added to the run");
+  if (job->has_stragglers && is_gathered)
     step_succeeds(follow_stragglers, job);
 }
 
 static enum status run(int argc, char **argv) {
   static struct job job;
-  job.own_pid = getpid();
   read_options(&job, argc, argv);
   recover_variables();
   /* Within another `instr run`, this one only names a test. The outer one gathers and reports. */
@@ -174,10 +173,12 @@ static enum status run(int argc, char **argv) {
     start_run(&job);
   else
     setenv("INSTR_OUTPUT", enclosing, false);
-  command_start(&job.command, make_mark(gathers));
+  command_start(&job.command, gathers);
   await_command(&job);
   if (gathers)
     finish_run(&job);
+  if (!job.has_stragglers)
+    command_dismiss_helper(&job.command);
   command_imitate_end(&job.command);
 }
 

@@ -16,11 +16,13 @@
 
 /* Sets the variables of an enclosing `instr run` that the environment has lost. */
 void recover_variables(void);
-/* A mark that leads to the variables as they are now. Its limit is zero if there can be none. */
-union run_mark make_mark(bool is_gatherer);
-/* The sum of the pids that have a mark of this gatherer. So it is zero if there are none, and it
-   changes as they come and go. */
-uint64_t sum_of_marked_pids(pid_t gatherer);
+/* A descriptor of a memory file with the variables as they are now. */
+int file_of_variables(void);
+/* Marks this process, and so all that it starts. */
+void take_mark(pid_t helper, bool gathers);
+/* The sum of the pids that belong to this helper's run, or have its own `folder`, which may be
+   NULL. So it is zero if there are none, and it changes as they come and go. */
+uint64_t sum_of_stragglers(pid_t helper, const char *folder);
 
 /* command.c: runs the command as if we were not there. */
 struct command {
@@ -29,15 +31,16 @@ struct command {
   uint64_t started;  /* microseconds since 1970 */
   int status;        /* from waitpid, once it has ended */
   sigset_t own_mask; /* what we were started with */
-  pid_t witness;
-  int witness_socket;
+  pid_t helper;
+  int helper_socket; /* the helper ends when this is closed */
 };
 
 /* From here on we hold the signals that would end us, so that even an interrupted run is gathered.
  */
-void command_start(struct command *command, union run_mark mark);
+void command_start(struct command *command, bool gathers);
 /* Passes signals on, and returns true once the command has ended, or false after this long. */
 bool command_await(struct command *command, double seconds);
+void command_dismiss_helper(const struct command *command);
 /* Ends this process as the command ended. */
 _Noreturn void command_imitate_end(const struct command *command);
 
@@ -45,7 +48,7 @@ _Noreturn void command_imitate_end(const struct command *command);
 struct run_place {
   char *live;  /* what the processes write to */
   char *stage; /* the temporary folder that holds it; NULL if `live` is the final folder */
-  int held;    /* that `live`, kept open to tell whether something deletes it */
+  int held;    /* a descriptor of `live` in the stage, which shows whether it gets deleted */
   char *final;
   char *all_runs; /* the folder with the link to the latest; NULL if the user chose `final` */
 };
