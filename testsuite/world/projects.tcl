@@ -126,7 +126,7 @@ project ladspa-sdk {
 }
 
 # Its tests start thousands of short processes, and look at their own working trees.
-# This takes the first script of 30 or so groups, none of which opens a socket.
+# This takes 34 of its scripts, none of which opens a socket.
 project git {
     traits {C make threads}
     packages {zlib1g-dev perl}

@@ -14,6 +14,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* Work on the folder takes at most a twentieth of the time. */
+enum { RESTS_PER_WORK = 20 };
+
 struct job {
   const char *output;
   struct command command;
@@ -66,9 +69,8 @@ static void start_run(struct job *job) {
     setenv("INSTR_REPORT", "none", true);
 }
 
-/* Tidying takes at most a twentieth of the time. */
 static void await_command(struct job *job) {
-  enum { SHORTEST_REST = 2, RESTS_PER_WORK = 20 };
+  enum { SHORTEST_REST = 2 };
   for (double work = 0; !command_await(&job->command, SHORTEST_REST + RESTS_PER_WORK * work);) {
     double start = seconds_now();
     if (job->tidying.folder)
@@ -113,6 +115,7 @@ static enum status follow_stragglers(struct job *job) {
   for (int rest_ms = 20; stragglers; rest_ms += rest_ms < LONGEST_REST_MS ? rest_ms / 20 : 0) {
     bool has_new_files = await_new_files(watch, rest_ms);
     uint64_t before = stragglers;
+    double start = seconds_now();
     if (has_new_files)
       place_update(&job->place, true);
     stragglers = stragglers_of(job);
@@ -120,6 +123,8 @@ static enum status follow_stragglers(struct job *job) {
       tidy(&job->tidying, !stragglers);
       place_update(&job->place, stragglers);
     }
+    if (stragglers)
+      poll(NULL, 0, (int)(1000 * RESTS_PER_WORK * (seconds_now() - start)));
   }
   return STATUS_DONE;
 }
