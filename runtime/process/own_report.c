@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* A write of whole pages is cheaper for the kernel. */
-enum { BUFFER_SIZE = 64 * 1024 };
+enum { BUFFER_SIZE = 16 * 1024 };
 
 static bool read_own_chunks(struct snapshot *snapshot) {
   struct profile_reader reader = {0};
