@@ -62,16 +62,22 @@ void write_edge_notes(struct sink *sink, struct edge_notes notes);
 /* text_patterns.c: a line for each, after `prefix`. */
 void write_unmatched_patterns(struct sink *sink, const struct snapshot *run, const char *prefix);
 
-/* text.c */
+/* text_processes.c */
 void write_processes(struct sink *sink, const struct table *processes,
                      const struct text_options *options);
 /* A line for each reason that some have, after `prefix`. */
 void write_partial_memory(struct sink *sink, const struct table *processes, const char *prefix);
+
+/* text.c */
 /* "3 of 7 functions". */
 void write_part(struct sink *sink, uint64_t part, uint64_t whole, const char *noun);
 uint64_t total_calls(const struct table *functions);
 #define INEXACT_NOTE                                                                               \
   "  ~ not exact: the compiler may remove const, pure, constexpr and built-in calls\n"
+
+/* text_scopes.c */
+void write_scopes(struct sink *sink, const struct table *scopes,
+                  const struct text_options *options);
 bool is_same_metric(const struct scope_row *left, const struct scope_row *right);
 /* All the scopes that have the metric of this one, as one row of their flat amounts. */
 struct scope_row metric_total(const struct table *scopes, const struct scope_row *scope);
