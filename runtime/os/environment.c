@@ -43,5 +43,5 @@ const char *setting(const char *variable) {
   const char *value = NULL;
   for (char **entry = environment_entries(); *entry && !value; entry++)
     value = **entry == *variable ? value_of_entry(*entry, variable) : NULL;
-  return value && span_length(span_trim(span_of(value))) ? value : NULL;
+  return is_blank_text(value) ? NULL : value;
 }

@@ -7,9 +7,8 @@
         .text
 
 /* A module's trampoline jumps here with the module in %rdi and the offset of its TLS word, or
-   zero, in %rsi. A gate or a loop's slot is in %rax, and any argument in %rcx.
-   From the top, the stack holds the
-   old %rsi, the old %rdi, and the return address. */
+   zero, in %rsi. A gate or a loop's slot is in %rax, and any argument in %rcx. From the top, the
+   stack holds the old %rsi, the old %rdi, and the return address. */
 .macro  stub name, hook, is_gate
         .globl  \name
         .type   \name, @function

@@ -34,6 +34,10 @@ struct span read_file_start(const char *path, size_t most) {
   return bytes;
 }
 
+bool contains(struct span bytes, const char *text) {
+  return bytes.begin && memmem(bytes.begin, span_length(bytes), text, strlen(text));
+}
+
 void write_file(const char *path, struct span bytes, int more_flags) {
   bool is_stdout = strcmp(path, "-") == 0;
   int file = is_stdout ? dup(STDOUT_FILENO) : open(path, O_WRONLY | O_CREAT | more_flags, 0666);

@@ -10,6 +10,9 @@ struct span read_file_start(const char *path, size_t most);
 static inline struct span read_file(const char *path) { return read_file_start(path, SIZE_MAX); }
 struct span read_all(int file, size_t most);
 
+/* For bytes that may have zeros among them, or that could not be read. */
+bool contains(struct span bytes, const char *text);
+
 /* "-" is stdout. Exits if it cannot write. */
 void write_file(const char *path, struct span bytes, int more_flags);
 

@@ -2,6 +2,7 @@
 #include "objects.h"
 
 #include "base/cli.h"
+#include "base/files.h"
 #include "base/keyed.h"
 #include "shared/base/hash.h"
 
@@ -25,10 +26,6 @@ static void search_file(struct object_search *search, const char *path);
 static void note_fault(struct object_search *search, const char *object, const char *fault) {
   complain("--objects: %s: %s", object, fault);
   search->has_fault = true;
-}
-
-static bool contains(struct span bytes, const char *text) {
-  return memmem(bytes.begin, span_length(bytes), text, strlen(text));
 }
 
 /* For LTO, GCC keeps the options of the compilation, each in quotes. */

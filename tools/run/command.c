@@ -164,8 +164,8 @@ void command_dismiss_helper(const struct command *command) {
   waitpid(command->helper, NULL, 0);
 }
 
-/* A harness tells a death from a status, and a shell ends a loop only if Ctrl-C killed its child.
- */
+/* A harness tells a death from a status. And a shell ends a loop at Ctrl-C only if the signal has
+   killed its child. */
 void command_imitate_end(const struct command *command) {
   if (WIFEXITED(command->status))
     exit(WEXITSTATUS(command->status));

@@ -138,9 +138,11 @@ static bool is_link(const char *path) {
   return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
 }
 
+char *draft_of(const char *path) { return format_text("%s.%d.part", path, (int)getpid()); }
+
 /* A reader never sees part of the file, and no link that has its name is followed. */
 static void put_file(const char *path, struct span bytes) {
-  char *draft = format_text("%s.%d.part", path, (int)getpid());
+  char *draft = draft_of(path);
   write_file(draft, bytes, O_EXCL);
   if (rename(draft, path) != 0)
     die("cannot write %s: %s", path, strerror(errno));
@@ -172,8 +174,8 @@ static void copy_file(const char *source, const char *target) {
   if (!bytes.begin)
     die("cannot read %s: %s", source, strerror(errno));
   struct profile_header *header = (struct profile_header *)bytes.begin;
-  if (span_length(bytes) >= sizeof *header && header->checksum == header_checksum(header) &&
-      header->version == PROFILE_VERSION && !has_recorded_end(header))
+  if (span_length(bytes) >= sizeof *header && is_current_header(header) &&
+      !has_recorded_end(header))
     header->flags |= PROFILE_COPY;
   put_file(target, bytes);
   free(header);
@@ -181,7 +183,7 @@ static void copy_file(const char *source, const char *target) {
 
 /* A second name for the same file shows each count as it is made. */
 static bool link_file(const char *source, const char *target) {
-  char *draft = format_text("%s.%d.part", target, (int)getpid());
+  char *draft = draft_of(target);
   bool is_linked =
       link(source, target) == 0 || (link(source, draft) == 0 && rename(draft, target) == 0);
   /* It is still there if the target was that same file. */

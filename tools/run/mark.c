@@ -55,7 +55,7 @@ void take_mark(pid_t helper, bool gathers) {
 static bool shows(const char *pid, const char *name, const char *text) {
   char *path = format_text("/proc/%s/%s", pid, name);
   struct span bytes = read_file(path);
-  bool has = bytes.begin && memmem(bytes.begin, span_length(bytes), text, strlen(text));
+  bool has = contains(bytes, text);
   free((char *)bytes.begin);
   free(path);
   return has;

@@ -26,15 +26,13 @@ struct job {
   bool has_stragglers;  /* processes that outlive the command */
 };
 
-static bool is_blank(const char *text) { return !text || !span_length(span_trim(span_of(text))); }
-
 static void read_options(struct job *job, int argc, char **argv) {
   static const struct option options[] = {{"output", required_argument, NULL, 'o'},
                                           {"test", required_argument, NULL, 't'},
                                           HELP_OPTION,
                                           {0}};
   for (int option; (option = next_option(argc, argv, "+:ho:", options, &run_subcommand)) != -1;) {
-    if (is_blank(optarg))
+    if (is_blank_text(optarg))
       die("%s needs a name; see 'instr run --help'", option == 'o' ? "--output" : "--test");
     if (option == 'o')
       job->output = optarg;
@@ -65,7 +63,7 @@ static void start_run(struct job *job) {
   job->earlier_files = count_live_data(job->place.live);
   setenv("INSTR_OUTPUT", job->place.live, true);
   setenv(ENCLOSING_RUN, job->place.live, true);
-  if (is_blank(getenv("INSTR_REPORT")))
+  if (is_blank_text(getenv("INSTR_REPORT")))
     setenv("INSTR_REPORT", "none", true);
 }
 
@@ -173,7 +171,7 @@ static enum status run(int argc, char **argv) {
   recover_variables();
   /* Within another `instr run`, this one only names a test. The outer one gathers and reports. */
   const char *enclosing = job.output ? NULL : getenv(ENCLOSING_RUN);
-  bool gathers = is_blank(enclosing) || access(enclosing, F_OK) != 0;
+  bool gathers = is_blank_text(enclosing) || access(enclosing, F_OK) != 0;
   if (gathers)
     start_run(&job);
   else

@@ -53,6 +53,9 @@ struct run_place {
   char *all_runs; /* the folder with the link to the latest; NULL if the user chose `final` */
 };
 
+/* A name for a file until it is whole, which no reader takes for live data. The caller frees it. */
+char *draft_of(const char *path);
+
 /* `output` may be NULL. Exits if there can be no such run. */
 void place_choose(struct run_place *place, const char *output, const char *program, uint64_t now);
 /* Puts the run in its final folder. While processes may still write to it, it `stays` in the stage

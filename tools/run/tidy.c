@@ -21,12 +21,13 @@
 
 /* One look through the folder. */
 struct pass {
+  const char *path;
   DIR *folder;
   bool is_last;
   char *mapped; /* the lines of all processes' maps that have a file of the folder */
 };
 
-static void find_mapped_files(struct pass *pass, const char *folder) {
+static char *find_mapped_files(const char *folder) {
   char *real_folder = realpath(folder, NULL);
   char *start = format_text(" %s/", real_folder ? real_folder : folder);
   struct text lines;
@@ -41,16 +42,22 @@ static void find_mapped_files(struct pass *pass, const char *folder) {
     free((char *)maps.begin);
   }
   globfree(&processes);
-  pass->mapped = text_close(&lines);
   free(start);
   free(real_folder);
+  return text_close(&lines);
+}
+
+/* Most files are compact already, so most passes never read the maps. */
+static bool is_mapped(struct pass *pass, const char *name) {
+  pass->mapped = pass->mapped ? pass->mapped : find_mapped_files(pass->path);
+  return strstr(pass->mapped, name);
 }
 
 static void replace_by_compact(int folder, const char *name, const void *bytes, size_t size) {
   struct arena arena = {0};
   struct chunk_list list;
   struct compact_file compact = {.alignment = PROFILE_ALIGNMENT};
-  const char *draft = arena_format(&arena, "%s.%d.part", name, (int)getpid());
+  char *draft = draft_of(name);
   int file = !profile_list_chunks(&list, bytes, size, &arena) &&
                      profile_compact(&compact, bytes, list.chunks, list.count, &arena)
                  ? openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)
@@ -62,6 +69,7 @@ static void replace_by_compact(int folder, const char *name, const void *bytes, 
       renameat(folder, draft, folder, name);
     unlinkat(folder, draft, 0);
   }
+  free(draft);
   arena_free(&arena);
 }
 
@@ -87,8 +95,8 @@ static int open_to_change(int folder, const char *name, struct profile_header *h
   if (file < 0)
     return -1;
   if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink == 1 &&
-      read(file, header, sizeof *header) == sizeof *header && header->version == PROFILE_VERSION &&
-      header->checksum == header_checksum(header) && is_pid_meaningful(header)) {
+      read(file, header, sizeof *header) == sizeof *header && is_current_header(header) &&
+      is_pid_meaningful(header)) {
     *size = (size_t)status.st_size;
     return file;
   }
@@ -97,7 +105,7 @@ static int open_to_change(int folder, const char *name, struct profile_header *h
 }
 
 /* Returns whether the file needs no second look. */
-static bool tidy_file(const struct pass *pass, const char *name) {
+static bool tidy_file(struct pass *pass, const char *name) {
   struct profile_header header;
   size_t size;
   int file = open_to_change(dirfd(pass->folder), name, &header, &size);
@@ -108,7 +116,7 @@ static bool tidy_file(const struct pass *pass, const char *name) {
   /* The parent that has just reaped a forked child may be about to write how it ended. */
   bool may_get_ending = !has_recorded_end(&header) && header.origin == STARTED_BY_FORK;
   bool is_ready = !is_tidy && (!may_get_ending || pass->is_last) &&
-                  kill((pid_t)header.pid, 0) != 0 && errno == ESRCH && !strstr(pass->mapped, name);
+                  kill((pid_t)header.pid, 0) != 0 && errno == ESRCH && !is_mapped(pass, name);
   if (is_ready)
     change_file(pass, name, file, size);
   close(file);
@@ -118,7 +126,7 @@ static bool tidy_file(const struct pass *pass, const char *name) {
 /* The names are listed before the maps are read. A child that shares a listed file then shows in
    those, or else its parent does. */
 void tidy(struct tidying *tidying, bool is_last) {
-  struct pass pass = {opendir(tidying->folder), is_last, NULL};
+  struct pass pass = {tidying->folder, opendir(tidying->folder), is_last, NULL};
   if (!pass.folder)
     return;
   struct arena arena = {0};
@@ -127,8 +135,6 @@ void tidy(struct tidying *tidying, bool is_last) {
     if (is_live_data_name(entry->d_name) &&
         !keyed_find(&tidying->settled, hash_string(0, entry->d_name)))
       words_add(&names, arena_string(&arena, entry->d_name));
-  if (names.count)
-    find_mapped_files(&pass, tidying->folder);
   for (size_t i = 0; i < names.count; i++)
     if (tidy_file(&pass, names.items[i]))
       keyed_add(&tidying->settled, hash_string(0, names.items[i]), &tidying->arena);

@@ -47,7 +47,7 @@ void experiment_finish_options(struct experiment *experiment, char **argv, const
   for (size_t i = 0; i < sizeof users / sizeof *users; i++) {
     const char **own = &experiment->settings.variables[users[i]];
     const char *given = getenv(variable_name(users[i]));
-    *own = !*own && given && span_length(span_trim(span_of(given))) ? given : *own;
+    *own = !*own && !is_blank_text(given) ? given : *own;
   }
   const char *inherited = getenv("INSTR_COUNTER");
   struct span list = span_of(inherited ? inherited : "");

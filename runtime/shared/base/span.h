@@ -22,6 +22,10 @@ bool parse_fail(struct parse_error *error, const char *at, const char *message);
 struct span span_of(const char *text);
 struct span span_trim(struct span text);
 static inline size_t span_length(struct span text) { return (size_t)(text.end - text.begin); }
+/* Whether a setting is missing, or only white space. */
+static inline bool is_blank_text(const char *text) {
+  return !text || !span_length(span_trim(span_of(text)));
+}
 bool span_is(struct span text, const char *word);
 /* Compares without regard to ASCII letter case. `word` is in lower case. */
 bool span_is_word(struct span text, const char *word);

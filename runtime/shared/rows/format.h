@@ -237,6 +237,11 @@ static inline uint64_t header_checksum(const struct profile_header *header) {
   return hash_bytes(0, header, offsetof(struct profile_header, checksum));
 }
 
+/* Whether it is whole and of this version, so that its flags may be changed. */
+static inline bool is_current_header(const struct profile_header *header) {
+  return header->version == PROFILE_VERSION && header->checksum == header_checksum(header);
+}
+
 static inline bool has_recorded_end(const struct profile_header *header) {
   return header->flags & PROFILE_FINISHED || header->ending != END_UNSEEN;
 }
