@@ -174,6 +174,8 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
   measure_static_tls();
   hidden_getattr = dlsym(RTLD_NEXT, "pthread_getattr_np");
   probe_start(arguments, environment, &checker);
+  watch_files();
+  record_origin();
   settings.checks_leaks = trial_setting(VARIABLE_LEAKS);
   settings.leaks_keep_status = find_text(setting(sanitizer_variable(LSAN)), LEAKS_KEEP_STATUS);
   block_checks_start(is_under_test() ? choose_checks() : 0, loaded_file_of((void *)_r_debug.r_brk));

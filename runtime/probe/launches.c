@@ -25,20 +25,26 @@ struct launch {
   struct launch_record *record;
 };
 
+void write_start_of_path(char start[PATH_MAX], int folder, const char *path) {
+  char link[sizeof "/proc/self/fd/2147483647"];
+  struct sink sink = sink_into(link, sizeof link);
+  sink_text(&sink, folder == AT_FDCWD ? "/proc/self/cwd" : "/proc/self/fd/");
+  if (folder != AT_FDCWD)
+    sink_signed(&sink, folder);
+  long length =
+      *path == '/' ? 0 : SYSTEM(readlinkat, AT_FDCWD, sink_string(&sink), start, PATH_MAX - 2);
+  if (length > 0 && *path)
+    start[length++] = '/';
+  start[length > 0 ? length : 0] = '\0';
+}
+
 static void record_launch(void *argument) {
   struct launch *launch = argument;
   struct tracer *tracer = probe_tracer();
   char path[PATH_MAX] = "";
-  bool is_relative = *launch->path != '/' && (!launch->searches_path || strchr(launch->path, '/'));
-  char link[sizeof "/proc/self/fd/2147483647"];
-  struct sink sink = sink_into(link, sizeof link);
-  sink_text(&sink, launch->folder == AT_FDCWD ? "/proc/self/cwd" : "/proc/self/fd/");
-  if (launch->folder != AT_FDCWD)
-    sink_signed(&sink, launch->folder);
-  if (is_relative)
-    SYSTEM(readlinkat, AT_FDCWD, sink_string(&sink), path, sizeof path - 1);
-  sink = sink_into(path + strlen(path), sizeof path - strlen(path));
-  sink_text(&sink, is_relative && *launch->path ? "/" : "");
+  if (!launch->searches_path || strchr(launch->path, '/'))
+    write_start_of_path(path, launch->folder, launch->path);
+  struct sink sink = sink_into(path + strlen(path), sizeof path - strlen(path));
   sink_text(&sink, launch->path);
   sink_string(&sink);
   struct launch_record *record = journal_reserve(tracer, sizeof *record + strlen(path) + 1);

@@ -122,9 +122,13 @@ static __attribute__((noinline)) void begin_exit(void) {
   wipe_dead_frames();
 }
 
+void record_exit(int status) {
+  tracer_set_flags(probe_tracer(), PROCESS_EXITED | (uint32_t)status << EXIT_STATUS_SHIFT);
+}
+
 /* It is the first handler to be registered, so it runs after all others, and all destructors. */
 static void finish(int status, void *unused) {
-  (void)status, (void)unused;
+  (void)unused;
   if (under_test && tracer.output_path && ftrylockfile(stdout) == 0) {
     fflush_unlocked(stdout);
     funlockfile(stdout);
@@ -135,7 +139,7 @@ static void finish(int status, void *unused) {
     check_at_end(&(struct ending){stack_at_exit, .is_by_exit = true});
   else
     check_from_here(true);
-  tracer_set_flags(probe_tracer(), PROCESS_EXITED);
+  record_exit(status);
 }
 
 static main_function *programs_main;
@@ -164,13 +168,13 @@ INTERPOSED void exit(int status) {
   __builtin_unreachable();
 }
 
-static void leave_at_once(void) {
+static void leave_at_once(int status) {
   check_before_leaving();
-  tracer_set_flags(probe_tracer(), PROCESS_EXITED);
+  record_exit(status);
 }
 
 INTERPOSED void _exit(int status) {
-  leave_at_once();
+  leave_at_once(status);
   hidden()->_exit(status);
   __builtin_unreachable();
 }
@@ -178,7 +182,7 @@ INTERPOSED void _exit(int status) {
 INTERPOSED void _Exit(int status) { _exit(status); }
 
 INTERPOSED void quick_exit(int status) {
-  leave_at_once();
+  leave_at_once(status);
   hidden()->quick_exit(status);
   __builtin_unreachable();
 }

@@ -53,7 +53,19 @@ _Noreturn void refuse_to_run(const char *message);
 /* The path of a file beside this library. */
 const char *path_beside_library(char *buffer, size_t size, const char *name);
 
+/* Only sweep needs these two, so libinstr-probe.so has neither. Call them after probe_start. */
+
+/* files.c: from now on, records the files that the process uses, if the journal asks for that. */
+void watch_files(void);
+/* origin.c: records how the program was started. In a rehearsal, it may not return. */
+void record_origin(void);
+
 /* The rest is for the probe's own files. */
+
+void record_exit(int status);
+/* What must come before a path that starts from this descriptor, to make it absolute. */
+void write_start_of_path(char start[PATH_MAX], int folder, const char *path);
+void record_inherited_file(int descriptor);
 
 bool has_checker(void);
 void check_at_end(const struct ending *ending);

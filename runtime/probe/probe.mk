@@ -23,8 +23,9 @@ $(BUILD)/probe-needs.a: $(PROBE_NEEDS)
 heap_objects = $(call objects,runtime,$(1:%=runtime/heap/%.c))
 PROBE_START := $(call objects,runtime,runtime/probe/alone.c)
 $(OUT)/libinstr-probe.so: $(PROBE_START)
-$(OUT)/libinstr-heap.so: $(filter-out $(call heap_objects,linked sizes),$(HEAP_OBJECTS))
-$(PRELOADED): $(filter-out $(PROBE_START),$(PROBE_OBJECTS)) $(BUILD)/probe-needs.a
+PROBE_FOR_SWEEP := $(call objects,runtime,runtime/probe/files.c runtime/probe/origin.c)
+$(OUT)/libinstr-heap.so: $(PROBE_FOR_SWEEP) $(filter-out $(call heap_objects,linked sizes),$(HEAP_OBJECTS))
+$(PRELOADED): $(filter-out $(PROBE_START) $(PROBE_FOR_SWEEP),$(PROBE_OBJECTS)) $(BUILD)/probe-needs.a
 	$(call step,LINK,$@)
 	$(GCC) -shared $(LDFLAGS) -Wl,-z,defs,-z,now,-z,initfirst,-Bsymbolic-functions,--gc-sections \
 	  $(filter %.o,$^) $(BUILD)/probe-needs.a -Wl,--no-as-needed -lgcc_s -o $@

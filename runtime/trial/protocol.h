@@ -6,6 +6,7 @@
    - `journal`: every process maps this, and appends records of what it did and saw. A forked child
      inherits the mapping, so it can still write after it has lost the right to open files.
    - `turn-HASH`: processes that are alike each append one byte, and so learn their order.
+   - `spared`: in a rehearsal, the hashes of the words of the programs that are to run as usual.
    - `report.PID`: a sanitizer's log, which the sanitizer writes.
    - `output`: the pipe that takes the trial's output. A process writes OUTPUT_MARK and its pid
      there, to show how far the output had come. No verdict depends on those marks.
@@ -31,7 +32,7 @@
   X(TRACE)         /* the trial's folder */                                                        \
   X(PROCESS)       /* a selector (below): the process that obeys INSTR_HEAP */                     \
   X(TRACED)        /* the name of the counter whose hits are recorded */                           \
-  X(CALL)          /* STACK:N[:THREAD]: hits count from call N of those with that stack */         \
+  X(CALL)          /* STACK[/FRAMES]:N[:THREAD]: hits count from call N with that stack */        \
   X(HEAP)          /* FIRST[-LAST], the allocations that fail, or `none` */                        \
   X(HEAP_BREAK)    /* any value: raise SIGTRAP at the first of those */                            \
   X(DETAILS)       /* The rest are in docs/reports.md, since users set them too. */                \
@@ -95,6 +96,7 @@ __attribute__((weak, visibility("default"))) uint64_t __instr_thread_name(void);
 
 #define JOURNAL_FILE "journal"
 #define TURN_FILE "turn-"
+#define SPARED_FILE "spared"
 #define REPORT_FILE "report"
 #define OUTPUT_FILE "output"
 #define OUTPUT_MARK "\377\0instr mark"
@@ -172,6 +174,10 @@ enum journal_loss {
 /* What a run records of its hits and its programs, so that bisect and sweep can plan. */
 struct survey {
   bool tries_allocators; /* find out whether the program's own ones can be failed */
+  bool records_files;    /* that each process uses */
+  bool records_origins;  /* of each program, with the files that it inherits */
+  bool is_rehearsal;     /* each program under test exits with 1 at once, unless it is spared */
+  uint8_t frames;        /* that tell stacks apart; zero for FRAMES_THAT_TELL_APART */
   int64_t limit;         /* a tally for each stack of the hits below this */
   int64_t first_listed;  /* and from this one on, a call record for each of those hits */
   bool records_traits;   /* of each program that may have hits */
@@ -203,6 +209,9 @@ enum journal_kind {
   JOURNAL_TALLY,
   JOURNAL_CALL,
   JOURNAL_NOTE,
+  JOURNAL_ORIGIN,
+  JOURNAL_FILE_USE,
+  JOURNAL_KIND_COUNT
 };
 
 /* Every record starts with this. Its writer reserves the room, sets the size, fills the record, and
@@ -237,7 +246,11 @@ enum process_flag {
   PROCESS_LOADED_APART = 1 << 13,    /* some library finds libc's malloc before ours */
   PROCESS_LOST_BLOCKS = 1 << 14,     /* there was no memory in which to follow them */
   PROCESS_BYPASSES_MALLOC = 1 << 15, /* it has blocks from jemalloc's mallocx */
+  PROCESS_SIGNALS_OTHERS = 1 << 16,  /* than itself and its children */
+  PROCESS_LOST_USES = 1 << 17,       /* some files that it used have no record */
 };
+/* With PROCESS_EXITED, the highest byte of the flags is the exit status. */
+enum { EXIT_STATUS_SHIFT = 24 };
 
 enum { LONGEST_WORDS = 16 << 10 };
 
@@ -277,6 +290,42 @@ struct reaped_record {
   struct record_head head;
   int32_t pid;
   int32_t signal; /* or zero for an exit */
+};
+
+/* What a program was given at its start, besides its words. With that, it can be run again alone.
+ */
+struct origin_record {
+  struct record_head head;
+  record_id process;
+  uint32_t variables_size;
+  uint32_t ignored_signals; /* a bit for each that matters */
+  uint64_t circumstances;   /* a hash of its user, its limits, its namespaces and the like */
+  int64_t input_offset;     /* if its stdin is a file */
+  char variables[];         /* each is ended by a zero byte; none for the system's programs */
+};
+
+enum file_use_flag {
+  USE_READS =
+      1 << 0, /* what the process does may depend on what was there, or on whether any was */
+  USE_WRITES = 1 << 1,
+  USE_APPENDS = 1 << 2,
+  USE_INHERITS = 1 << 3,
+  USE_AS_INPUT = 1 << 4, /* it is the program's stdin */
+};
+
+enum { NO_FILE = -1 };
+/* These stand in for a path. Each means all of its kind. */
+#define ANY_SOCKET "sockets:"
+#define ANY_SYSTEM_V_OBJECT "System V objects:"
+
+/* The preloaded library writes one just before a process first uses a path in this way. A listing
+   of a folder has a slash at its end. An inherited pipe or socket has the kernel's name for it. */
+struct file_use_record {
+  struct keyed_head keyed;
+  record_id process;
+  uint32_t use;
+  int64_t size; /* before that use; NO_FILE, or zero for all but a regular file */
+  char path[];
 };
 
 struct module_record {

@@ -66,6 +66,8 @@ bool tracer_choose_first_call(struct tracer *tracer) {
     return true;
   tracer->first_call.is_set = true;
   tracer->first_call.stack = (uint64_t)take_number(&call, '\0');
+  int64_t frames = take_number(&call, '/');
+  tracer->frames = frames > 0 ? (size_t)frames : tracer->frames;
   tracer->first_call.turn = take_number(&call, ':');
   tracer->first_call.thread = take_number(&call, ':');
   return tracer->first_call.turn >= 0 && !*call;
@@ -144,7 +146,7 @@ int64_t tracer_count_hit(struct tracer *tracer, int64_t hit, struct call_site si
   count_in_process(tracer, hit);
   if (!tracer_unwinds_hit(tracer, hit))
     return tracer->first_call.is_set ? tracer->first_call.next_number++ : hit;
-  struct recorded_stack stack = tracer_record_stack(tracer, site, FRAMES_THAT_TELL_APART);
+  struct recorded_stack stack = tracer_record_stack(tracer, site, tracer->frames);
   if (is_surveyed(tracer, hit))
     survey_hit(tracer, hit, stack.record);
   if (!tracer->first_call.is_set)

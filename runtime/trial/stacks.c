@@ -120,7 +120,7 @@ static void record_addresses(struct walk *walk) {
     module = map == module.map ? module : learn_module(walk->tracer, map);
     uint32_t address = (uint32_t)(walk->addresses[i] - map->l_addr);
     frames[depth++] = (struct frame_record){module.record, address};
-    if (i < FRAMES_THAT_TELL_APART)
+    if (i < walk->tracer->frames)
       identity = hash_bytes(identity + module.name_hash, &address, sizeof address);
   }
   walk->result.identity = identity % identities;

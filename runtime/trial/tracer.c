@@ -265,6 +265,9 @@ void tracer_start(struct tracer *tracer, uint32_t flags, bool keeps_own_journal)
   }
   if (memory && tracer->is_replay && keeps_own_journal)
     tracer->journal = make_own_journal();
+  tracer->frames = tracer->journal && tracer->journal->survey.frames
+                       ? tracer->journal->survey.frames
+                       : FRAMES_THAT_TELL_APART;
   flags |= has_changed_variables(tracer->journal) ? PROCESS_CHANGED_VARIABLES : 0;
   record_process(tracer, flags, 0, 0);
 }

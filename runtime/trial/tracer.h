@@ -42,6 +42,8 @@ struct tracer {
   } turns[MOST_TURNS];
   size_t turn_count;
 
+  size_t frames; /* that tell stacks apart */
+
   /* INSTR_CALL */
   struct {
     bool is_set;

@@ -11,6 +11,8 @@ pid_t spawn_program(const struct spawn *spawn) {
   for (int file = STDIN_FILENO; file <= STDERR_FILENO; file++)
     if (spawn->files[file])
       posix_spawn_file_actions_adddup2(&files, spawn->files[file], file);
+  if (spawn->folder)
+    posix_spawn_file_actions_addchdir_np(&files, spawn->folder);
   sigset_t none;
   sigemptyset(&none);
   posix_spawnattr_t attributes;

@@ -14,6 +14,7 @@ struct spawn {
   int files[3];
   const sigset_t *blocked_signals; /* NULL for none */
   bool has_own_group;
+  const char *folder; /* or NULL for ours */
 };
 
 /* Returns the child's pid, or -1 with errno set. */

@@ -1,6 +1,7 @@
 #include "words.h"
 
 #include "cli.h"
+#include "shared/base/table.h"
 
 #include <ctype.h>
 #include <libiberty/libiberty.h>
@@ -31,6 +32,17 @@ struct words words_copy(struct words list, struct arena *arena) {
     copy.items[i] = arena_string(arena, list.items[i]);
   return copy;
 }
+
+bool words_have(struct words list, const char *word) {
+  for (size_t i = 0; i < list.count; i++)
+    if (strcmp(list.items[i], word) == 0)
+      return true;
+  return false;
+}
+
+static int word_order(const void *left, const void *right) { return strcmp(left, right); }
+
+void words_sort(struct words list) { sort_rows((void **)list.items, list.count, word_order); }
 
 bool words_are_equal(struct words a, struct words b) {
   bool are_equal = a.count == b.count;

@@ -23,6 +23,8 @@ struct words words_until_null(char **items);
 /* The list and its words, all in the arena. */
 struct words words_copy(struct words list, struct arena *arena);
 bool words_are_equal(struct words a, struct words b);
+bool words_have(struct words list, const char *word);
+void words_sort(struct words list);
 
 /* Between a list and bytes in which a zero ends each word. The caller frees `begin` or `items`. */
 struct span join_words(struct words words);

@@ -4,6 +4,7 @@
 
 #include "base/cli.h"
 #include "base/files.h"
+#include "base/paths.h"
 #include "shared/base/hash.h"
 #include "shared/render/report.h"
 #include "shared/spec/source_names.h"
@@ -47,28 +48,6 @@ static void add_file(struct source_files *files, const char *path, const char *f
   struct function_name *added = arena_allocate(&files->arena, sizeof *added);
   *added = (struct function_name){function, file->functions};
   file->functions = added;
-}
-
-static bool is_below(const char *path, const char *folder) {
-  return folder && (strcmp(folder, "/") == 0 || path_below(path, folder) != path);
-}
-
-/* The current folder may be the project's `build` or `build/debug`. A work tree further up more
-   likely holds many projects, as the home folder and those above it do. */
-static const char *find_project(struct arena *arena) {
-  char *home = getenv("HOME") ? realpath(getenv("HOME"), NULL) : NULL;
-  const char *const candidates[] = {".", "..", "../..", "."};
-  enum { LAST = sizeof candidates / sizeof *candidates - 1 };
-  const char *project = NULL;
-  for (size_t i = 0; i <= LAST && !project; i++) {
-    bool is_top = i == LAST || access(ARENA_JOIN(arena, candidates[i], "/.git"), F_OK) == 0;
-    char *top = is_top ? realpath(candidates[i], NULL) : NULL;
-    if (top && !is_below(ARENA_JOIN(arena, home ? home : "", "/."), top))
-      project = arena_string(arena, top);
-    free(top);
-  }
-  free(home);
-  return project;
 }
 
 bool source_files_gather(struct source_files *files, const struct snapshot *snapshot) {

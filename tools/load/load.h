@@ -39,6 +39,10 @@ char *load_run_quietly(struct snapshot *snapshot, const char *path);
    for the caller to free. */
 char *load_json_report(struct snapshot *snapshot, const char *path, bool quiet);
 
+/* The same for any JSON. The caller owns *report. */
+struct json_t;
+char *parse_json_file(struct json_t **report, const char *path, bool quiet);
+
 /* liveness.c: whether a process that has recorded no end is running or has died. For any other,
    and for one that cannot be seen from here, it gives STATE_UNKNOWN. */
 process_probe probe_process;

@@ -255,7 +255,7 @@ static void *allocate_for_parser(size_t size) {
   return memory;
 }
 
-static char *parse(json_t **report, const char *path, bool quiet) {
+char *parse_json_file(json_t **report, const char *path, bool quiet) {
   struct slow_work work = progress_start(quiet);
   FILE *file = fopen(path, "re");
   if (!file)
@@ -284,7 +284,7 @@ static char *parse(json_t **report, const char *path, bool quiet) {
 
 char *load_json_report(struct snapshot *snapshot, const char *path, bool quiet) {
   json_t *report = NULL;
-  char *fault = parse(&report, path, quiet);
+  char *fault = parse_json_file(&report, path, quiet);
   fault = fault ? fault : check_format(report, path);
   fault = fault ? fault : read_lists(NULL, report, path);
   fault = fault ? fault : read_lists(snapshot, report, path);

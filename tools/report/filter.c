@@ -1,6 +1,7 @@
 #include "filter.h"
 
 #include "base/cli.h"
+#include "base/paths.h"
 #include "shared/spec/file_pattern.h"
 #include "shared/spec/near_names.h"
 
@@ -49,12 +50,7 @@ static void add_words(struct outcome *whole, bool for_files, struct arena *arena
 }
 
 void filter_add(struct filter *filter, enum filter_list list, const char *patterns) {
-  if (!filter->current_folder) {
-    char *here = getcwd(NULL, 0);
-    filter->current_folder = arena_string(&filter->arena, here ? here : "/");
-    free(here);
-  }
-  const char *const folders[] = {filter->current_folder, NULL};
+  const char *const folders[] = {current_folder(), NULL};
   struct span rest = span_of(patterns);
   struct span item;
   if (!span_next_item(&rest, &item))
@@ -83,32 +79,17 @@ bool filter_is_empty(const struct filter *filter) {
   return true;
 }
 
-typedef bool pattern_test(const struct pattern *, const char *);
-
-/* The build folder is not known here, so any tail of the path will do as well. */
-static bool matches_file(const struct filter *filter, pattern_test *test,
-                         const struct pattern *pattern, const char *path) {
-  struct arena scratch = {0};
-  struct file_spellings spellings = spell_file(path, filter->current_folder, &scratch);
-  bool matches = false;
-  for (size_t i = 0; !matches && i < FILE_SPELLING_COUNT; i++)
-    matches = test(pattern, spellings.paths[i]);
-  for (const char *slash = path; !matches && (slash = strchr(slash, '/'));)
-    matches = test(pattern, ++slash);
-  arena_free(&scratch);
-  return matches;
-}
-
-static bool matches_row(const struct filter *filter, enum filter_list list, pattern_test *test,
-                        const struct pattern *pattern, const struct facts *row) {
+static bool matches_row(enum filter_list list, pattern_test *test, const struct pattern *pattern,
+                        const struct facts *row) {
   if (is_for_files(list))
-    return *row->file && matches_file(filter, test, pattern, row->file);
+    /* The build folder is not known here, so any tail of the path will do as well. */
+    return *row->file && file_matches(test, pattern, row->file, current_folder(), row->file);
   return test(pattern, row->name) || test(pattern, row->symbol);
 }
 
 static bool try_row(struct filter *filter, enum filter_list list, struct outcome *outcome,
                     const struct facts *row) {
-  if (matches_row(filter, list, pattern_matches, &outcome->pattern, row))
+  if (matches_row(list, pattern_matches, &outcome->pattern, row))
     return true;
   const char *name = is_for_files(list) ? row->file : row->name;
   unsigned distance = *name ? name_distance(&outcome->pattern, name) : FAR_NAME;
@@ -213,7 +194,7 @@ const char *filter_warn(const struct filter *filter) {
 
 static bool is_listed(const struct filter *filter, enum filter_list list, const struct facts *row) {
   for (const struct listed_pattern *each = filter->lists[list]; each; each = each->next)
-    if (matches_row(filter, list, each->is_list ? pattern_matches_word : pattern_matches,
+    if (matches_row(list, each->is_list ? pattern_matches_word : pattern_matches,
                     &each->whole.pattern, row))
       return true;
   return false;

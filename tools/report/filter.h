@@ -10,7 +10,6 @@ enum filter_list { INCLUDE, EXCLUDE, INCLUDE_FILE, EXCLUDE_FILE, FILTER_LIST_COU
 /* A zeroed filter admits everything. */
 struct filter {
   struct arena arena;
-  const char *current_folder;
   struct listed_pattern *lists[FILTER_LIST_COUNT];
   const char *included; /* the patterns of INCLUDE, with commas between; NULL if there are none */
 };

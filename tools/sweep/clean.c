@@ -48,11 +48,16 @@ void count_ends(struct table *programs, const struct trace *trace,
 
 /* Failing a coverage runtime's allocations would test nothing of the program's, and could spoil the
    counts that the user has gathered. */
-static void drop_foreign_hits(struct trace *trace) {
+static bool is_foreign(struct within *within, struct raw_stack *stack) {
+  return is_in_coverage_runtime(stack) || !has_frame_within(within, stack);
+}
+
+static void drop_foreign_hits(struct within *within, struct trace *trace) {
   size_t kept = 0;
+  within_learn(within, trace);
   for (const struct stack_tally *each = trace->tallies; each < trace->tallies + trace->tally_count;
        each++)
-    if (is_in_coverage_runtime(each->stack))
+    if (is_foreign(within, each->stack))
       trace->processes[each->process->index]->foreign_hits += each->thread ? 0 : each->count;
     else
       trace->tallies[kept++] = *each;
@@ -61,14 +66,14 @@ static void drop_foreign_hits(struct trace *trace) {
   trace->tally_count = kept;
   kept = 0;
   for (size_t i = 0; i < trace->call_count; i++)
-    if (!is_in_coverage_runtime(trace->calls[i].stack))
+    if (!is_foreign(within, trace->calls[i].stack))
       trace->calls[kept++] = trace->calls[i];
   trace->call_count = kept;
 }
 
-static void add_up(struct clean_run *run) {
+static void add_up(struct sweep *sweep, struct clean_run *run) {
   struct trace *trace = &run->trace;
-  drop_foreign_hits(trace);
+  drop_foreign_hits(&sweep->within, trace);
   for (size_t i = 0; i < trace->count; i++) {
     run->hits += own_hits(trace->processes[i]);
     run->processes += own_hits(trace->processes[i]) > 0;
@@ -107,28 +112,37 @@ static bool agree(const struct clean_run *a, const struct clean_run *b) {
 
 /* Runs */
 
-static void free_run(struct clean_run *run) {
+void free_clean_run(struct clean_run *run) {
   trace_free(&run->trace);
   free(run);
 }
+
+struct clean_run *run_survey(struct sweep *sweep, const struct trial_settings *settings) {
+  struct trial *trial = sweep->trials;
+  start_run(sweep, trial, settings);
+  struct trial *ended = trials_wait();
+  ASSERT(ended == trial);
+  note_written_files(sweep, trial);
+  struct clean_run *run = allocate(1, sizeof *run);
+  run->outcome = trial->outcome;
+  run->seconds = trial->seconds;
+  run->killed = trial->killed;
+  run->has_spare_variable = settings->has_spare_variable;
+  trial_copy_trace(trial, &run->trace);
+  run->folder = arena_string(&run->trace.arena, trial->folder);
+  run->trace.losses = trial->trace.losses;
+  add_up(sweep, run);
+  return run;
+}
+
+double patience_for_command(const struct sweep *sweep) { return 2 + 3 * sweep->clean->seconds; }
 
 static struct clean_run *run_once(struct sweep *sweep, bool has_spare_variable) {
   struct arena scratch = {0};
   struct trial_settings settings = settings_for(sweep, NULL, &scratch);
   settings.has_spare_variable = has_spare_variable;
-  struct trial *trial = sweep->trials;
-  start_run(sweep, trial, &settings);
-  struct trial *ended = trials_wait();
-  ASSERT(ended == trial);
+  struct clean_run *run = run_survey(sweep, &settings);
   arena_free(&scratch);
-  struct clean_run *run = allocate(1, sizeof *run);
-  run->outcome = trial->outcome;
-  run->seconds = trial->seconds;
-  run->killed = trial->killed;
-  run->has_spare_variable = has_spare_variable;
-  trial_copy_trace(trial, &run->trace);
-  run->trace.losses = trial->trace.losses;
-  add_up(run);
   return run;
 }
 
@@ -168,7 +182,7 @@ static struct clean_run *run_clean(struct sweep *sweep, bool has_spare_variable)
   struct clean_run *run = first;
   while (sweep->trials->will_fit_next_time) {
     if (run != first)
-      free_run(run);
+      free_clean_run(run);
     run = run_once(sweep, has_spare_variable);
   }
   if (run->trace.losses)
@@ -176,7 +190,7 @@ static struct clean_run *run_clean(struct sweep *sweep, bool has_spare_variable)
   else if (run != first && !sweep->reset && !sweep->clean)
     compare_with_lost_run(sweep, first, run);
   if (run != first)
-    free_run(first);
+    free_clean_run(first);
   return run;
 }
 
@@ -184,13 +198,14 @@ static struct clean_run *run_clean(struct sweep *sweep, bool has_spare_variable)
 static struct clean_run *learn_run(struct sweep *sweep, bool has_spare_variable) {
   struct clean_run *run = run_clean(sweep, has_spare_variable);
   const struct trial *trial = sweep->trials;
-  struct faults faults = find_faults(&trial->trace, trial->outcome, &sweep->baseline, NULL);
+  struct faults faults = find_faults(&trial->trace, trial->outcome, &sweep->clean_faults, NULL);
   for (size_t i = 0; i < faults.count; i++) {
-    add_to_group(sweep, &sweep->clean_groups, &(struct result){.trial = trial}, &faults.items[i]);
+    add_to_group(sweep, &sweep->results.clean_groups, &(struct result){.trial = trial},
+                 &faults.items[i]);
     sweep->clean_run_leaks |= is_leak(faults.items[i].note);
   }
   free(faults.items);
-  baseline_add(&sweep->baseline, &trial->trace);
+  add_clean_faults(&sweep->clean_faults, &trial->trace);
   find_gaps_of_clean_run(sweep, trial);
   return sweep->clean = run;
 }
@@ -256,9 +271,8 @@ bool learn_clean_runs(struct sweep *sweep) {
   struct clean_run *first = learn_run(sweep, false);
   struct clean_run *second = is_usable(first) ? learn_run(sweep, true) : NULL;
   if (second && is_usable(second) && agree(first, second)) {
-    sweep->clean = first;
-    sweep->again = second;
-    first->seconds = second->seconds;
+    /* The plan is made from the second, since the first may have built the tests too. */
+    sweep->again = first;
   } else if (second && is_usable(second)) {
     learn_differences(sweep, first, second);
   }
@@ -311,12 +325,12 @@ void check_state(struct sweep *sweep) {
   struct clean_run *last = NULL;
   for (int i = 0; i < MOST_CLOSING_RUNS && (!last || may_differ_by_chance(sweep, last)); i++) {
     if (last)
-      free_run(last);
+      free_clean_run(last);
     last = run_clean(sweep, false);
     bool varies = sweep->unlike_count || may_differ_by_chance(sweep, last);
     if (last->trace.losses ||
         (varies ? is_within_variation(sweep, last) : agree(last, sweep->clean))) {
-      free_run(last);
+      free_clean_run(last);
       return;
     }
   }
@@ -330,5 +344,5 @@ void check_state(struct sweep *sweep) {
                    name_outcome(sweep->clean->outcome).text, (long long)sweep->clean->hits,
                    state_advice),
       sweep->experiment.settings.command, 0);
-  free_run(last);
+  free_clean_run(last);
 }

@@ -9,41 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Remarks */
-
-static int text_order(const void *left, const void *right) {
-  return strcmp(((const struct remark *)left)->text, ((const struct remark *)right)->text);
-}
-
-static struct remark *remark_with(struct sweep *sweep, const char *text) {
-  uint64_t hash = hash_string(0, text);
-  struct remark *remark =
-      table_find(&sweep->remarks, hash, &(struct remark){.text = text}, text_order);
-  return remark ? remark
-                : table_add(&sweep->remarks, &sweep->arena, hash,
-                            &(struct remark){.text = arena_string(&sweep->arena, text)},
-                            sizeof *remark);
-}
-
-void warn(struct sweep *sweep, const char *text) { remark_with(sweep, text); }
-
-struct remark *leave_untested(struct sweep *sweep, const char *reason, struct words command,
-                              int64_t hits) {
-  struct remark *remark = remark_with(sweep, reason);
-  if (!remark->leaves_untested || (hits && !remark->hits))
-    remark->command = words_copy(command, &sweep->arena);
-  remark->leaves_untested = true;
-  remark->hits += hits;
-  return remark;
-}
-
-bool is_complete(const struct sweep *sweep) {
-  for (size_t i = 0; i < sweep->remarks.count; i++)
-    if (((const struct remark *)sweep->remarks.rows[i])->leaves_untested)
-      return false;
-  return true;
-}
-
 /* Programs that ran unseen */
 
 /* As execvp would find it, or else as it is. The caller frees it. */

@@ -1,38 +1,19 @@
-/* Sorts the runs by bug, and keeps an example of each. */
+/* Describes a run for the results, which must outlast its trace. */
 #include "sweep.h"
 
 #include "base/files.h"
+#include "base/keyed.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-struct group_key {
-  const char *text;
-  struct group *group;
-};
-
-static int key_order(const void *left, const void *right) {
-  return strcmp(((const struct group_key *)left)->text, ((const struct group_key *)right)->text);
-}
 
 /* Frees `text`. */
 static const char *kept(struct sweep *sweep, char *text) {
   const char *copy = arena_string(&sweep->arena, text);
   free(text);
   return copy;
-}
-
-static struct group **group_for(struct sweep *sweep, struct groups *groups, char *text) {
-  uint64_t hash = hash_string(0, text);
-  struct group_key key = {text, NULL};
-  struct group_key *found = table_find(&groups->by_key, hash, &key, key_order);
-  if (!found) {
-    key.text = arena_string(&sweep->arena, text);
-    found = table_add(&groups->by_key, &sweep->arena, hash, &key, sizeof key);
-  }
-  free(text);
-  return &found->group;
 }
 
 static struct stack failed_stack(const struct result *result) {
@@ -81,191 +62,194 @@ static char *describe_call(const struct result *result, size_t most_frames) {
   return text;
 }
 
-static void keep_output(struct sweep *sweep, struct group *group, const struct result *result,
-                        pid_t pid) {
-  if (!group->kept_output)
-    group->kept_output =
-        kept(sweep, format_text("%s/finding-%zu.txt", sweep->keep, ++sweep->kept_count));
-  const struct capture *output = &result->trial->output;
-  write_file(group->kept_output, (struct span){output->bytes, output->bytes + output->size},
-             O_TRUNC);
-  char *path = format_text("%s/" REPORT_FILE ".%d", result->trial->folder, pid);
+/* Output */
+
+/* Shards may share the folder. */
+static const char *output_path(struct sweep *sweep, const char *kind, size_t number) {
+  const char *shard = sweep->shard ? arena_format(&sweep->arena, "%" PRId64 "-", sweep->shard) : "";
+  return arena_format(&sweep->arena, "%s/%s-%s%zu.txt", sweep->keep, kind, shard, number);
+}
+
+static void keep_output(const char *file, const struct trial *trial, pid_t pid) {
+  const struct capture *output = &trial->output;
+  write_file(file, (struct span){output->bytes, output->bytes + output->size}, O_TRUNC);
+  char *path = format_text("%s/" REPORT_FILE ".%d", trial->folder, pid);
   struct span report = read_file(path);
-  write_file(group->kept_output, report, O_APPEND);
+  write_file(file, report, O_APPEND);
   free((char *)report.begin);
   free(path);
 }
 
-static void replace_stack(struct stack *kept_stack, struct raw_stack *stack) {
-  stack_free(kept_stack);
-  *kept_stack = stack_copy(named_stack(stack));
+void name_kept_outputs(struct sweep *sweep) {
+  const struct results *results = &sweep->results;
+  for (size_t i = 0; i < results->sightings.count; i++) {
+    const char **own = &results->sightings.items[i]->example.kept_output;
+    size_t j = 0;
+    while (*own && j < results->groups.count &&
+           results->groups.items[j]->example.kept_output != *own)
+      j++;
+    const char *name =
+        *own && j < results->groups.count ? output_path(sweep, "finding", j + 1) : NULL;
+    if (name && rename(*own, name) == 0) {
+      *own = results->groups.items[j]->example.kept_output = name;
+    } else if (*own && !name) {
+      unlink(*own);
+      *own = NULL;
+    }
+  }
 }
 
-static void keep_other_threads(struct sweep *sweep, struct group *group, const struct trace *trace,
-                               const struct note *note) {
-  while (group->thread_count)
-    stack_free(&group->threads[--group->thread_count].stack);
+/* Examples */
+
+static void keep_other_threads(struct sweep *sweep, struct example *example,
+                               const struct trace *trace, const struct note *note) {
   for (size_t i = 0; note && note->kind == NOTE_THREAD && i < trace->note_count; i++) {
     const struct note *thread = &trace->notes[i];
     if (thread->kind != NOTE_THREAD || thread == note ||
         (thread->process != note->process && is_system_path(thread->process->program)))
       continue;
-    group->threads = make_room(group->threads, group->thread_count, sizeof *group->threads);
-    group->threads[group->thread_count++] =
+    example->threads = make_room(example->threads, example->thread_count, sizeof *example->threads);
+    example->threads[example->thread_count++] =
         (struct thread_stack){words_copy(thread->process->command, &sweep->arena),
-                              stack_copy(named_stack(thread->stack))};
+                              stack_copy(named_stack(thread->stack), &sweep->arena)};
   }
 }
 
-static void set_example(struct sweep *sweep, struct group *group, const struct result *result,
-                        const struct note *note) {
+static void describe_attempt(struct sweep *sweep, struct example *example, struct attempt attempt,
+                             const char *failure) {
+  example->site_id = id_text(attempt.place->site_id, &sweep->arena);
+  example->command = attempt.process->command;
+  example->is_in_fork = attempt.process->lineage;
+  example->replay = kept(sweep, replay_of(sweep, attempt, failure, false));
+  example->gdb = kept(sweep, replay_of(sweep, attempt, failure, true));
+  /* A script gives this to the whole command. */
+  attempt.is_alone = false;
+  const char *spec = settings_for(sweep, &attempt, &sweep->arena).variables[VARIABLE_COUNTER];
+  example->spec = spec ? spec : "";
+}
+
+static void describe_run(struct sweep *sweep, struct example *example, const struct result *result,
+                         const struct note *note) {
+  struct arena *arena = &sweep->arena;
   struct site site = site_of(result);
-  group->example = result->run;
-  group->outcome = name_outcome(result->trial->outcome);
-  group->site = copy_site(&site, &sweep->arena);
-  group->call = kept(sweep, describe_call(result, FRAMES_SHOWN));
-  replace_stack(&group->stack, result->failed ? result->failed->stack : NULL);
-  replace_stack(&group->failure_stack, note ? note->stack : NULL);
-  replace_stack(&group->first_free, note ? note->other_stack : NULL);
-  group->failure_command =
-      words_copy(note ? note->process->command : (struct words){0}, &sweep->arena);
-  group->leaked_bytes = note && is_leak(note) ? note->number : 0;
+  example->outcome = arena_string(arena, name_outcome(result->trial->outcome).text);
+  example->site = kept(sweep, describe_site(&site, false));
+  example->call = result->failed ? kept(sweep, describe_call(result, FRAMES_SHOWN)) : "";
+  example->stack = stack_copy(failed_stack(result), arena);
+  example->failure_stack = stack_copy(named_stack(note ? note->stack : NULL), arena);
+  example->first_free = stack_copy(named_stack(note ? note->other_stack : NULL), arena);
+  example->failure_command = words_copy(note ? note->process->command : (struct words){0}, arena);
+  example->leaked_bytes = note && is_leak(note) ? note->number : 0;
   pid_t pid = note ? note->process->pid : result->failed ? result->failed->process->pid : 0;
-  group->last_line = kept(sweep, capture_last_line(&result->trial->output, pid));
-  keep_other_threads(sweep, group, &result->trial->trace, note);
-  if (sweep->keep && is_finding(group) && sweep->planned)
-    keep_output(sweep, group, result, pid);
+  example->last_line = kept(sweep, capture_last_line(&result->trial->output, pid));
+  keep_other_threads(sweep, example, &result->trial->trace, note);
+  if (example->kept_output)
+    keep_output(example->kept_output, result->trial, pid);
 }
 
-static void add_call(struct sweep *sweep, struct group *group, const struct result *result) {
-  struct stack stack = own_frames(failed_stack(result));
-  char *call = describe_call(result, stack.count - past_allocators(stack).count + 1);
-  size_t i = 0;
-  while (i < group->calls.count && strcmp(group->calls.items[i], call) != 0)
-    i++;
-  if (i == group->calls.count)
-    words_add(&group->calls, arena_string(&sweep->arena, call));
-  if (group->example == result->run) {
-    const char *first = group->calls.items[0];
-    group->calls.items[0] = group->calls.items[i];
-    group->calls.items[i] = first;
-  }
-  free(call);
+/* Groups */
+
+static char *place_of(const struct sweep *sweep, const struct result *result,
+                      const struct fault *fault, bool is_lasting) {
+  struct site site = site_of(result);
+  if (fault)
+    return fault_place(fault, failed_stack(result), sweep->heap ? NULL : &site, is_lasting);
+  struct text text;
+  fputs(name_outcome(result->trial->outcome).text, text_open(&text));
+  write_place_of_site(&(struct place_text){text.stream, is_lasting}, &site);
+  return text_close(&text);
 }
 
-static char *key_of(const struct sweep *sweep, const struct result *result,
-                    const struct fault *fault) {
-  struct site known = site_of(result);
-  char *site = describe_site(&known, false);
-  char *key = fault ? fault_place(fault, failed_stack(result), sweep->heap ? NULL : site)
-                    : format_text("%s at %s", name_outcome(result->trial->outcome).text, site);
-  free(site);
-  return key;
+static struct group *sighting_of(struct sweep *sweep, struct groups *groups,
+                                 const struct result *result, const struct fault *fault) {
+  char *place = place_of(sweep, result, fault, false);
+  char *lasting = place_of(sweep, result, fault, true);
+  /* The clean run's leaks have no failed call that could put one stack in two places. */
+  char *path = fault && is_leak(fault->note) && result->failed ? fault_path(fault) : NULL;
+  struct arena scratch = {0};
+  struct group *group =
+      sighting_like(&sweep->results, groups,
+                    &(struct group){fault ? fault->failure.text : "", place, path ? path : "",
+                                    .ids = WORDS(id_text(hash_string(0, lasting), &scratch))});
+  arena_free(&scratch);
+  free(path);
+  free(lasting);
+  free(place);
+  return group;
 }
 
-/* The replay of a joint trial does not depend on which twin starts first. */
-static bool is_better_example(const struct sweep *sweep, size_t run, const struct group *group) {
-  int order = COMPARE_NUMBERS(!sweep->plan[run].twins, !sweep->plan[group->example].twins);
-  return order ? order < 0 : run < group->example;
+/* Of the blocks that one run leaks, the first stands for all. */
+static void announce(struct sweep *sweep, const struct group *group, const struct result *result) {
+  bool is_new = keyed_add(&sweep->announced, hash_string(0, group->place), &sweep->arena);
+  if (*group->path)
+    is_new &= keyed_add(&sweep->announced, hash_string(0, group->path), &sweep->arena);
+  if (!is_new || is_known_id(&sweep->results, group->ids.items[0]) ||
+      !keyed_add(&sweep->announced, hash_string(result->run, group->failure), &sweep->arena))
+    return;
+  char *text = describe_failure(group);
+  complain("found %s", text);
+  complain("  replay: %s", group->example.replay);
+  free(text);
 }
 
 void add_to_group(struct sweep *sweep, struct groups *groups, const struct result *result,
                   const struct fault *fault) {
-  struct group **place = group_for(sweep, groups, key_of(sweep, result, fault));
-  /* Where a leak is put depends on the failed call too, but one stack is one leak. */
-  struct group **path =
-      fault && is_leak(fault->note) ? group_for(sweep, groups, fault_path(fault)) : place;
-  struct group *group = *path ? *path : *place;
-  if (!group) {
-    group = arena_allocate(&sweep->arena, sizeof *group);
-    group->failure = fault ? fault->failure : (struct outcome_name){""};
-    groups->items = make_room(groups->items, groups->count, sizeof group);
-    groups->items[groups->count++] = group;
+  bool is_trial = groups == &sweep->results.sightings;
+  const struct attempt *attempt = is_trial ? &sweep->plan[result->run] : NULL;
+  struct group *group = sighting_of(sweep, groups, result, fault);
+  struct example example = {.site_id = "",
+                            .short_call = "",
+                            .spec = "",
+                            .replay = "",
+                            .gdb = "",
+                            .kept_output = group->example.kept_output};
+  if (is_trial) {
+    example.run =
+        (struct group_run){(int64_t)attempt->position, attempt->hit,
+                           attempt->run == sweep->clean ? member_of(sweep, attempt)->row : -1};
+    example.is_joint = attempt->twins;
+    group_add_run(group, example.run);
   }
-  *path = group;
-  *place = *place ? *place : group;
-  if (group->count && group->runs[group->count - 1] == result->run)
-    return;
-  if (!group->count || is_better_example(sweep, result->run, group))
-    set_example(sweep, group, result, fault ? fault->note : NULL);
-  group->runs = make_room(group->runs, group->count, sizeof *group->runs);
-  group->runs[group->count++] = result->run;
-  if (fault)
-    add_call(sweep, group, result);
+  struct stack stack = own_frames(failed_stack(result));
+  char *call = fault && result->failed
+                   ? describe_call(result, stack.count - past_allocators(stack).count + 1)
+                   : NULL;
+  if (call)
+    group_add_call(&sweep->results, group, call);
+  if (is_better_example(&example, group)) {
+    example.short_call = call ? arena_string(&sweep->arena, call) : "";
+    if (sweep->keep && fault && is_trial && !example.kept_output)
+      example.kept_output = output_path(sweep, "run", groups->count);
+    if (is_trial)
+      describe_attempt(sweep, &example, *attempt, group->failure);
+    describe_run(sweep, &example, result, fault ? fault->note : NULL);
+    free(group->example.threads);
+    group->example = example;
+  }
+  free(call);
+  if (fault && is_trial)
+    announce(sweep, group, result);
 }
 
-static int run_order(const void *left, const void *right) {
-  return COMPARE_NUMBERS(*(const size_t *)left, *(const size_t *)right);
-}
-
-static int rank_of(const struct group *group) {
-  return is_finding(group) ? has_failure(group, "leak")
-                           : 2 + (strcmp(group->outcome.text, "ok") == 0);
-}
-
-/* The worst first. */
-static int group_order(const void *left, const void *right) {
-  const struct group *a = left;
-  const struct group *b = right;
-  int order = COMPARE_NUMBERS(rank_of(a), rank_of(b));
-  return order ? order : COMPARE_NUMBERS(a->example, b->example);
-}
-
-/* Both lists of runs are in order. */
-static bool has_runs_of(const struct group *group, const struct group *other) {
-  size_t found = 0;
-  for (size_t i = 0; i < group->count && found < other->count; i++)
-    found += group->runs[i] == other->runs[found];
-  return found == other->count;
-}
-
-/* One early return drops all the blocks that its function holds. In a loop, it may hold more in
-   later turns. So a leak that comes only with another, and after all the same calls, is the same
-   bug. */
-static bool takes_in(const struct group *group, const struct group *other) {
-  return has_failure(group, "leak") && has_failure(other, "leak") &&
-         group->calls.count == other->calls.count && has_runs_of(group, other);
-}
-
-/* Of two leaks in the same runs, the one that is allocated on the earlier line leads. */
-static int leak_order(const void *left, const void *right) {
-  const struct group *a = left;
-  const struct group *b = right;
-  int order = COMPARE_NUMBERS(b->count, a->count);
-  struct stack ours = past_allocators(a->failure_stack);
-  struct stack theirs = past_allocators(b->failure_stack);
-  if (order || !ours.count || !theirs.count)
-    return order;
-  order = strcmp(ours.frames->file, theirs.frames->file);
-  order = order ? order : COMPARE_NUMBERS(ours.frames->line, theirs.frames->line);
-  return order ? order : COMPARE_NUMBERS(ours.frames->address, theirs.frames->address);
-}
-
-static void join_leaks(struct groups *groups) {
-  sort_rows((void **)groups->items, groups->count, leak_order);
-  size_t count = 0;
-  for (size_t i = 0; i < groups->count; i++) {
-    struct group *group = groups->items[i];
-    size_t j = has_failure(group, "leak") ? 0 : count;
-    while (j < count && !takes_in(groups->items[j], group))
-      j++;
-    if (j == count) {
-      groups->items[count++] = group;
+/* The process that asks is our parent, and its latest notes are the ones to show. */
+void show_journal(void) {
+  struct trace trace = {0};
+  trace_read(&trace, read_all(STDIN_FILENO, LARGEST_JOURNAL));
+  struct output output;
+  struct sink *sink = output_to_stream(&output, stderr, "stderr");
+  size_t first = 0;
+  for (size_t i = 0; i < trace.note_count; i++)
+    if (trace.notes[i].kind == NOTE_REPORT && trace.notes[i].process->pid == getppid())
+      first = i;
+  for (const struct note *note = trace.notes + first; note < trace.notes + trace.note_count;
+       note++) {
+    if (note->process->pid != getppid() || (note->kind != NOTE_LEAK && note->kind != NOTE_REPORT))
       continue;
-    }
-    struct group *leader = groups->items[j];
-    leader->other_leaks = make_room(leader->other_leaks, leader->other_leak_count, sizeof group);
-    leader->other_leaks[leader->other_leak_count++] = group;
-    if (group->kept_output)
-      unlink(group->kept_output);
+    struct group group = {note->text, .example = {.failure_stack = named_stack(note->stack),
+                                                  .first_free = named_stack(note->other_stack),
+                                                  .leaked_bytes = note->number}};
+    sink_text(sink, "instr: ");
+    write_failure(sink, &group, false);
   }
-  groups->count = count;
-}
-
-void finish_groups(struct sweep *sweep) {
-  struct groups *groups = &sweep->groups;
-  for (size_t i = 0; i < groups->count; i++)
-    qsort(groups->items[i]->runs, groups->items[i]->count, sizeof(size_t), run_order);
-  join_leaks(groups);
-  sort_rows((void **)groups->items, groups->count, group_order);
+  sink_flush(sink);
 }

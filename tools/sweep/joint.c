@@ -10,7 +10,8 @@ static const char cannot_tell_apart[] =
     "have the command go on after a failure";
 
 bool needs_joint_trial(const struct attempt *attempt) {
-  return attempt->process->order_of_twins != STARTS_IN_TURN || attempt->was_usurped;
+  return attempt->is_done && !attempt->is_alone &&
+         (attempt->process->order_of_twins != STARTS_IN_TURN || attempt->was_usurped);
 }
 
 static int64_t turn_of(const struct attempt *attempt) {
@@ -31,6 +32,7 @@ static size_t count_twins_with_call(const struct attempt *attempt) {
 static size_t plan_joint_trial(struct sweep *sweep, struct attempt attempt) {
   attempt.selector = attempt.process->twins;
   attempt.twins = count_twins_with_call(&attempt);
+  attempt.is_done = false;
   attempt.is_by_stack = true;
   attempt.waits_in_full = true;
   return extend_plan(sweep, attempt);

@@ -2,7 +2,6 @@
 #include "sweep.h"
 
 #include "base/keyed.h"
-#include "shared/base/assertion.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -44,7 +43,8 @@ size_t extend_plan(struct sweep *sweep, struct attempt attempt) {
   return sweep->plan_size++;
 }
 
-static void add_attempt(struct sweep *sweep, const struct clean_run *run, struct attempt attempt) {
+static void add_attempt(struct sweep *sweep, const struct clean_run *run, struct attempt attempt,
+                        struct raw_stack *stack) {
   bool is_unusual = run != sweep->clean;
   if (attempt.hit < sweep->range.first || attempt.hit > sweep->range.last ||
       (is_unusual && is_planned_already(sweep, run, &attempt)))
@@ -53,7 +53,10 @@ static void add_attempt(struct sweep *sweep, const struct clean_run *run, struct
   attempt.thread = is_shared_alike(sweep, &attempt) ? attempt.thread : 0;
   attempt.is_by_stack = is_unusual || !has_steady_numbers(sweep, attempt.process);
   attempt.run = run;
-  sweep->total += is_unusual;
+  attempt.place = place_of_call(&sweep->within, attempt.process, stack);
+  attempt.is_alone = !is_unusual && member_of(sweep, &attempt)->part &&
+                     !member_of(sweep, &attempt)->part->why_not_alone;
+  sweep->results.total += is_unusual;
   extend_plan(sweep, attempt);
 }
 
@@ -96,14 +99,14 @@ static void plan_ends_of_stacks(struct sweep *sweep, const struct clean_run *run
     const struct outer_threads *outer = outer_threads_of(&all, each, &scratch);
     struct attempt attempt = {each->process, .hit = each->first_hit, .stack = each->stack->identity,
                               .thread = outer->count == each->count ? outer->low->thread : 0};
-    add_attempt(sweep, run, attempt);
+    add_attempt(sweep, run, attempt, each->stack);
     attempt.hit = each->last_hit;
     attempt.turn = each->count - 1;
     attempt.thread = outer->high ? outer->high->thread : 0;
     attempt.turn_in_thread = outer->high ? outer->high->count - 1 : 0;
     attempt.is_last = true;
     if (attempt.turn)
-      add_attempt(sweep, run, attempt);
+      add_attempt(sweep, run, attempt, each->stack);
   }
   arena_free(&scratch);
 }
@@ -117,7 +120,8 @@ static void plan_run(struct sweep *sweep, struct clean_run *run, const struct cl
     add_attempt(sweep, run,
                 (struct attempt){each->process, .hit = each->hit, .stack = each->stack->identity,
                                  .turn = each->turn, .thread = each->thread,
-                                 .turn_in_thread = each->turn_in_thread});
+                                 .turn_in_thread = each->turn_in_thread},
+                each->stack);
   if (sweep->by_stack)
     plan_ends_of_stacks(sweep, run);
   if (sweep->plan_size > start)
@@ -125,11 +129,15 @@ static void plan_run(struct sweep *sweep, struct clean_run *run, const struct cl
 }
 
 void make_plan(struct sweep *sweep) {
-  sweep->total = sweep->clean->hits;
+  sweep->results.total = sweep->clean->hits;
   plan_run(sweep, sweep->clean, sweep->again);
   for (size_t i = 0; i < sweep->unlike_count; i++)
     plan_run(sweep, sweep->unlike[i], sweep->clean);
-  sweep->planned = sweep->plan_size;
+  order_plan(sweep);
+}
+
+double usual_seconds(const struct sweep *sweep, const struct attempt *attempt) {
+  return attempt->is_alone ? member_of(sweep, attempt)->part->seconds : sweep->clean->seconds;
 }
 
 /* Settings */
@@ -159,46 +167,78 @@ static void steer_counter(const struct sweep *sweep, const struct attempt *attem
   free(spec);
 }
 
-struct trial_settings settings_for(const struct sweep *sweep, const struct attempt *attempt,
+static struct survey survey_of_clean_run(const struct sweep *sweep) {
+  bool needs_all = sweep->by_stack || sweep->within.typed || sweep->range.last == HIT_UNLIMITED;
+  return (struct survey){.tries_allocators = sweep->heap || sweep->leaks,
+                         .records_origins = true,
+                         .limit = needs_all ? HIT_UNLIMITED : sweep->range.last + 1,
+                         .first_listed = sweep->by_stack ? HIT_UNLIMITED : sweep->range.first,
+                         .records_traits = true};
+}
+
+static const char *call_of(const struct sweep *sweep, const struct attempt *attempt,
+                           struct arena *arena) {
+  const char *frames = sweep->within.typed ? arena_format(arena, "/%d", MOST_FRAMES) : "";
+  return attempt->thread
+             ? arena_format(arena, "%" PRIu64 "%s:%" PRId64 ":%" PRIu64, attempt->stack, frames,
+                            attempt->turn_in_thread, attempt->thread)
+             : arena_format(arena, "%" PRIu64 "%s:%" PRId64, attempt->stack, frames, attempt->turn);
+}
+
+/* As a run of its part alone knows it. */
+static struct attempt within_part(const struct sweep *sweep, struct attempt attempt) {
+  if (attempt.is_alone) {
+    attempt.selector = member_of(sweep, &attempt)->selector;
+    attempt.is_by_stack |= !member_of(sweep, &attempt)->is_numbered_alike;
+  }
+  return attempt;
+}
+
+struct trial_settings settings_for(const struct sweep *sweep, const struct attempt *planned,
                                    struct arena *arena) {
   struct trial_settings settings = sweep->experiment.settings;
   const char **variables = settings.variables;
+  struct attempt own = planned ? within_part(sweep, *planned) : (struct attempt){0};
+  const struct attempt *attempt = planned ? &own : NULL;
   if (!sweep->heap)
     steer_counter(sweep, attempt, variables, arena);
   else if (attempt)
     variables[VARIABLE_HEAP] =
         arena_format(arena, "%" PRId64 "%s", number_of(attempt), sweep->persistent ? "-" : "");
   settings.linger = full_linger;
-  if (!attempt) {
-    bool needs_all = sweep->by_stack || sweep->range.last == HIT_UNLIMITED;
-    settings.survey = (struct survey){
-        sweep->heap || sweep->leaks, needs_all ? HIT_UNLIMITED : sweep->range.last + 1,
-        sweep->by_stack ? HIT_UNLIMITED : sweep->range.first, .records_traits = true};
+  settings.survey = attempt ? settings.survey : survey_of_clean_run(sweep);
+  settings.survey.records_files = true;
+  /* The user's code may be far out, beneath the frames of a template library. */
+  settings.survey.frames = sweep->within.typed ? MOST_FRAMES : 0;
+  if (!attempt)
     return settings;
+  if (attempt->is_alone) {
+    settings.command = member_of(sweep, attempt)->part->command;
+    settings.origin = &member_of(sweep, attempt)->part->origin;
   }
   settings.has_spare_variable = attempt->run->has_spare_variable;
   variables[VARIABLE_PROCESS] = sweep->heap ? attempt->selector : NULL;
-  if (attempt->is_by_stack && attempt->thread)
-    variables[VARIABLE_CALL] =
-        arena_format(arena, "%" PRIu64 ":%" PRId64 ":%" PRIu64, attempt->stack,
-                     attempt->turn_in_thread, attempt->thread);
-  else if (attempt->is_by_stack)
-    variables[VARIABLE_CALL] =
-        arena_format(arena, "%" PRIu64 ":%" PRId64, attempt->stack, attempt->turn);
-  if (sweep->clean->killed && !attempt->waits_in_full)
+  variables[VARIABLE_CALL] = attempt->is_by_stack ? call_of(sweep, attempt, arena) : NULL;
+  if (sweep->clean->killed && !attempt->waits_in_full && !attempt->is_alone)
     settings.linger = short_linger;
   return settings;
 }
 
-static bool is_the_command(const struct sweep *sweep, const struct traced_process *process) {
-  const struct trace *clean = &sweep->clean->trace;
+static bool is_the_command(const struct sweep *sweep, const struct attempt *attempt) {
+  if (attempt->is_alone)
+    return member_of(sweep, attempt)->part->process_count == 1;
   /* A script's interpreter has other arguments than the command. */
-  return clean->count == 1 && words_are_equal(process->command, sweep->experiment.settings.command);
+  return sweep->clean->trace.count == 1 &&
+         words_are_equal(attempt->process->command, sweep->experiment.settings.command);
 }
 
-char *replay_of(const struct sweep *sweep, const struct group *group, bool in_gdb) {
-  ASSERT(group->example < sweep->plan_size);
-  struct attempt attempt = sweep->plan[group->example];
+char *replay_of(const struct sweep *sweep, struct attempt attempt, const char *failure,
+                bool in_gdb) {
+  attempt.is_alone =
+      attempt.is_alone && can_show_changes(member_of(sweep, &attempt)->part->origin.changes);
+  /* The replay of a part leaves out some variables, which may change the numbers of its calls. */
+  attempt.is_by_stack |= attempt.is_alone && sweep->experiment.settings.counts_variables;
+  attempt = within_part(sweep, attempt);
   /* The trial wrote to a pipe. At a terminal, the program may make other calls before this one. */
   attempt.is_by_stack |= attempt.process->flags & PROCESS_ASKS_FOR_TERMINAL &&
                          (isatty(STDOUT_FILENO) || isatty(STDERR_FILENO));
@@ -209,13 +249,13 @@ char *replay_of(const struct sweep *sweep, const struct group *group, bool in_gd
   else if (in_gdb)
     settings.variables[VARIABLE_BREAK] = arena_format(
         &arena, "%s:%" PRId64, counter_name(sweep, &attempt, &arena), number_of(&attempt));
-  settings.is_wrapped = !is_the_command(sweep, attempt.process);
+  settings.is_wrapped = !is_the_command(sweep, &attempt);
   settings.counts_variables &= !attempt.is_by_stack;
   settings.replay_keeps_status = sweep->clean_run_leaks;
   settings.replay_needs_library = sweep->heap || sweep->leaks || attempt.is_by_stack ||
                                   attempt.process->flags & PROCESS_SANITIZED ||
-                                  has_failure(group, DOUBLE_FREE) ||
-                                  has_failure(group, INVALID_FREE);
+                                  strcmp(failure, DOUBLE_FREE) == 0 ||
+                                  strcmp(failure, INVALID_FREE) == 0;
   char *line = replay_line(&settings);
   arena_free(&arena);
   return line;

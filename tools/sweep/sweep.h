@@ -1,22 +1,26 @@
-/* instr sweep. clean.c learns what the command does with nothing failed, and plan.c chooses the
-   calls to fail. trials.c fails each, and asks findings.c what went wrong and gaps.c what went
-   unseen. joint.c adds trials for processes that cannot be told apart. groups.c sorts the runs by
-   bug, and report.c and json.c print it all. */
+/* instr sweep. clean.c learns what the command does with nothing failed, and parts.h which of its
+   tests can run alone. plan.c chooses the calls to fail, and order.c the order. schedule.c starts
+   a trial for each. trials.c judges it, and asks faults.c what went wrong and gaps.c what went
+   unseen. joint.c adds trials for processes that cannot be told apart. groups.c hands each run to
+   tools/results, which sorts the runs by bug and prints them. */
 #ifndef INSTR_TOOLS_SWEEP_SWEEP_H
 #define INSTR_TOOLS_SWEEP_SWEEP_H
 
-#include "findings.h"
+#include "faults.h"
+#include "parts.h"
+#include "places.h"
+#include "results/results.h"
 #include "search/hit_set.h"
 #include "shared/spec/programs.h"
-#include "trial/experiment.h"
 
 #include <string.h>
 
-enum { FRAMES_SHOWN = 4, MOST_CLEAN_RUNS = 4 };
+enum { MOST_CLEAN_RUNS = 4 };
 
 /* A run with nothing failed, and a summary that can be compared with another's. */
 struct clean_run {
   struct trace trace;
+  const char *folder; /* that it had */
   struct outcome outcome;
   double seconds;
   size_t killed; /* since they outlived the command */
@@ -49,19 +53,22 @@ struct attempt {
   const char *selector; /* its own, unless another process tends to take that turn */
   int64_t hit;          /* its number in that run */
   uint64_t stack;
+  const struct call_place *place;
+  size_t position; /* in the plan; for one that is added later, that of its model */
   int64_t turn;    /* among the process's calls with that stack */
   uint64_t thread; /* or zero, if the threads do not always share those calls alike */
   int64_t turn_in_thread;
   bool is_by_stack;   /* a trial finds it by its stack and turn, since its number varies */
   bool is_last;       /* it stands for the last call with its stack, however many there are */
   bool waits_in_full; /* for the processes that outlive the command */
+  bool is_alone;      /* its next trial runs only its part of the command */
   int tries;
   const struct clean_run *run; /* that has its process */
   bool was_usurped;            /* a twin of its process has taken that one's turn */
   size_t twins;                /* for a joint trial, how many processes make the call; or zero */
   size_t joint;                /* the position in the plan of its joint trial; or zero */
   /* From its last try. */
-  bool was_reached;
+  bool is_done, was_reached;
   const char *missing; /* why that did not settle it, or NULL */
 };
 
@@ -70,52 +77,6 @@ struct result {
   const struct trial *trial;
   size_t run;
   const struct note *failed; /* NULL if no call was */
-};
-
-struct thread_stack {
-  struct words command;
-  struct stack stack;
-};
-
-/* The runs with one bug, or with one orderly outcome at one site. */
-struct group {
-  struct outcome_name failure; /* empty for an orderly outcome */
-  size_t *runs;                /* positions in the plan */
-  size_t count;
-  struct words calls;      /* the different ones that were failed, described */
-  const char *kept_output; /* a path, or NULL */
-  /* The other blocks that the same failures leak. */
-  struct group **other_leaks;
-  size_t other_leak_count;
-
-  /* The rest is of the earliest run, or of the earliest joint one. */
-  size_t example;
-  struct outcome_name outcome;
-  struct site site;
-  const char *call;
-  struct stack stack;
-  struct stack failure_stack;
-  struct stack first_free;
-  struct words failure_command;
-  int64_t leaked_bytes;
-  const char *last_line;
-  struct thread_stack *threads;
-  size_t thread_count;
-};
-
-struct groups {
-  struct group **items;
-  size_t count;
-  struct table by_key;
-};
-
-/* Something that the report must say. */
-struct remark {
-  const char *text;
-  bool leaves_untested; /* and so makes the sweep incomplete */
-  bool is_beyond_reach; /* no sweep of this kind could fail that program's calls */
-  int64_t hits;         /* of the plan that it concerns */
-  struct words command; /* of the first process that it concerns */
 };
 
 /* A program that exits in the clean run, and that a signal ended when another's call failed. */
@@ -128,45 +89,58 @@ struct bystander {
 
 struct sweep {
   struct experiment experiment;
+  enum results_format format;
   struct hit_range range;
   bool heap, persistent, by_stack, leaks;
+  struct within within;
   const char *keep;
   const char *reset;
+  const char *source_root;
   size_t jobs;
+  size_t most_runs;           /* or zero */
+  double most_seconds;        /* or zero */
+  int64_t shard, shard_count; /* zero without --shard */
+  double started;
   struct trial *trials;
 
   /* `clean` is the one that the plan is made from, and `again` the one most like it. The plan also
      has any other calls that those in `unlike` made. */
   struct clean_run *clean, *again, *unlike[MOST_CLEAN_RUNS];
   size_t unlike_count;
-  struct baseline baseline;
+  struct clean_faults clean_faults;
   bool clean_run_leaks;
+  struct parts parts;
 
-  int64_t total;
   struct attempt *plan; /* beyond `planned` are joint trials, and calls failed in place of others */
   size_t planned, plan_size;
+  size_t *order; /* the positions of this shard's calls, as many as results.planned */
 
-  size_t tried, failed, crashes, leaky_runs, kept_count;
-  bool interrupted;
-  struct groups groups;
-  struct groups clean_groups;
-  struct table hangs; /* each way_of_hanging that has lasted a whole timeout */
-  struct table remarks;
+  struct results results;
+  struct table announced; /* the places and paths of the findings so far */
+  struct table hangs;     /* each way_of_hanging that has lasted a whole timeout */
+  struct table written_files;
   struct bystander *bystanders;
   size_t bystander_count;
+  bool has_kept_apart;
+  bool waits_in_full; /* in every trial, since that has proved to be needed */
   struct arena arena;
 };
 
-static inline bool is_finding(const struct group *group) { return *group->failure.text; }
-
-static inline bool has_failure(const struct group *group, const char *failure) {
-  return strcmp(group->failure.text, failure) == 0;
+/* For a call of the clean run. */
+static inline const struct part_member *member_of(const struct sweep *sweep,
+                                                  const struct attempt *attempt) {
+  return &sweep->parts.members[attempt->process->index];
 }
 
 /* clean.c */
 
 /* Returns false if the command cannot be swept. The last clean run stays in sweep->trials[0]. */
 bool learn_clean_runs(struct sweep *sweep);
+/* One run with nothing failed, and with these settings. It stays in sweep->trials[0]. */
+struct clean_run *run_survey(struct sweep *sweep, const struct trial_settings *settings);
+void free_clean_run(struct clean_run *run);
+/* The seconds after which such a run, of no more than the command, has gone astray. */
+double patience_for_command(const struct sweep *sweep);
 /* After the trials: does the command still do what it did at first? */
 void check_state(struct sweep *sweep);
 /* Zeros for what the run did not have. */
@@ -189,12 +163,32 @@ size_t extend_plan(struct sweep *sweep, struct attempt attempt);
 struct trial_settings settings_for(const struct sweep *sweep, const struct attempt *attempt,
                                    struct arena *arena);
 /* A shell command, which the caller frees. */
-char *replay_of(const struct sweep *sweep, const struct group *group, bool in_gdb);
+char *replay_of(const struct sweep *sweep, struct attempt attempt, const char *failure,
+                bool in_gdb);
+/* How long the next trial of this call would take with nothing failed. */
+double usual_seconds(const struct sweep *sweep, const struct attempt *attempt);
 
-/* trials.c */
+/* Which of a call's keys counts for this kind of coverage. */
+static inline int depth_of_coverage(int kind) {
+  return kind == SITES ? 0 : kind == SHORT_STACKS ? SHORT_STACK - 1 : DEPTHS;
+}
+
+/* order.c: leaves out the calls that others stand for, and sets sweep->order. */
+void order_plan(struct sweep *sweep);
+
+/* schedule.c */
 
 void start_run(struct sweep *sweep, struct trial *trial, const struct trial_settings *settings);
 void run_trials(struct sweep *sweep);
+
+/* trials.c */
+
+/* Records what a trial showed. Returns false if its call is to be tried again, which uses up one of
+ * the spare tries. */
+bool conclude_trial(struct sweep *sweep, const struct trial *trial, size_t run,
+                    size_t *spare_tries);
+/* Adds a call that is done with to the results. */
+void account_for(struct sweep *sweep, const struct attempt *attempt);
 bool is_known_hang(const struct sweep *sweep, const struct trial *trial);
 
 /* joint.c */
@@ -211,11 +205,14 @@ void take_joint_verdict(const struct sweep *sweep, struct attempt *attempt);
 
 /* gaps.c */
 
-/* Each text is said once, and is copied. */
-void warn(struct sweep *sweep, const char *text);
-struct remark *leave_untested(struct sweep *sweep, const char *reason, struct words command,
-                              int64_t hits);
-bool is_complete(const struct sweep *sweep);
+static inline void warn(struct sweep *sweep, const char *text) {
+  add_remark(&sweep->results, text);
+}
+
+static inline struct remark *leave_untested(struct sweep *sweep, const char *reason,
+                                            struct words command, int64_t hits) {
+  return add_untested(&sweep->results, reason, command, hits);
+}
 
 /* Remarks on the programs of any run that the sweep could not get into. */
 void find_unseen_programs(struct sweep *sweep, const struct trace *trace);
@@ -230,17 +227,8 @@ void warn_of_bystanders(struct sweep *sweep);
 /* With no fault, the run was orderly. */
 void add_to_group(struct sweep *sweep, struct groups *groups, const struct result *result,
                   const struct fault *fault);
-/* Joins the leaks of one bug, and puts the worst first. */
-void finish_groups(struct sweep *sweep);
-
-/* report.c and json.c */
-
-void write_sweep_report(struct sweep *sweep);
-void write_sweep_json(struct sink *sink, const struct sweep *sweep);
-/* As when a script goes on after a crash. */
-bool is_hidden(const struct group *group);
-/* The caller frees it. */
-char *describe_remark(const struct remark *remark);
+/* Call it once the results are finished. It keeps one file of output for each finding. */
+void name_kept_outputs(struct sweep *sweep);
 /* For SHOW_JOURNAL_OPTION. */
 void show_journal(void);
 

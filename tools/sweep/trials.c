@@ -1,61 +1,11 @@
-/* Fails each call of the plan, until a trial gives a verdict on it or the tries run out. */
+/* Judges a trial: what it found, and whether its call is settled or must be tried again. */
 #include "sweep.h"
 
 #include "base/keyed.h"
-#include "base/progress.h"
-#include "shared/base/assertion.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
-/* If no trial can reach its call, the sweep must not take several times as long to say so. */
-enum { MOST_TRIES = 8, SPARE_TRIES = 100 };
-
-/* Without --timeout, a trial hangs if it takes this much longer than a clean run. */
-static const double least_timeout = 5;
-static const double timeout_factor = 20;
-/* After one hang, a trial that is this much longer is looked at, in case it is the same. */
-static const double least_first_look = 0.1;
-static const double first_look_factor = 4;
-static const double long_sweep = 60;
-/* Off a terminal, the lines of progress come ever more slowly. */
-static const double first_progress = 2;
-static const double slowest_progress = 30;
-
-struct schedule {
-  struct sweep *sweep;
-  size_t *runs; /* the position in the plan of each trial's call */
-  size_t spare_tries;
-  bool waits_in_full; /* since that has proved to be needed */
-  double started;
-};
-
-void start_run(struct sweep *sweep, struct trial *trial, const struct trial_settings *settings) {
-  if (sweep->reset) {
-    ASSERT(sweep->jobs == 1);
-    trial_run(trial,
-              &(struct trial_settings){WORDS("sh", "-c", sweep->reset), .library = NO_LIBRARY});
-    if (!outcome_is_ok(trial->outcome)) {
-      trial_show_output(trial);
-      die("the --reset command failed, with '%s'", name_outcome(trial->outcome).text);
-    }
-  }
-  trial_start(trial, settings);
-}
-
-static void start(struct schedule *schedule, struct trial *trial, size_t run) {
-  struct sweep *sweep = schedule->sweep;
-  struct attempt *attempt = &sweep->plan[run];
-  attempt->tries++;
-  attempt->waits_in_full |= schedule->waits_in_full;
-  schedule->runs[trial - sweep->trials] = run;
-  struct arena scratch = {0};
-  struct trial_settings settings = settings_for(sweep, attempt, &scratch);
-  start_run(sweep, trial, &settings);
-  arena_free(&scratch);
-}
-
-/* Verdicts */
+enum { MOST_TRIES = 8, STEADY_TRIES_ALONE = 2 };
 
 /* The failed call that has the planned stack, or else any. */
 static const struct note *find_failed(const struct trace *trace, const struct attempt *attempt,
@@ -83,29 +33,38 @@ bool is_known_hang(const struct sweep *sweep, const struct trial *trial) {
 
 static void learn_hang(struct sweep *sweep, const struct trial *trial) {
   uint64_t hang = hang_of(&trial->trace);
-  if (!hang || !keyed_add(&sweep->hangs, hang, &sweep->arena))
-    return;
-  sweep->experiment.settings.first_look =
-      least_first_look + first_look_factor * sweep->clean->seconds * (double)sweep->jobs;
+  if (hang)
+    keyed_add(&sweep->hangs, hang, &sweep->arena);
 }
 
-/* As by SIGKILL or SIGALRM. The command's own end is its outcome. */
+/* As by SIGKILL or SIGALRM. The whole command's own end is its outcome. */
 static bool is_unfinished(const struct trial *trial, const struct attempt *attempt,
                           const struct traced_process *failed) {
   enum process_end usual = attempt->process->end;
-  return failed->pid != trial->leader && (usual == END_EXIT || usual == END_EXEC) &&
+  return (failed->pid != trial->leader || attempt->is_alone) &&
+         (usual == END_EXIT || usual == END_EXEC) &&
          (failed->end == END_UNKNOWN || (failed->end == END_SIGNAL && failed->signal != SIGPIPE &&
                                          !is_crash_signal(failed->signal)));
+}
+
+/* A signal that ends a part is not one that ends the command, even where the part runs alone. */
+static struct faults faults_of(const struct sweep *sweep, const struct trial *trial,
+                               const struct attempt *attempt, const struct failed_call *call) {
+  if (!attempt->is_alone)
+    return find_faults(&trial->trace, trial->outcome, &sweep->clean_faults, call);
+  struct outcome outcome = trial->outcome;
+  outcome.kind = outcome.kind == OUTCOME_SIGNAL ? OUTCOME_EXIT : outcome.kind;
+  return find_faults(&trial->trace, outcome, &member_of(sweep, attempt)->part->faults, call);
 }
 
 static void record_faults(struct sweep *sweep, const struct result *result, struct faults faults) {
   bool crashed = false;
   for (size_t i = 0; i < faults.count; i++) {
-    add_to_group(sweep, &sweep->groups, result, &faults.items[i]);
+    add_to_group(sweep, &sweep->results.sightings, result, &faults.items[i]);
     crashed |= !is_leak(faults.items[i].note);
   }
-  sweep->crashes += crashed;
-  sweep->leaky_runs += !crashed;
+  sweep->results.crashes += crashed;
+  sweep->results.leaky_runs += !crashed;
   if (result->trial->outcome.kind == OUTCOME_TIMEOUT)
     learn_hang(sweep, result->trial);
 }
@@ -128,7 +87,7 @@ static const struct traced_process *find_usurper(const struct sweep *sweep,
                                                  const struct attempt *attempt,
                                                  const struct traced_process *failed) {
   if (failed->birth == attempt->process->birth || !attempt->process->twins || attempt->twins ||
-      attempt->process->order_of_twins == STARTS_UNTOLD)
+      attempt->is_alone || attempt->process->order_of_twins == STARTS_UNTOLD)
     return NULL;
   const struct traced_process *usurper = NULL;
   const struct trace *clean = &sweep->clean->trace;
@@ -158,9 +117,16 @@ static struct judgement judge(struct sweep *sweep, const struct trial *trial, si
   const struct traced_process *failed = result.failed ? result.failed->process : NULL;
   verdict.usurper = failed ? find_usurper(sweep, attempt, failed) : NULL;
   verdict.was_reached &= failed && !verdict.usurper;
-  struct failed_call call = {result.failed, attempt->process, !attempt->is_by_stack};
-  struct faults faults =
-      find_faults(trace, trial->outcome, &sweep->baseline, verdict.was_reached ? &call : NULL);
+  struct failed_call call = {
+      result.failed, attempt->process,
+      !attempt->is_by_stack &&
+          (!attempt->is_alone || member_of(sweep, attempt)->is_numbered_alike)};
+  /* A call that only took the planned one's number may be the test framework's. */
+  bool is_foreign =
+      failed && !verdict.was_reached && !has_frame_within(&sweep->within, result.failed->stack);
+  struct faults faults = is_foreign
+                             ? (struct faults){0}
+                             : faults_of(sweep, trial, attempt, verdict.was_reached ? &call : NULL);
   if (!faults.count && verdict.was_reached && is_unfinished(trial, attempt, failed))
     faults_add(&faults, "unfinished", NULL);
   find_unseen_programs(sweep, trace);
@@ -172,7 +138,7 @@ static struct judgement judge(struct sweep *sweep, const struct trial *trial, si
   else if (attempt->twins)
     verdict.missing = missing_of_joint_trial(sweep, &result, faults.count);
   else if (!faults.count && trial->killed > sweep->clean->killed && !attempt->waits_in_full &&
-           sweep->clean->killed)
+           !attempt->is_alone && sweep->clean->killed)
     verdict.missing = "a run was cut short while processes that it had started were still running";
   else if (!faults.count)
     verdict.missing = missing_evidence(sweep, &result);
@@ -183,24 +149,27 @@ static struct judgement judge(struct sweep *sweep, const struct trial *trial, si
   }
   /* With nothing failed, it was a clean run. */
   for (size_t i = 0; !failed && !trace->losses && i < faults.count; i++)
-    add_to_group(sweep, &sweep->clean_groups, &(struct result){.trial = trial}, &faults.items[i]);
+    add_to_group(sweep, &sweep->results.clean_groups, &(struct result){.trial = trial},
+                 &faults.items[i]);
   if (!faults.count && !verdict.missing && !attempt->twins)
-    add_to_group(sweep, &sweep->groups, &result, NULL);
+    add_to_group(sweep, &sweep->results.sightings, &result, NULL);
   free(faults.items);
   return verdict;
 }
 
 /* Changes the attempt so that another try has the best chance. Returns false if it has none. */
-static bool prepare_next_try(struct schedule *schedule, const struct trial *trial,
+static bool prepare_next_try(const struct sweep *sweep, const struct trial *trial,
                              struct attempt *attempt, struct judgement verdict) {
   enum process_end usual = attempt->process->end;
-  if (attempt->twins || attempt->tries == MOST_TRIES || !schedule->spare_tries ||
-      trial->outcome.kind == OUTCOME_TIMEOUT ||
+  if (attempt->twins || attempt->tries == MOST_TRIES || trial->outcome.kind == OUTCOME_TIMEOUT ||
       (verdict.was_reached &&
        (attempt->tries > 2 || usual == END_UNKNOWN || usual == END_KILLED_BY_US)))
     return false;
-  schedule->spare_tries--;
-  bool was_cut_short = trial->killed && schedule->sweep->clean->killed && !attempt->waits_in_full;
+  /* The last tries have the whole command, which may restore something that the part needs. */
+  if (!verdict.was_reached &&
+      attempt->tries >= (sweep->unlike_count ? MOST_TRIES - 1 : STEADY_TRIES_ALONE))
+    attempt->is_alone = false;
+  bool was_cut_short = trial->killed && sweep->clean->killed && !attempt->waits_in_full;
   attempt->waits_in_full |= was_cut_short;
   /* The two may have changed places for good, or only by chance. */
   if (verdict.usurper)
@@ -213,98 +182,39 @@ static bool prepare_next_try(struct schedule *schedule, const struct trial *tria
     return true;
   }
   /* This run made fewer calls with that stack, so the last one is sought ever further down. */
-  if (attempt->is_by_stack && attempt->is_last && attempt->turn > 1 &&
-      schedule->sweep->unlike_count)
+  if (attempt->is_by_stack && attempt->is_last && attempt->turn > 1 && sweep->unlike_count)
     attempt->turn -= 1 + ((attempt->turn - 2) >> (MOST_TRIES - 1 - attempt->tries));
   attempt->is_by_stack = true;
   return true;
 }
 
-static void account_for(struct sweep *sweep, const struct attempt *attempt) {
+void account_for(struct sweep *sweep, const struct attempt *attempt) {
+  struct results *results = &sweep->results;
+  results->failed += attempt->was_reached;
   if (attempt->missing)
     leave_untested(sweep, attempt->missing, attempt->process->command, 1);
-  sweep->failed += attempt->was_reached;
+  for (int kind = 0; !attempt->missing && kind < COVERAGE_KINDS; kind++)
+    cover(results, kind, attempt->place->keys[depth_of_coverage(kind)]);
 }
 
-/* Returns whether the trial's call is done with. */
-static bool conclude(struct schedule *schedule, struct trial *trial) {
-  struct sweep *sweep = schedule->sweep;
-  size_t run = schedule->runs[trial - sweep->trials];
-  if (trial->will_fit_next_time) {
-    sweep->plan[run].tries--;
-    return false;
-  }
+bool conclude_trial(struct sweep *sweep, const struct trial *trial, size_t run,
+                    size_t *spare_tries) {
   struct judgement verdict = judge(sweep, trial, run);
   struct attempt *attempt = &sweep->plan[run];
   attempt->was_usurped |= verdict.usurper != NULL;
-  if (verdict.missing && prepare_next_try(schedule, trial, attempt, verdict))
+  if (verdict.missing && *spare_tries && prepare_next_try(sweep, trial, attempt, verdict)) {
+    --*spare_tries;
     return false;
+  }
+  attempt->is_done = true;
   attempt->was_reached = verdict.was_reached;
   attempt->missing = verdict.missing;
   if (attempt->twins)
     return true;
-  schedule->waits_in_full |= !verdict.missing && attempt->waits_in_full;
-  sweep->tried++;
+  sweep->waits_in_full |= !verdict.missing && attempt->waits_in_full;
+  sweep->results.runs++;
+  sweep->results.runs_alone += attempt->is_alone;
   if (!needs_joint_trial(attempt))
     account_for(sweep, attempt);
   return true;
-}
-
-/* The schedule */
-
-static void show_progress(const struct sweep *sweep, double elapsed) {
-  static double next_line;
-  char *note = format_text("runs, %zu with findings", sweep->crashes + sweep->leaky_runs);
-  progress_show(sweep->tried, sweep->planned, note);
-  if (!isatty(STDERR_FILENO) && elapsed >= next_line + first_progress) {
-    complain("%zu/%zu %s", sweep->tried, sweep->planned, note);
-    next_line = elapsed + (elapsed < slowest_progress ? elapsed : slowest_progress);
-  }
-  free(note);
-}
-
-static void set_times(struct sweep *sweep) {
-  double seconds = sweep->clean->seconds;
-  double timeout = seconds * timeout_factor * (double)sweep->jobs;
-  if (sweep->experiment.settings.timeout == 0)
-    sweep->experiment.settings.timeout = timeout > least_timeout ? timeout : least_timeout;
-  double expected = seconds * (double)sweep->planned / (double)sweep->jobs;
-  if (expected > long_sweep)
-    complain("%zu runs will take about %.0f minutes%s", sweep->planned, expected / 60 + 0.5,
-             sweep->by_stack ? "" : "; --by-stack tries only the first and last hit of each stack");
-}
-
-/* Those of the plan from this position on. */
-static void run_from(struct schedule *schedule, size_t next) {
-  struct sweep *sweep = schedule->sweep;
-  size_t end = sweep->plan_size;
-  for (size_t i = 0; i < sweep->jobs && next < end; i++)
-    start(schedule, &sweep->trials[i], next++);
-  for (struct trial *trial; (trial = trials_wait());) {
-    if (!conclude(schedule, trial))
-      start(schedule, trial, schedule->runs[trial - sweep->trials]);
-    else if (next < end)
-      start(schedule, trial, next++);
-    show_progress(sweep, seconds_now() - schedule->started);
-  }
-}
-
-void run_trials(struct sweep *sweep) {
-  struct schedule schedule = {sweep, allocate(sweep->jobs, sizeof *schedule.runs),
-                              SPARE_TRIES + sweep->planned, .started = seconds_now()};
-  set_times(sweep);
-  show_progress(sweep, 0);
-  run_from(&schedule, 0);
-  ASSERT(sweep->tried == sweep->planned);
-  size_t first_joint = sweep->plan_size;
-  plan_joint_trials(sweep);
-  run_from(&schedule, first_joint);
-  for (struct attempt *each = sweep->plan; each < sweep->plan + sweep->planned; each++)
-    if (each->joint) {
-      take_joint_verdict(sweep, each);
-      account_for(sweep, each);
-    }
-  sweep->experiment.settings.first_look = 0;
-  progress_clear();
-  free(schedule.runs);
 }

@@ -21,8 +21,7 @@ struct experiment {
 
 #define EXPERIMENT_HELP                                                                            \
   "  --counter=NAME     the gates to steer: a name, a pattern or a list\n"                         \
-  "  --program=NAME     only programs with this file name; or a pattern or a list\n"               \
-  "  --format=FORMAT    text (the default) or json\n"
+  "  --program=NAME     only programs with this file name; or a pattern or a list\n"
 
 /* Returns false if the option is not one of EXPERIMENT_OPTIONS. */
 bool experiment_option(struct experiment *experiment, int option);

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -43,8 +44,20 @@ void stdin_prepare(void) {
 
 const char *stdin_file(void) { return source.path; }
 
-struct run_stdin stdin_open(void) {
+bool stdin_has_brought_bytes(void) { return source.kept.size; }
+
+struct run_stdin stdin_open(const char *path) {
   int ends[2] = {-1, -1};
+  if (path && strcmp(path, BAIT_INPUT) == 0 && pipe2(ends, O_CLOEXEC) == 0) {
+    bool is_set = write(ends[1], "\n", 1) == 1;
+    close(ends[1]);
+    return (struct run_stdin){ends[0], -1, is_set};
+  }
+  /* Without its file, the run does not repeat the clean one, and the sweep sees that. */
+  if (path && (ends[0] = open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC)) < 0)
+    ends[0] = open("/dev/null", O_RDONLY | O_CLOEXEC);
+  if (ends[0] >= 0)
+    return (struct run_stdin){ends[0], -1, 0};
   if (isatty(STDIN_FILENO))
     return (struct run_stdin){-1, -1, 0};
   /* Opening a file again gives the run a position of its own. */
@@ -96,6 +109,11 @@ void stdin_feed(struct run_stdin *input) {
     close(input->feed);
     input->feed = -1;
   }
+}
+
+bool stdin_is_unread(const struct run_stdin *input) {
+  int left = 0;
+  return ioctl(input->file, FIONREAD, &left) == 0 && (size_t)left == input->sent;
 }
 
 void stdin_close(struct run_stdin *input) {

@@ -4,6 +4,7 @@
 #define INSTR_TOOLS_TRIAL_INPUT_H
 
 #include <poll.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 struct run_stdin {
@@ -17,10 +18,19 @@ void stdin_prepare(void);
 /* The path of the file that a replay can be given, or NULL. */
 const char *stdin_file(void);
 
-struct run_stdin stdin_open(void);
+/* Through a pipe or a socket, so far. */
+bool stdin_has_brought_bytes(void);
+
+/* In place of a path, a pipe with one byte in it. It shows whether the run reads its input. */
+#define BAIT_INPUT "bait:"
+
+/* `path` is a file to take the place of ours, or NULL. */
+struct run_stdin stdin_open(const char *path);
 /* What to wait for before the next stdin_feed. */
 struct pollfd stdin_awaits(const struct run_stdin *input);
 void stdin_feed(struct run_stdin *input);
+/* For a pipe. */
+bool stdin_is_unread(const struct run_stdin *input);
 void stdin_close(struct run_stdin *input);
 
 #endif

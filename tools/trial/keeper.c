@@ -19,7 +19,8 @@
 
 enum { TICK_MS = 20 };
 
-/* The words of the command and of the environment follow. With none, it asks for the kill. */
+/* The folder follows, and the words of the command and the environment. With none, it asks for the
+ * kill. */
 struct request {
   size_t command_count;
   size_t size;
@@ -78,6 +79,7 @@ static struct {
   int line;
   sigset_t blocked_in_runs;
   bool has_run;
+  bool runs_part; /* of the user's command, whose parent would have been another part */
   /* Both are negative if there is no terminal. */
   int terminal, terminal_master;
   struct termios modes;
@@ -162,18 +164,22 @@ static void start_run(struct request request, const int files[2]) {
   char *bytes = allocate(request.size, 1);
   recv(own.line, bytes, request.size, MSG_WAITALL);
   struct words all = split_words((struct span){bytes, bytes + request.size});
+  const char *folder = all.items[0];
   struct words command = {0};
-  words_add_all(&command, (struct words){all.items, request.command_count});
+  words_add_all(&command, (struct words){all.items + 1, request.command_count});
+  struct words environment = {all.items + 1 + command.count, all.count - 1 - command.count};
+  own.runs_part = *folder;
   int nothing = files[1] < 0 && own.terminal < 0 ? open("/dev/null", O_RDONLY | O_CLOEXEC) : -1;
   int input = files[1] >= 0 ? files[1] : nothing >= 0 ? nothing : own.terminal;
   if (own.terminal >= 0)
     tcsetattr(own.terminal, TCSAFLUSH, &own.modes);
   own.has_typed_end = false;
   pid_t pid = spawn_program(&(struct spawn){command,
-                                            {all.items + command.count, all.count - command.count},
+                                            environment,
                                             {input, files[0], files[0]},
                                             &own.blocked_in_runs,
-                                            true});
+                                            true,
+                                            *folder ? folder : NULL});
   tell((struct keeper_news){pid < 0 ? NEWS_CANNOT_START : NEWS_STARTED, pid, errno});
   own.has_run = pid > 0;
   /* If the run has been quick to use the terminal, it has been stopped for that. */
@@ -222,7 +228,7 @@ static _Noreturn void keep(void) {
       serve_terminal(!ready);
     /* A script that asks its parent to stop means instr. */
     for (struct signalfd_siginfo got; read(signals, &got, sizeof got) > 0;)
-      if (got.ssi_signo == SIGINT || got.ssi_signo == SIGTERM)
+      if (!own.runs_part && (got.ssi_signo == SIGINT || got.ssi_signo == SIGTERM))
         kill(own.master, (int)got.ssi_signo);
     reap(false);
     goes_on = !sources[0].revents || serve_request();
@@ -251,9 +257,10 @@ static _Noreturn void lose_keeper(void) {
   die("the command has killed the process that started it");
 }
 
-void keeper_run(struct keeper keeper, struct words command, struct words environment, int input,
-                int output) {
+void keeper_run(struct keeper keeper, const char *folder, struct words command,
+                struct words environment, int input, int output) {
   struct words all = {0};
+  words_add(&all, folder ? folder : "");
   words_add_all(&all, command);
   words_add_all(&all, environment);
   struct span bytes = join_words(all);

@@ -30,9 +30,10 @@ struct keeper_news {
 
 /* The runs get `blocked_signals` as their mask. */
 struct keeper keeper_start(const sigset_t *blocked_signals);
-/* `output` is the run's stdout and stderr. A negative `input` stands for the terminal. */
-void keeper_run(struct keeper keeper, struct words command, struct words environment, int input,
-                int output);
+/* `output` is the run's stdout and stderr. A negative `input` stands for the terminal. `folder` is
+ * NULL for the user's whole command. */
+void keeper_run(struct keeper keeper, const char *folder, struct words command,
+                struct words environment, int input, int output);
 /* Returns false if there is no news yet. */
 bool keeper_news(struct keeper keeper, struct keeper_news *news);
 /* Kills all the processes of the run. Their news follows. */

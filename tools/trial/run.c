@@ -142,12 +142,16 @@ static void launch(struct trial *trial) {
     trial->stage = TRIAL_OVER;
     return;
   }
-  trial->input = stdin_open();
+  const struct origin *origin = trial->settings.origin;
+  if (trial->settings.survey.is_rehearsal)
+    write_file(path_in(trial, SPARED_FILE), trial->settings.spared, 0);
+  trial->input = stdin_open(origin ? origin->input : NULL);
   trial->started = seconds_now();
   trial->next_look = trial->settings.first_look;
   trial->stage = TRIAL_RUNNING;
   struct words environment = trial_environment(&trial->settings, trial->folder, &trial->arena);
-  keeper_run(keeper_of(trial), trial->settings.command, environment, trial->input.file, output);
+  keeper_run(keeper_of(trial), origin ? origin->folder : NULL, trial->settings.command, environment,
+             trial->input.file, output);
   free(environment.items);
   close(output);
 }
@@ -190,6 +194,7 @@ static void load_trace(struct trial *trial) {
   trace_free(&trial->trace);
   trial->seen.command = trial->settings.command.items[0];
   trial->seen.leader = trial->leader;
+  trial->seen.birth = trial->settings.origin ? trial->settings.origin->birth : 0;
   if (trial->settings.library != NO_LIBRARY)
     trace_load(&trial->trace, trial->folder, &trial->seen);
 }
@@ -235,6 +240,7 @@ static void look_for_known_hang(struct trial *trial, double elapsed) {
 static void finish(struct trial *trial) {
   capture_read(&trial->output, trial->pipe, runner.setup->wanted_line, true);
   close(trial->pipe);
+  trial->left_input_unread = stdin_is_unread(&trial->input);
   stdin_close(&trial->input);
   load_trace(trial);
   trial->stage = TRIAL_OVER;
@@ -247,7 +253,10 @@ static void finish(struct trial *trial) {
 
 static void take_news(struct trial *trial, struct keeper_news news) {
   bool is_signal = WIFSIGNALED(news.number);
-  if (news.kind == NEWS_CANNOT_START)
+  /* A part of the command may be gone once the command has ended. It then leaves no trace. */
+  if (news.kind == NEWS_CANNOT_START && trial->settings.origin)
+    finish(trial);
+  else if (news.kind == NEWS_CANNOT_START)
     die("cannot run %s: %s", trial->settings.command.items[0], strerror(news.number));
   else if (news.kind == NEWS_STARTED)
     trial->leader = news.pid;
@@ -361,6 +370,13 @@ void trial_run(struct trial *trial, const struct trial_settings *settings) {
 
 uint64_t trial_losses(const struct trial *trial) {
   return trial->trace.losses | (trial->filled_disk ? LOST_TO_NO_SPACE : 0);
+}
+
+bool trial_is_running(const struct trial *trial) { return trial->stage != TRIAL_IDLE; }
+
+void trial_read_so_far(struct trial *trial) {
+  if (is_active(trial))
+    load_trace(trial);
 }
 
 void trial_copy_trace(const struct trial *trial, struct trace *copy) {

@@ -26,6 +26,7 @@ struct trial {
   size_t killed;           /* how many processes did not end in time */
   pid_t leader;            /* the command's own process */
   bool read_terminal;      /* where it got the end of input */
+  bool left_input_unread;  /* if that was a pipe */
   bool filled_disk;        /* so a sanitizer, or the program, may have failed to write a file */
   bool will_fit_next_time; /* it lost records, but later runs get a larger journal */
 
@@ -64,6 +65,10 @@ void trial_run(struct trial *trial, const struct trial_settings *settings);
 
 /* The trace's, and any that a full disk may have caused. */
 uint64_t trial_losses(const struct trial *trial);
+/* From its start until trials_wait has returned it. */
+bool trial_is_running(const struct trial *trial);
+/* Gives a trial that is still running a trace of what it has done. */
+void trial_read_so_far(struct trial *trial);
 /* One that outlasts the trial, for the caller to free. */
 void trial_copy_trace(const struct trial *trial, struct trace *copy);
 /* What the instrumented programs counted. */

@@ -3,7 +3,6 @@
 #include "base/cli.h"
 #include "shared/base/hash.h"
 #include "shared/base/table.h"
-#include "shared/render/report.h"
 #include "shared/spec/programs.h"
 
 #include <dwarf.h>
@@ -139,13 +138,17 @@ static void add_inlined(struct stack *stack, struct frame *frame, Dwarf_Die *uni
     if (holds)
       break;
   }
-  if (dwarf_tag(scope) != DW_TAG_inlined_subroutine)
+  bool is_inlined = dwarf_tag(scope) == DW_TAG_inlined_subroutine;
+  if (is_inlined || (dwarf_tag(scope) == DW_TAG_subprogram && dwarf_haspc(scope, address) > 0))
+    dwarf_decl_line(scope, &frame->first_line);
+  if (!is_inlined)
     return;
   const char *name = text_of(scope, DW_AT_linkage_name);
   name = name ? name : text_of(scope, DW_AT_name);
   struct frame inlined = *frame;
   inlined.function = short_name(name ? name : "?");
   push(stack, inlined);
+  frame->first_line = 0;
   Dwarf_Files *files = NULL;
   dwarf_getsrcfiles(unit, &files, NULL);
   set_place(frame, unit, dwarf_filesrc(files, number_of(scope, DW_AT_call_file), NULL, NULL),
@@ -209,9 +212,10 @@ static struct stack name_address(struct module *module, uint64_t address) {
                   : NULL;
   char number[32];
   snprintf(number, sizeof number, "+0x%" PRIx64, address);
-  frame.function = symbol && offset < entry.st_size
-                       ? short_name(symbol)
-                       : ARENA_JOIN(&arena, basename(module->path), number);
+  bool is_in_symbol = symbol && offset < entry.st_size;
+  frame.offset = is_in_symbol ? offset : address;
+  frame.function =
+      is_in_symbol ? short_name(symbol) : ARENA_JOIN(&arena, basename(module->path), number);
   /* libc's lines say little, and take longer to unpack than many a sweep to run. */
   if (module->elf && !is_named(module->path, "libc.so,ld-linux"))
     add_lines(&stack, &frame, module);
@@ -272,10 +276,7 @@ struct stack named_stack(struct raw_stack *stack) {
   struct stack named = {0};
   for (size_t i = 0; i < stack->count; i++)
     add_frames(&named, stack->places[i].module, stack->places[i].address);
-  size_t size = named.count * sizeof *named.frames;
-  stack->named = named;
-  stack->named.frames =
-      size ? memcpy(arena_allocate(stack->arena, size), named.frames, size) : NULL;
+  stack->named = stack_copy(named, stack->arena);
   stack->is_named = true;
   free(named.frames);
   return stack->named;
@@ -311,69 +312,8 @@ bool is_in_coverage_runtime(const struct raw_stack *stack) {
   return false;
 }
 
-void stack_free(struct stack *stack) {
-  free(stack->frames);
-  *stack = (struct stack){0};
-}
-
-struct stack stack_copy(struct stack stack) {
-  struct stack copy = {0};
-  for (size_t i = 0; i < stack.count; i++)
-    push(&copy, stack.frames[i]);
-  return copy;
-}
-
-struct stack own_frames(struct stack stack) {
-  for (size_t i = 0; i < stack.count; i++)
-    if (!stack.frames[i].is_system)
-      return (struct stack){.frames = stack.frames + i, .count = stack.count - i};
+struct stack stack_copy(struct stack stack, struct arena *owner) {
+  size_t size = stack.count * sizeof *stack.frames;
+  stack.frames = size ? memcpy(arena_allocate(owner, size), stack.frames, size) : NULL;
   return stack;
-}
-
-bool stack_has(struct stack stack, const char *function) {
-  for (size_t i = 0; i < stack.count; i++)
-    if (strcmp(stack.frames[i].function, function) == 0)
-      return true;
-  return false;
-}
-
-bool is_same_frame(const struct frame *a, const struct frame *b) {
-  return a->module == b->module && a->address == b->address;
-}
-
-char *describe_stack(struct stack stack, size_t most_frames) {
-  struct text text;
-  FILE *out = text_open(&text);
-  char *here = getcwd(NULL, 0);
-  /* How libc started the thread is of no interest. */
-  while (stack.count > 1 && stack.frames[stack.count - 1].is_system &&
-         !own_frames(stack).frames->is_system)
-    stack.count--;
-  for (size_t i = 0; i < stack.count && i < most_frames; i++) {
-    const struct frame *frame = &stack.frames[i];
-    fprintf(out, "%s%s", i ? " < " : "", frame->function);
-    if (*frame->file)
-      fprintf(out, " (%s:%d)", path_below(frame->file, here), frame->line);
-  }
-  free(here);
-  return text_close(&text);
-}
-
-void json_stack(struct json *object, const char *key, struct stack stack) {
-  struct json list = JSON_LIST(json_item(object, key));
-  for (size_t i = 0; i < stack.count; i++) {
-    struct json frame = JSON_OBJECT(json_item(&list, NULL));
-    json_text(&frame, "function", stack.frames[i].function);
-    json_text(&frame, "file", stack.frames[i].file);
-    json_whole(&frame, "line", stack.frames[i].line);
-    json_end(&frame);
-  }
-  json_end(&list);
-}
-
-void json_command(struct json *object, const char *key, struct words command) {
-  struct json list = JSON_LIST(json_item(object, key));
-  for (size_t i = 0; i < command.count; i++)
-    json_text(&list, NULL, command.items[i]);
-  json_end(&list);
 }

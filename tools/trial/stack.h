@@ -12,6 +12,8 @@ struct frame {
   bool is_system; /* in the C or C++ library, or their headers */
   const char *module;
   uint64_t address; /* within that */
+  uint64_t offset;  /* of that address in its symbol, or in the module if it has none */
+  int first_line;   /* of the function; zero if unknown */
 };
 
 /* Innermost first, up to main. Inlined functions are frames; instr's and the sanitizers' are not.
@@ -46,12 +48,23 @@ struct stack named_stack(struct raw_stack *stack);
 /* Whether it is in libgcov or Clang's counterpart, which allocate as they write their counts. */
 bool is_in_coverage_runtime(const struct raw_stack *stack);
 
-/* The caller frees the copy. */
-struct stack stack_copy(struct stack stack);
-void stack_free(struct stack *stack);
+struct stack stack_copy(struct stack stack, struct arena *arena);
+
+/* frames.c */
+
+enum { MOST_WRAPPERS = 3 };
 
 /* From the innermost frame that is not the system's, if there is one. */
 struct stack own_frames(struct stack stack);
+/* The same, after the first frame. */
+struct stack outer_frames(struct stack stack);
+/* Whether a name, in lower case, has one of these words in it. Commas separate them. */
+bool has_word(const char *name, const char *words);
+/* From the first own frame whose function has none of those words. */
+struct stack past_helpers(struct stack stack, const char *words);
+/* From the first own frame that is not an allocator's wrapper. */
+struct stack past_allocators(struct stack stack);
+bool is_uncaught_exception(struct stack stack);
 bool stack_has(struct stack stack, const char *function);
 bool is_same_frame(const struct frame *a, const struct frame *b);
 

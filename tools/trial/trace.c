@@ -166,12 +166,14 @@ static void *read_process(struct reader *reader, const struct process_record *re
     both.birth = first->birth;
     both.parent = first->parent;
     both.is_from_thread = first->is_from_thread;
+    both.origin = first->origin;
     both.flags = first->flags | process.flags;
     both.end = probed->end;
     both.signal = probed->signal;
     *first = both;
     return first;
   }
+  process.origin = NULL;
   process.launches = 0;
   process.parent = start;
   process.is_from_thread = false;
@@ -233,6 +235,32 @@ static void end_pid(struct reader *reader, struct observed_end end) {
     process->end = end.how;
     process->signal = end.signal;
   }
+}
+
+static void read_origin(struct reader *reader, const struct origin_record *record) {
+  struct traced_process *process = object_at(reader, record->process, JOURNAL_PROCESS);
+  struct arena *arena = &reader->trace->arena;
+  if (!process || record->variables_size > record->head.size - sizeof *record)
+    return;
+  struct words variables =
+      split_words((struct span){record->variables, record->variables + record->variables_size});
+  process->origin = arena_allocate(arena, sizeof *process->origin);
+  *process->origin = (struct traced_origin){words_copy(variables, arena), record->circumstances,
+                                            record->ignored_signals, record->input_offset, NULL};
+  free(variables.items);
+}
+
+static void read_file_use(struct reader *reader, const struct file_use_record *record,
+                          struct span rest) {
+  struct trace *trace = reader->trace;
+  struct file_use use = {object_at(reader, record->process, JOURNAL_PROCESS),
+                         take_string(reader, &rest), record->use, record->size, trace->count};
+  if (!use.process)
+    return;
+  if (use.flags & USE_AS_INPUT && use.process->origin)
+    use.process->origin->input = use.path;
+  trace->uses = make_room(trace->uses, trace->use_count, sizeof use);
+  trace->uses[trace->use_count++] = use;
 }
 
 /* Stacks and notes */
@@ -324,6 +352,8 @@ static const size_t least_sizes[] = {
     [JOURNAL_TALLY] = sizeof(struct tally_record),
     [JOURNAL_CALL] = sizeof(struct call_record),
     [JOURNAL_NOTE] = sizeof(struct note_record),
+    [JOURNAL_ORIGIN] = sizeof(struct origin_record),
+    [JOURNAL_FILE_USE] = sizeof(struct file_use_record),
 };
 
 /* A note is written before its stack, so the first pass leaves the notes to the second. */
@@ -352,6 +382,10 @@ static void read_record(struct reader *reader, record_id id, bool reads_notes) {
     read_call(reader, record);
   else if (head->kind == JOURNAL_NOTE)
     read_note(reader, record, rest);
+  else if (head->kind == JOURNAL_ORIGIN)
+    read_origin(reader, record);
+  else if (head->kind == JOURNAL_FILE_USE)
+    read_file_use(reader, record, rest);
 }
 
 static bool read_records(struct reader *reader, bool reads_notes) {
@@ -362,7 +396,7 @@ static bool read_records(struct reader *reader, bool reads_notes) {
       at += RECORD_ALIGNMENT;
       continue;
     }
-    if (head->kind > JOURNAL_NOTE || head->size < least_sizes[head->kind] ||
+    if (head->kind >= JOURNAL_KIND_COUNT || head->size < least_sizes[head->kind] ||
         head->size % RECORD_ALIGNMENT || head->size > size - at)
       return false;
     read_record(reader, (record_id)(at / RECORD_ALIGNMENT), reads_notes);
@@ -448,6 +482,7 @@ static void note_silent_crashes(struct trace *trace) {
 void trace_load(struct trace *trace, const char *folder, const struct observations *seen) {
   struct reader reader = {trace, .journal = read_used_part(folder)};
   state_of(&reader, seen->leader)->launch = add_launch(&reader, seen->command, true);
+  reader.launches[0]->birth = seen->birth;
   read_journal(&reader);
   for (size_t i = 0; i < seen->end_count; i++)
     end_pid(&reader, seen->ends[i]);
@@ -472,6 +507,7 @@ void trace_free(struct trace *trace) {
   free(trace->tallies);
   free(trace->calls);
   free(trace->unseen);
+  free(trace->uses);
   arena_free(&trace->arena);
   *trace = (struct trace){0};
 }

@@ -17,6 +17,16 @@ enum start_order {
   STARTS_UNTOLD, /* threads start them, or a program that ran unseen */
 };
 
+/* From an origin record. Only the start of a program has one. */
+struct traced_origin {
+  struct words variables;
+  uint64_t circumstances;
+  uint32_t ignored_signals;
+  int64_t input_offset;
+  const char
+      *input; /* the path of its stdin, or the kernel's name for it; NULL if that is closed */
+};
+
 /* One program in one process. After exec, that process is another of these. */
 struct traced_process {
   size_t index; /* in the trace */
@@ -41,6 +51,7 @@ struct traced_process {
   enum process_end end;
   int signal;
   bool has_noted_crash;
+  struct traced_origin *origin; /* or NULL */
   /* From trace_choose_selectors. */
   const char *selector;
   const char *twins; /* a selector for it and all that only a turn tells from it; NULL if none */
@@ -68,6 +79,14 @@ struct listed_call {
   int64_t hit, turn;
   uint64_t thread;
   int64_t turn_in_thread;
+};
+
+struct file_use {
+  const struct traced_process *process;
+  const char *path; /* as the process spelt it, after its folder */
+  uint32_t flags;
+  int64_t size;
+  size_t processes_before; /* how many had started by then */
 };
 
 /* protocol.h says what the fields mean for each kind. No pointer is NULL, but for the stacks. */
@@ -98,6 +117,8 @@ struct trace {
   size_t call_count;
   struct unseen_launch *unseen;
   size_t unseen_count;
+  struct file_use *uses;
+  size_t use_count;
   uint64_t losses;
   struct arena arena;
 };
@@ -106,6 +127,7 @@ struct trace {
 struct observations {
   const char *command;
   pid_t leader;
+  uint64_t birth; /* of the leader */
   struct observed_end {
     pid_t pid;
     enum process_end how;
@@ -132,6 +154,14 @@ const char *explain_losses(uint64_t losses);
 
 static inline bool has_hits(const struct traced_process *process) {
   return process->hit_limit > process->first_hit;
+}
+
+static inline const char *folder_of(const struct traced_process *process) {
+  return span_length(process->words) ? process->words.begin : "";
+}
+
+static inline int exit_status_of(const struct traced_process *process) {
+  return (int)(process->flags >> EXIT_STATUS_SHIFT);
 }
 
 static inline int64_t own_hits(const struct traced_process *process) {

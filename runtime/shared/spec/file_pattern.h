@@ -10,7 +10,7 @@ bool file_pattern_parse(struct pattern *pattern, struct span text, const char *c
                         struct arena *arena, struct parse_error *error);
 
 /* The ways to write a path in the current folder. A pattern may match any. */
-enum { FILE_SPELLING_COUNT = 5 };
+enum { GIVEN_PATH, NORMAL_PATH, BASE_NAME, ABSOLUTE_PATH, RELATIVE_PATH, FILE_SPELLING_COUNT };
 struct file_spellings {
   const char *paths[FILE_SPELLING_COUNT];
 };

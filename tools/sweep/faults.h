@@ -1,9 +1,9 @@
 /* What went wrong in a trial, in any of its processes, and which of that is the same bug. */
-#ifndef INSTR_TOOLS_SWEEP_FINDINGS_H
-#define INSTR_TOOLS_SWEEP_FINDINGS_H
+#ifndef INSTR_TOOLS_SWEEP_FAULTS_H
+#define INSTR_TOOLS_SWEEP_FAULTS_H
 
 #include "shared/base/table.h"
-#include "trial/run.h"
+#include "trial/experiment.h"
 
 /* It points into the trace, but for `failure`. */
 struct fault {
@@ -17,8 +17,11 @@ struct faults {
 };
 
 /* What goes wrong with no help. A zeroed one is empty. */
-struct baseline {
+struct clean_faults {
   struct table faults;
+  /* Of a part that runs alone, the whole command's. A leak is measured against those, and a crash
+     against the part's own, since the crashes of a run are counted. */
+  const struct clean_faults *whole;
   struct arena arena;
 };
 
@@ -29,12 +32,12 @@ struct failed_call {
   bool has_steady_number;
 };
 
-/* Those that the notes show and the baseline lacks, or else a signal or a timeout of the command
+/* Those that the notes show and the clean runs lack, or else a signal or a timeout of the command
    itself. `failed` may be NULL. The caller frees `items`. */
 struct faults find_faults(const struct trace *trace, struct outcome outcome,
-                          const struct baseline *baseline, const struct failed_call *failed);
+                          const struct clean_faults *clean, const struct failed_call *failed);
 void faults_add(struct faults *faults, const char *failure, const struct note *note);
-void baseline_add(struct baseline *baseline, const struct trace *trace);
+void add_clean_faults(struct clean_faults *clean, const struct trace *trace);
 
 /* Of a trial that hangs, or NULL. */
 const struct note *likeliest_thread(const struct trace *trace);
@@ -43,13 +46,12 @@ const struct note *likeliest_thread(const struct trace *trace);
    may have different ones. */
 uint64_t way_of_hanging(const struct note *thread, struct stack failed);
 
-bool is_uncaught_exception(struct stack stack);
 bool is_leak(const struct note *note);
 /* Texts that are equal for one bug, which the caller frees. `failed` is the failed call's stack,
-   and `site` its place in the source, or NULL. The second is of the whole stack. */
-char *fault_place(const struct fault *fault, struct stack failed, const char *site);
+   and `site` its gate, or NULL. A lasting text stays the same when lines move. The second is of the
+   whole stack. */
+char *fault_place(const struct fault *fault, struct stack failed, const struct site *site,
+                  bool is_lasting);
 char *fault_path(const struct fault *fault);
-/* From the first frame that is not an allocator's wrapper. */
-struct stack past_allocators(struct stack stack);
 
 #endif

@@ -1,16 +1,14 @@
-#include "findings.h"
+#include "faults.h"
 
 #include "base/cli.h"
 #include "base/keyed.h"
+#include "places.h"
 #include "shared/spec/programs.h"
 
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-enum { MOST_WRAPPERS = 3 };
 
 struct known_fault {
   uint64_t key;
@@ -35,33 +33,6 @@ bool is_leak(const struct note *note) {
   return note && (note->kind == NOTE_LEAK || note->kind == NOTE_INDIRECT_LEAK);
 }
 
-static bool has_word(const char *name, const char *words) {
-  char lower[128] = "";
-  for (size_t i = 0; name[i] && i < sizeof lower - 1; i++)
-    lower[i] = (char)(name[i] >= 'A' && name[i] <= 'Z' ? name[i] - 'A' + 'a' : name[i]);
-  struct span list = span_of(words);
-  for (struct span word; span_next_item(&list, &word);)
-    if (memmem(lower, strlen(lower), word.begin, span_length(word)))
-      return true;
-  return false;
-}
-
-static struct stack outer(struct stack stack) {
-  return own_frames((struct stack){.frames = stack.frames + 1, .count = stack.count - 1});
-}
-
-static struct stack past_helpers(struct stack stack, const char *words) {
-  stack = own_frames(stack);
-  for (int i = 0; i < MOST_WRAPPERS && stack.count > 1 && has_word(stack.frames->function, words);
-       i++)
-    stack = outer(stack);
-  return stack;
-}
-
-struct stack past_allocators(struct stack stack) {
-  return past_helpers(stack, "alloc,strdup,strndup,memdup,operator new");
-}
-
 /* Code that two allocations from different places both went through is a wrapper. */
 static struct stack leak_place(struct stack leaked, struct stack failed) {
   leaked = past_allocators(leaked);
@@ -74,8 +45,8 @@ static struct stack leak_place(struct stack leaked, struct stack failed) {
                       rest.frames->line != failed.frames->line
                 : !is_same_frame(rest.frames, failed.frames))
       return rest;
-    rest = outer(rest);
-    failed = outer(failed);
+    rest = outer_frames(rest);
+    failed = outer_frames(failed);
   }
   return leaked;
 }
@@ -111,13 +82,6 @@ uint64_t way_of_hanging(const struct note *thread, struct stack failed) {
   return hash;
 }
 
-bool is_uncaught_exception(struct stack stack) {
-  struct stack own = own_frames(stack);
-  stack.count -= own.count;
-  return stack_has(stack, "std::terminate") && !stack_has(stack, "__gxx_personality_v0") &&
-         (stack_has(stack, "__cxa_throw") || stack_has(stack, "__cxa_rethrow"));
-}
-
 /* A stack runs out at any line of a recursion, so its first function by name stands for it. */
 static const char *recursing_function(struct stack stack) {
   const char *first = NULL;
@@ -137,69 +101,69 @@ static bool is_same_call(struct stack a, struct stack b) {
                                                strcmp(a.frames->function, b.frames->function) == 0);
 }
 
-/* A program that has been deleted may have had another name in each run. */
-static void write_frame(FILE *out, struct stack stack) {
-  if (stack.count && *stack.frames->file)
-    fprintf(out, " %s:%d", stack.frames->file, stack.frames->line);
-  else if (stack.count)
-    fprintf(out, " %s+%" PRIx64,
-            access(stack.frames->module, F_OK) == 0 ? stack.frames->module : "",
-            stack.frames->address);
+static void write_frame(struct place_text *text, struct stack stack) {
+  if (stack.count)
+    write_place_of_frame(text, stack.frames);
 }
 
 /* A double free is known by both its frees, outside any helper that they go through. The first has
    only one frame if it came before the failed call. */
-static void write_bad_free(FILE *out, const struct note *note) {
+static void write_bad_free(struct place_text *text, const struct note *note) {
   static const char helpers[] = "free,destroy,delete,release,dispose,unref,~";
   struct stack first = own_frames(named_stack(note->other_stack));
   struct stack whole = own_frames(named_stack(note->stack));
   struct stack second = whole;
   while (first.count && second.count && is_same_call(first, second)) {
-    first = outer(first);
-    second = outer(second);
+    first = outer_frames(first);
+    second = outer_frames(second);
   }
   second = second.count ? second : whole;
   if (!first.count || strcmp(first.frames->function, second.frames->function) != 0) {
     first = past_helpers(first, helpers);
     second = past_helpers(second, helpers);
   }
-  write_frame(out, first);
-  write_frame(out, second);
+  write_frame(text, first);
+  write_frame(text, second);
 }
 
-static void write_place(FILE *out, const struct fault *fault, struct stack failed,
-                        const char *site) {
+static void write_place(struct place_text *text, const struct fault *fault, struct stack failed,
+                        const struct site *site) {
+  FILE *out = text->out;
   const struct note *note = fault->note;
   struct stack stack = named_stack(note ? note->stack : NULL);
   if (!note || !stack.count) {
-    char *call = describe_stack(past_allocators(failed), 1);
-    fprintf(out, " in %s after %s %s", note ? note->process->program : "", site ? site : "", call);
-    free(call);
+    write_place_of_program(text, note ? note->process->program : "");
+    write_place_of_site(text, site);
+    write_frame(text, past_allocators(failed));
   } else if (note->kind == NOTE_THREAD && spins(note)) {
     fprintf(out, " %s", spinning_function(stack, failed));
   } else if (strcmp(note->text, STACK_OVERFLOW) == 0) {
     fprintf(out, " overflow in %s", recursing_function(stack));
   } else if (is_uncaught_exception(stack)) {
-    fprintf(out, " uncaught in %s", note->process->program);
+    fputs(" uncaught", out);
+    write_place_of_program(text, note->process->program);
   } else if (is_bad_free(note)) {
-    write_bad_free(out, note);
+    write_bad_free(text, note);
   } else if (is_leak(note)) {
-    write_frame(out, leak_place(stack, failed));
+    write_frame(text, leak_place(stack, failed));
   } else {
     stack = strcmp(fault->failure.text, "SIGABRT") == 0
                 ? past_helpers(stack, "assert_fail,abort,fatal,panic,die")
                 : own_frames(stack);
-    if (site && !*stack.frames->file)
-      fprintf(out, " %s after %s", stack.frames->function, site);
-    else
-      write_frame(out, stack);
+    if (site && !*stack.frames->file) {
+      fprintf(out, " %s after", stack.frames->function);
+      write_place_of_site(text, site);
+    } else {
+      write_frame(text, stack);
+    }
   }
 }
 
-char *fault_place(const struct fault *fault, struct stack failed, const char *site) {
+char *fault_place(const struct fault *fault, struct stack failed, const struct site *site,
+                  bool is_lasting) {
   struct text text;
   fputs(fault->failure.text, text_open(&text));
-  write_place(text.stream, fault, failed, site);
+  write_place(&(struct place_text){text.stream, is_lasting}, fault, failed, site);
   return text_close(&text);
 }
 
@@ -231,10 +195,10 @@ static struct fault fault_of(const struct note *note) {
   return fault;
 }
 
-static uint64_t baseline_key(const struct fault *fault) {
+static uint64_t clean_key(const struct fault *fault) {
   if (is_leak(fault->note))
     return hash_of_stack(fault->note);
-  char *place = fault_place(fault, (struct stack){0}, NULL);
+  char *place = fault_place(fault, (struct stack){0}, NULL, false);
   uint64_t key = hash_string(0, place);
   free(place);
   return key;
@@ -296,15 +260,15 @@ static int64_t count_of(struct census *census, const struct note *note, uint64_t
   return ++add_known(&census->counts, key, &census->arena)->count;
 }
 
-void baseline_add(struct baseline *baseline, const struct trace *trace) {
+void add_clean_faults(struct clean_faults *clean, const struct trace *trace) {
   struct census census;
   take_census(&census, trace);
   for (const struct note *note = trace->notes; note < trace->notes + trace->note_count; note++) {
     struct fault fault = fault_of(note);
     if (!*fault.failure.text)
       continue;
-    uint64_t key = baseline_key(&fault);
-    struct known_fault *known = add_known(&baseline->faults, key, &baseline->arena);
+    uint64_t key = clean_key(&fault);
+    struct known_fault *known = add_known(&clean->faults, key, &clean->arena);
     if (!known->count || note->first_limit < known->first_limit)
       known->first_limit = note->first_limit;
     int64_t count = count_of(&census, note, key);
@@ -316,11 +280,12 @@ void baseline_add(struct baseline *baseline, const struct trace *trace) {
 /* What the clean run does at the same place is no excuse in two cases. The process whose call
    failed crashes, and did not in the clean run. Or it leaks an earlier block than the clean run
    ever does: up to the failure the two runs number their blocks alike. */
-static bool is_new(const struct baseline *baseline, struct census *census,
+static bool is_new(const struct clean_faults *clean, struct census *census,
                    const struct fault *fault, const struct failed_call *failed) {
   const struct note *note = fault->note;
-  uint64_t key = baseline_key(fault);
-  const struct known_fault *known = find_known(&baseline->faults, key);
+  uint64_t key = clean_key(fault);
+  clean = clean->whole && is_leak(note) ? clean->whole : clean;
+  const struct known_fault *known = find_known(&clean->faults, key);
   if (!known || count_of(census, note, key) > known->count)
     return true;
   if (!failed || note->process != failed->note->process)
@@ -372,7 +337,7 @@ const struct note *likeliest_thread(const struct trace *trace) {
 }
 
 struct faults find_faults(const struct trace *trace, struct outcome outcome,
-                          const struct baseline *baseline, const struct failed_call *failed) {
+                          const struct clean_faults *clean, const struct failed_call *failed) {
   struct faults faults = {0};
   struct census census;
   take_census(&census, trace);
@@ -380,7 +345,7 @@ struct faults find_faults(const struct trace *trace, struct outcome outcome,
     for (const struct note *note = trace->notes; note < trace->notes + trace->note_count; note++) {
       struct fault fault = fault_of(note);
       if (!*fault.failure.text || (note->kind == NOTE_INDIRECT_LEAK) != indirect ||
-          is_consequence(&census, note) || !is_new(baseline, &census, &fault, failed))
+          is_consequence(&census, note) || !is_new(clean, &census, &fault, failed))
         continue;
       faults_add(&faults, fault.failure.text, note);
       struct process_faults *own = &census.processes[note->process->index];

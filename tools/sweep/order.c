@@ -1,0 +1,181 @@
+/* The order of the trials: new code first, and each stack in the cheapest process that has it. A
+   sweep that is stopped early has then covered as much as its time allowed. */
+#include "sweep.h"
+
+#include "base/keyed.h"
+
+#include <stdlib.h>
+
+/* Times vary from run to run, and the order should not. So they are compared only by class: below
+   this many seconds, then up to three times as long, and so on. */
+static const double quick_run = 0.03;
+enum { CLASS_GROWTH = 3, REPEAT = DEPTHS + 1 };
+
+struct entry {
+  size_t position;
+  const struct attempt *attempt;
+  int cost;
+  uint64_t words; /* a hash of its process's, which breaks ties alike in a parallel suite */
+  int level;      /* the depth at which its stack is new, or REPEAT */
+  size_t rank;    /* by cost */
+};
+
+static int cost_class(double seconds) {
+  int class = 0;
+  for (; seconds >= quick_run; seconds /= CLASS_GROWTH)
+    class ++;
+  return class;
+}
+
+static uint64_t hash_of_arguments(const struct traced_process *process) {
+  uint64_t hash = 0;
+  for (size_t i = 0; i < process->command.count; i++)
+    hash = hash_string(hash, basename(process->command.items[i]));
+  return hash;
+}
+
+static int cheapest_first(const void *left, const void *right) {
+  const struct entry *a = left;
+  const struct entry *b = right;
+  const struct traced_process *ours = a->attempt->process;
+  const struct traced_process *theirs = b->attempt->process;
+  int order = COMPARE_NUMBERS(a->cost, b->cost);
+  order = order ? order : COMPARE_NUMBERS(b->attempt->is_alone, a->attempt->is_alone);
+  order = order ? order : COMPARE_NUMBERS(own_hits(ours), own_hits(theirs));
+  order = order ? order : COMPARE_NUMBERS(a->words, b->words);
+  return order ? order : COMPARE_NUMBERS(a->position, b->position);
+}
+
+static struct entry *list_by_cost(const struct sweep *sweep) {
+  struct entry *entries = allocate(sweep->plan_size, sizeof *entries);
+  for (size_t i = 0; i < sweep->plan_size; i++) {
+    const struct attempt *attempt = &sweep->plan[i];
+    bool is_same_process = i && attempt->process == attempt[-1].process;
+    entries[i] =
+        (struct entry){i, attempt, cost_class(usual_seconds(sweep, attempt)),
+                       is_same_process ? entries[i - 1].words : hash_of_arguments(attempt->process),
+                       .level = REPEAT};
+  }
+  qsort(entries, sweep->plan_size, sizeof *entries, cheapest_first);
+  for (size_t i = 0; i < sweep->plan_size; i++)
+    entries[i].rank = i;
+  return entries;
+}
+
+/* With --within, many tests have one stack. Its first and last call in one of them stand for all.
+ */
+static void keep_ends_of_stacks(struct sweep *sweep) {
+  struct entry *entries = list_by_cost(sweep);
+  struct table stacks = {0};
+  struct arena scratch = {0};
+  struct ends {
+    uint64_t key;
+    const struct attempt *first, *last;
+  };
+  for (size_t i = 0; i < sweep->plan_size; i++) {
+    const struct attempt *attempt = entries[i].attempt;
+    struct ends *ends = keyed_row(&stacks, attempt->place->keys[DEPTHS], sizeof *ends, &scratch);
+    ends->first = ends->first ? ends->first : attempt;
+    ends->last = attempt->process == ends->first->process ? attempt : ends->last;
+  }
+  size_t count = 0;
+  for (const struct attempt *each = sweep->plan; each < sweep->plan + sweep->plan_size; each++) {
+    const struct ends *ends = keyed_find(&stacks, each->place->keys[DEPTHS]);
+    if (each == ends->first || each == ends->last)
+      sweep->plan[count++] = *each;
+  }
+  sweep->plan_size = count;
+  arena_free(&scratch);
+  free(entries);
+}
+
+static void set_levels(struct sweep *sweep, struct entry *entries) {
+  struct table seen[DEPTHS + 1] = {0};
+  struct arena scratch = {0};
+  for (int level = 0; level <= DEPTHS; level++)
+    for (struct entry *entry = entries; entry < entries + sweep->planned; entry++) {
+      const uint64_t *keys = entry->attempt->place->keys;
+      if (entry->level != REPEAT || keyed_find(&seen[level], keys[level]))
+        continue;
+      entry->level = level;
+      for (int depth = level; depth <= DEPTHS; depth++)
+        keyed_add(&seen[depth], keys[depth], &scratch);
+    }
+  struct coverage *coverage = sweep->results.coverage;
+  for (int kind = 0; kind < COVERAGE_KINDS; kind++)
+    coverage[kind].total = (int64_t)seen[depth_of_coverage(kind)].count;
+  arena_free(&scratch);
+}
+
+/* Among repeats, a second call with a stack in one process comes after each process's first. */
+static int newest_first(const void *left, const void *right) {
+  const struct entry *a = left;
+  const struct entry *b = right;
+  int order = COMPARE_NUMBERS(a->level, b->level);
+  if (!order && a->level == REPEAT)
+    order = COMPARE_NUMBERS(a->attempt->turn > 0, b->attempt->turn > 0);
+  return order ? order : COMPARE_NUMBERS(a->rank, b->rank);
+}
+
+/* Shards */
+
+/* Each shard has clean runs of its own, perhaps on another machine. So calls are dealt out by their
+   stacks, never by their positions or their times. */
+struct hand {
+  uint64_t key;
+  uint64_t first_shard;
+};
+
+static int hand_order(const void *left, const void *right) {
+  return COMPARE_NUMBERS(((const struct hand *)left)->key, ((const struct hand *)right)->key);
+}
+
+static bool is_steady(const struct sweep *sweep) {
+  bool is = !sweep->unlike_count;
+  for (size_t i = 0; i < sweep->clean->trace.count; i++)
+    is &= !(sweep->clean->trace.processes[i]->flags & PROCESS_THREADS_SHARE_HITS);
+  return is;
+}
+
+/* Dealing in turn gives equal shares, but only if all shards have seen the same stacks. The merge
+   checks that. Where the command varies, a stack's own hash chooses its shard. */
+static size_t keep_own_share(struct sweep *sweep, struct entry *entries) {
+  struct table hands = {0};
+  struct arena scratch = {0};
+  for (size_t i = 0; i < sweep->planned; i++)
+    keyed_row(&hands, entries[i].attempt->place->keys[DEPTHS], sizeof(struct hand), &scratch);
+  sort_rows(hands.rows, hands.count, hand_order);
+  bool deals_in_turn = is_steady(sweep);
+  for (size_t i = 0; i < hands.count; i++) {
+    struct hand *hand = hands.rows[i];
+    hand->first_shard = deals_in_turn ? i : hand->key >> 1;
+    sweep->results.plan += deals_in_turn ? hand->key : 0;
+  }
+  size_t count = 0;
+  for (size_t i = 0; i < sweep->planned; i++) {
+    const struct attempt *attempt = entries[i].attempt;
+    const struct hand *hand = keyed_find(&hands, attempt->place->keys[DEPTHS]);
+    uint64_t turn = sweep->by_stack ? 0 : (uint64_t)attempt->turn;
+    if ((hand->first_shard + turn) % (uint64_t)sweep->shard_count == (uint64_t)sweep->shard - 1)
+      entries[count++] = entries[i];
+  }
+  arena_free(&scratch);
+  return count;
+}
+
+void order_plan(struct sweep *sweep) {
+  if (sweep->by_stack && sweep->within.typed)
+    keep_ends_of_stacks(sweep);
+  sweep->planned = sweep->plan_size;
+  for (size_t i = 0; i < sweep->planned; i++)
+    sweep->plan[i].position = i;
+  struct entry *entries = list_by_cost(sweep);
+  set_levels(sweep, entries);
+  qsort(entries, sweep->planned, sizeof *entries, newest_first);
+  size_t count = sweep->shard_count ? keep_own_share(sweep, entries) : sweep->planned;
+  sweep->order = allocate(count, sizeof *sweep->order);
+  for (size_t i = 0; i < count; i++)
+    sweep->order[i] = entries[i].position;
+  sweep->results.planned = (int64_t)count;
+  free(entries);
+}

@@ -1,0 +1,142 @@
+/* A script may act on a test's status or on its output, as in `./a || ./b` and `./b $(./a)`. No
+   record of files shows that. So the command is run once with each part that might run alone
+   exiting at once, with status 1 and no output. That costs little, since those tests do nothing. */
+#include "sweep.h"
+
+#include "base/keyed.h"
+
+#include <stdlib.h>
+
+struct rehearsal {
+  struct sweep *sweep;
+  struct table words_again; /* the words and variables of the parts of the second clean run */
+  struct table words;       /* those of the first that are among them */
+  struct table varying_variables;
+  struct table starts;
+  struct arena arena;
+};
+
+/* The parts that are started in one way. */
+struct start {
+  uint64_t key;
+  int64_t unseen;    /* how many more the clean run had than the rehearsal */
+  int64_t rehearsed; /* how many the rehearsal had */
+  bool has_effect;
+};
+
+static uint64_t hash_of_name(const char *variable) {
+  return hash_bytes(0, variable, strcspn(variable, "="));
+}
+
+static struct words variables_of(const struct traced_process *process) {
+  return process->origin ? process->origin->variables : (struct words){0};
+}
+
+/* Temporary names and seeds differ between two clean runs too, so they are no sign of anything. */
+static void learn_what_varies(struct rehearsal *rehearsal) {
+  const struct trace *again = &rehearsal->sweep->again->trace;
+  struct arena *arena = &rehearsal->arena;
+  const char *word;
+  for (size_t i = 0; i < again->count; i++) {
+    const struct traced_process *process = again->processes[i];
+    for (struct span words = process->words; span_take_strings(&words, &word, 1);)
+      keyed_add(&rehearsal->words_again, hash_string(0, word), arena);
+    for (size_t j = 0; j < variables_of(process).count; j++)
+      keyed_add(&rehearsal->words_again, hash_string(0, variables_of(process).items[j]), arena);
+  }
+  for (size_t i = 0; i < rehearsal->sweep->parts.count; i++) {
+    const struct traced_process *first = rehearsal->sweep->parts.items[i]->first;
+    for (struct span words = first->words; span_take_strings(&words, &word, 1);)
+      if (keyed_find(&rehearsal->words_again, hash_string(0, word)))
+        keyed_add(&rehearsal->words, hash_string(0, word), arena);
+    for (size_t j = 0; j < variables_of(first).count; j++)
+      if (!keyed_find(&rehearsal->words_again, hash_string(0, variables_of(first).items[j])))
+        keyed_add(&rehearsal->varying_variables, hash_of_name(variables_of(first).items[j]), arena);
+  }
+}
+
+static struct start *start_of(struct rehearsal *rehearsal, const struct traced_process *process) {
+  uint64_t hash = 0;
+  const char *word;
+  for (struct span words = process->words; span_take_strings(&words, &word, 1);)
+    hash = hash_string(hash + 1, keyed_find(&rehearsal->words, hash_string(0, word)) ? word : "\1");
+  struct words variables = variables_of(process);
+  for (size_t i = 0; i < variables.count; i++)
+    if (!keyed_find(&rehearsal->varying_variables, hash_of_name(variables.items[i])))
+      hash += hash_string(0, variables.items[i]);
+  return keyed_row(&rehearsal->starts, hash, sizeof(struct start), &rehearsal->arena);
+}
+
+static struct clean_run *run_rehearsal(struct sweep *sweep) {
+  const struct trace *clean = &sweep->clean->trace;
+  uint64_t *spared = allocate(clean->count, sizeof *spared);
+  size_t count = 0;
+  for (size_t i = 0; i < clean->count; i++) {
+    const struct part *part = sweep->parts.members[i].part;
+    if (clean->processes[i]->flags & PROCESS_UNDER_TEST && (!part || part->why_not_alone))
+      spared[count++] = hash_of_words(clean->processes[i]->words, 0);
+  }
+  struct arena scratch = {0};
+  struct trial_settings settings = settings_for(sweep, NULL, &scratch);
+  settings.survey.is_rehearsal = true;
+  settings.spared = (struct span){(char *)spared, (char *)(spared + count)};
+  settings.has_spare_variable = sweep->clean->has_spare_variable;
+  settings.timeout = patience_for_command(sweep);
+  struct clean_run *run = run_survey(sweep, &settings);
+  arena_free(&scratch);
+  free(spared);
+  return run;
+}
+
+/* For each process of the rehearsal. */
+struct script {
+  bool has_started_part;
+  size_t latest_news; /* the index of the last part that it started in a new way, after another */
+};
+
+/* A new start is put down to the earlier parts of the nearest script that had any. */
+static void find_effects(struct rehearsal *rehearsal, const struct trace *trace, bool blames_all) {
+  struct script *scripts = allocate(trace->count, sizeof *scripts);
+  for (size_t i = 0; i < trace->count; i++) {
+    if (!starts_part(trace->processes[i]))
+      continue;
+    struct start *start = start_of(rehearsal, trace->processes[i]);
+    start->rehearsed++;
+    bool is_new = start->unseen-- <= 0;
+    for (const struct traced_process *up = trace->processes[i]; (up = up->parent);) {
+      struct script *script = &scripts[up->index];
+      script->latest_news = is_new && script->has_started_part ? i : script->latest_news;
+      is_new &= !script->has_started_part;
+      script->has_started_part = true;
+    }
+  }
+  for (size_t i = 0; i < trace->count; i++) {
+    bool has_effect = blames_all;
+    for (const struct traced_process *up = trace->processes[i]; (up = up->parent);)
+      has_effect |= scripts[up->index].latest_news > i;
+    if (has_effect && starts_part(trace->processes[i]))
+      start_of(rehearsal, trace->processes[i])->has_effect = true;
+  }
+  free(scripts);
+}
+
+void rehearse_failures(struct sweep *sweep) {
+  struct rehearsal rehearsal = {.sweep = sweep};
+  const struct parts *parts = &sweep->parts;
+  learn_what_varies(&rehearsal);
+  for (size_t i = 0; i < parts->count; i++)
+    start_of(&rehearsal, parts->items[i]->first)->unseen++;
+  struct clean_run *run = run_rehearsal(sweep);
+  struct faults faults = find_faults(&run->trace, run->outcome, &sweep->clean_faults, NULL);
+  find_effects(&rehearsal, &run->trace, faults.count || run->trace.losses);
+  for (size_t i = 0; i < parts->count; i++) {
+    struct part *part = parts->items[i];
+    struct start *start = start_of(&rehearsal, part->first);
+    part->is_unrehearsed = start->rehearsed-- <= 0;
+    if (start->has_effect)
+      keep_in_command(part, "when it fails, the command goes on in another way");
+  }
+  free(faults.items);
+  free_clean_run(run);
+  arena_free(&rehearsal.arena);
+}
