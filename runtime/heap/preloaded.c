@@ -178,6 +178,8 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
   record_origin();
   settings.checks_leaks = trial_setting(VARIABLE_LEAKS);
   settings.leaks_keep_status = find_text(setting(sanitizer_variable(LSAN)), LEAKS_KEEP_STATUS);
+  if (is_under_test())
+    start_unwinder();
   block_checks_start(is_under_test() ? choose_checks() : 0, loaded_file_of((void *)_r_debug.r_brk));
   if (is_under_test() && fails_allocations)
     read_failures();

@@ -90,6 +90,9 @@ void find_young_frames(void);
 const char *visit_young_frames(const struct ending *ending,
                                void (*visit)(uintptr_t word, void *context), void *context);
 
+/* unwinder.c. Call it before any code of the program has run. */
+void start_unwinder(void);
+
 /* threads.c */
 
 enum { REGISTER_WORDS = 128 };

@@ -26,7 +26,7 @@ struct found_object {
 __attribute__((weak, visibility("default"))) int
 find_object(const void *address, struct found_object *found) __asm__("_dl_find_object");
 
-enum { MOST_NAPS = 2000 };
+enum { MOST_NAPS = 2000, MOST_OWN_FRAMES = 8 };
 
 /* Identities are typed in replays, so they are kept short. */
 static const uint64_t identities = 100000000000000;
@@ -47,12 +47,17 @@ void tracer_run_apart(struct tracer *tracer, void (*function)(void *), void *arg
   signals_restore(signals);
 }
 
-const void *loaded_file_of(const void *address) {
-  struct found_object found;
+/* It leaves `start` and `end` alone if libc cannot tell them. */
+static const struct link_map *find_file(const void *address, struct found_object *found) {
   if (find_object)
-    return find_object(address, &found) == 0 ? found.module : NULL;
+    return find_object(address, found) == 0 ? found->module : NULL;
   void *module;
   return dladdr1 && dladdr1(address, &(Dl_info){0}, &module, RTLD_DL_LINKMAP) ? module : NULL;
+}
+
+const void *loaded_file_of(const void *address) {
+  struct found_object found;
+  return find_file(address, &found);
 }
 
 /* The loader keeps a relative path as it was given. The folder that it was relative to is the
@@ -81,9 +86,9 @@ struct known_module {
 };
 
 static struct known_module learn_module(const struct tracer *tracer, const struct link_map *map) {
-  const char *name = map->l_name;
-  for (const char *slash; (slash = strchr(name, '/'));)
-    name = slash + 1;
+  const char *name = map->l_name + strlen(map->l_name);
+  while (name > map->l_name && name[-1] != '/')
+    name--;
   uint64_t key = hash_string(map->l_addr + JOURNAL_MODULE, map->l_name);
   struct module_record *record = journal_find(tracer, key);
   if (!record && tracer->journal) {
@@ -101,6 +106,7 @@ static struct known_module learn_module(const struct tracer *tracer, const struc
 struct walk {
   struct tracer *tracer;
   struct call_site site;
+  struct frame_start start;
   size_t room;
   size_t depth;
   uintptr_t *addresses;
@@ -110,11 +116,14 @@ struct walk {
 static void record_addresses(struct walk *walk) {
   struct frame_record frames[MOST_FRAMES];
   struct known_module module = {0};
+  struct found_object found = {0};
   uint64_t identity = walk->site.gate;
   size_t depth = 0;
   for (size_t i = 0; i < walk->depth; i++) {
     /* Code that was made at run time is in no file. */
-    const struct link_map *map = loaded_file_of((void *)walk->addresses[i]);
+    const void *place = (void *)walk->addresses[i];
+    const struct link_map *map =
+        place >= found.start && place < found.end ? module.map : find_file(place, &found);
     if (!map)
       continue;
     module = map == module.map ? module : learn_module(walk->tracer, map);
@@ -136,18 +145,37 @@ static void record_addresses(struct walk *walk) {
   walk->result.record = id_of(walk->tracer, record);
 }
 
-static _Unwind_Reason_Code take_frame(struct _Unwind_Context *context, void *argument) {
-  struct walk *walk = argument;
-  int interrupted = 0;
-  uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
+/* Returns whether there is room for more. */
+static bool take_address(struct walk *walk, uintptr_t address, bool is_interrupted) {
   if (walk->site.address && address != (uintptr_t)walk->site.address)
-    return _URC_NO_REASON;
+    return true;
   walk->site.address = NULL;
   if (walk->site.extra)
     walk->site.extra--;
   else if (address)
-    walk->addresses[walk->depth++] = address - !interrupted;
-  return walk->depth < walk->room ? _URC_NO_REASON : _URC_END_OF_STACK;
+    walk->addresses[walk->depth++] = address - !is_interrupted;
+  return walk->depth < walk->room;
+}
+
+static _Unwind_Reason_Code take_frame(struct _Unwind_Context *context, void *walk) {
+  int is_interrupted = 0;
+  uintptr_t address = _Unwind_GetIPInfo(context, &is_interrupted);
+  return take_address(walk, address, is_interrupted) ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+static bool unwind_quickly(struct walk *walk) {
+  if (!walk->tracer->unwind_quickly || !walk->site.address || walk->site.extra)
+    return false;
+  uintptr_t found[MOST_OWN_FRAMES + MOST_FRAMES];
+  size_t count = walk->tracer->unwind_quickly(walk->start, found, MOST_OWN_FRAMES + walk->room);
+  size_t next = 0;
+  while (next < count && found[next] != (uintptr_t)walk->site.address)
+    next++;
+  if (next == count || next > MOST_OWN_FRAMES)
+    return false;
+  while (next < count && take_address(walk, found[next], false))
+    next++;
+  return true;
 }
 
 /* Each waits only for a while, since the other thread may need a lock that this one has. */
@@ -169,7 +197,8 @@ static void unwind(struct walk *walk) {
     tracer->unwinding--;
     sleep_briefly();
   }
-  _Unwind_Backtrace(take_frame, walk);
+  if (!unwind_quickly(walk))
+    _Unwind_Backtrace(take_frame, walk);
   tracer->unwinding--;
 }
 
@@ -187,7 +216,10 @@ static void unwind_and_record(void *argument) {
 
 struct recorded_stack tracer_record_stack(struct tracer *tracer, struct call_site site,
                                           size_t depth) {
-  struct walk walk = {tracer, site, .room = depth < MOST_FRAMES ? depth : MOST_FRAMES};
+  struct frame_start caller = {(uintptr_t)__builtin_return_address(0),
+                               (uintptr_t)__builtin_dwarf_cfa(),
+                               *(uintptr_t *)__builtin_frame_address(0)};
+  struct walk walk = {tracer, site, caller, .room = depth < MOST_FRAMES ? depth : MOST_FRAMES};
   tracer_run_apart(tracer, unwind_and_record, &walk);
   return walk.result;
 }

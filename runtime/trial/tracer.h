@@ -18,6 +18,11 @@ struct traits {
   char scratch[PATH_MAX];
 };
 
+/* The registers of a function that is making a call. */
+struct frame_start {
+  uintptr_t resumes_at, stack_pointer, frame_pointer;
+};
+
 /* A zeroed one records nothing. */
 struct tracer {
   struct journal *journal; /* NULL if there is none, or it cannot be opened */
@@ -43,6 +48,8 @@ struct tracer {
   size_t turn_count;
 
   size_t frames; /* that tell stacks apart */
+  /* May be NULL. It lists where each frame resumes, and returns how many, or zero if it cannot. */
+  size_t (*unwind_quickly)(struct frame_start frame, uintptr_t *addresses, size_t room);
 
   /* INSTR_CALL */
   struct {

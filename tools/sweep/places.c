@@ -162,7 +162,7 @@ const struct call_place *place_of_call(struct within *within, const struct trace
   struct call_place *place = &row->place;
   if (place->file)
     return place;
-  struct stack stack = named_stack(raw);
+  struct stack stack = briefly_named_stack(raw);
   struct stack own = frames_within(within, stack);
   struct stack site = past_allocators(own);
   /* A static program has no stacks, and its gates are known by their identities alone. */

@@ -66,7 +66,8 @@ bool is_within(struct within *within, const struct frame *frame) {
   struct {
     uint64_t key;
     bool is_known, is_within;
-  } *answer = keyed_row(&within->answers, hash_string((uintptr_t)frame->module, frame->file),
+  } *answer = keyed_row(&within->answers,
+                        hash_bytes((uintptr_t)frame->module, &frame->file, sizeof frame->file),
                         sizeof *answer, &within->arena);
   for (struct within_item *item = within->items;
        !answer->is_known && item < within->items + within->count; item++)
@@ -79,7 +80,7 @@ bool is_within(struct within *within, const struct frame *frame) {
 
 bool has_frame_within(struct within *within, struct raw_stack *stack) {
   bool has = !within->typed;
-  struct stack named = named_stack(has ? NULL : stack);
+  struct stack named = has ? (struct stack){0} : briefly_named_stack(stack);
   for (size_t i = 0; !has && i < named.count; i++)
     has = is_within(within, &named.frames[i]);
   return has;
@@ -87,7 +88,7 @@ bool has_frame_within(struct within *within, struct raw_stack *stack) {
 
 static void ask_about_all_frames(struct within *within, const struct trace *trace) {
   for (size_t i = 0; i < trace->tally_count; i++) {
-    struct stack stack = named_stack(trace->tallies[i].stack);
+    struct stack stack = briefly_named_stack(trace->tallies[i].stack);
     for (size_t j = 0; j < stack.count; j++)
       is_within(within, &stack.frames[j]);
   }

@@ -1,6 +1,7 @@
 #include "stack.h"
 
 #include "base/cli.h"
+#include "base/keyed.h"
 #include "shared/base/hash.h"
 #include "shared/base/table.h"
 #include "shared/spec/programs.h"
@@ -21,10 +22,11 @@ struct module {
   Elf *elf;
   Dwarf_Addr bias;
   /* These are read when they are first needed. */
+  struct table named_addresses, functions;
   struct address_ranges {
     struct address_range {
       Dwarf_Addr first, limit;
-      Dwarf_Die unit;
+      Dwarf_Die entry;
     } * items;
     size_t count;
     bool is_read;
@@ -32,24 +34,27 @@ struct module {
   Dwarf_Addr debug_bias;
 };
 
+/* The functions of one unit of debug information. */
+struct unit_functions {
+  uint64_t key;
+  struct address_ranges ranges;
+};
+
 struct named_address {
-  struct module *module;
-  uint64_t address;
+  uint64_t key;
   struct stack stack;
+};
+
+struct kept_text {
+  uint64_t key;
+  const char *text;
 };
 
 static struct arena arena;
 static struct table modules;
-static struct table addresses;
 
 static int module_order(const void *left, const void *right) {
   return strcmp(((const struct module *)left)->path, ((const struct module *)right)->path);
-}
-
-static int address_order(const void *left, const void *right) {
-  const struct named_address *a = left;
-  const struct named_address *b = right;
-  return a->module != b->module || a->address != b->address;
 }
 
 static struct module *module_at(const char *path) {
@@ -114,9 +119,19 @@ static Dwarf_Word number_of(Dwarf_Die *entry, unsigned name) {
   return number;
 }
 
+/* One pointer for each path. */
+static const char *kept_path(const char *folder, const char *file) {
+  static struct table paths;
+  struct kept_text *path = keyed_row(
+      &paths, hash_string(hash_string(0, folder ? folder : ""), file), sizeof *path, &arena);
+  if (!path->text)
+    path->text = folder ? ARENA_JOIN(&arena, folder, "/", file) : file;
+  return path->text;
+}
+
 static void set_place(struct frame *frame, Dwarf_Die *unit, const char *file, int line) {
   const char *folder = file && *file != '/' ? text_of(unit, DW_AT_comp_dir) : NULL;
-  frame->file = folder ? ARENA_JOIN(&arena, folder, "/", file) : file ? file : "";
+  frame->file = kept_path(folder, file ? file : "");
   frame->line = line;
   bool is_system_header = strstr(frame->file, "/usr/include/");
   frame->is_system =
@@ -124,22 +139,23 @@ static void set_place(struct frame *frame, Dwarf_Die *unit, const char *file, in
       strstr(frame->file, "/include/c++/") || (is_system_header && strstr(frame->file, "/bits/"));
 }
 
+static bool has_code(Dwarf_Die *entry) {
+  return dwarf_hasattr(entry, DW_AT_low_pc) || dwarf_hasattr(entry, DW_AT_ranges);
+}
+
 /* Adds the functions that were inlined at this address, and moves `frame` out to their caller. */
 static void add_inlined(struct stack *stack, struct frame *frame, Dwarf_Die *unit, Dwarf_Die *scope,
                         Dwarf_Addr address) {
   Dwarf_Die child;
   for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
-    int tag = dwarf_tag(&child);
     bool holds = dwarf_haspc(&child, address) > 0;
-    /* A lambda's code is described inside its function's, and is not within it. */
-    if (holds || tag == DW_TAG_namespace || tag == DW_TAG_subprogram || tag == DW_TAG_module ||
-        tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_lexical_block)
+    if (holds || (dwarf_tag(&child) == DW_TAG_lexical_block && !has_code(&child)))
       add_inlined(stack, frame, unit, &child, address);
     if (holds)
       break;
   }
   bool is_inlined = dwarf_tag(scope) == DW_TAG_inlined_subroutine;
-  if (is_inlined || (dwarf_tag(scope) == DW_TAG_subprogram && dwarf_haspc(scope, address) > 0))
+  if (is_inlined || dwarf_tag(scope) == DW_TAG_subprogram)
     dwarf_decl_line(scope, &frame->first_line);
   if (!is_inlined)
     return;
@@ -168,19 +184,37 @@ static const struct address_range *range_at(const struct address_ranges *ranges,
   return NULL;
 }
 
-/* libdw's own search needs a table that Clang does not write. The linker leaves the functions that
-   it has dropped at address zero. */
+/* The linker leaves the functions that it has dropped at address zero. */
+static void add_ranges_of(struct address_ranges *ranges, Dwarf_Die *entry) {
+  struct address_range range = {.entry = *entry};
+  Dwarf_Addr base;
+  for (ptrdiff_t next = 0;
+       (next = dwarf_ranges(entry, next, &base, &range.first, &range.limit)) > 0;)
+    if (range.first)
+      add_range(ranges, range);
+}
+
+/* libdw's own search needs a table that Clang does not write. */
 static void read_units(struct module *module) {
   module->units.is_read = true;
   Dwarf *dwarf = dwfl_module_getdwarf(module->symbols, &module->debug_bias);
-  struct address_range range;
+  Dwarf_Die entry;
   for (Dwarf_CU *unit = NULL;
-       dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &range.unit, NULL) == 0;) {
-    Dwarf_Addr base;
-    for (ptrdiff_t next = 0;
-         (next = dwarf_ranges(&range.unit, next, &base, &range.first, &range.limit)) > 0;)
-      if (range.first)
-        add_range(&module->units, range);
+       dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &entry, NULL) == 0;)
+    add_ranges_of(&module->units, &entry);
+}
+
+/* A lambda's code is described inside its function's, and is not within it. */
+static void read_functions(struct address_ranges *functions, Dwarf_Die *scope) {
+  functions->is_read = true;
+  Dwarf_Die child;
+  for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
+    int tag = dwarf_tag(&child);
+    if (tag == DW_TAG_subprogram && has_code(&child))
+      add_ranges_of(functions, &child);
+    if (tag == DW_TAG_namespace || tag == DW_TAG_subprogram || tag == DW_TAG_module ||
+        tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_lexical_block)
+      read_functions(functions, &child);
   }
 }
 
@@ -189,7 +223,7 @@ static void add_lines(struct stack *stack, struct frame *frame, struct module *m
     read_units(module);
   Dwarf_Addr address = frame->address + module->bias - module->debug_bias;
   const struct address_range *range = range_at(&module->units, address);
-  Dwarf_Die unit = range ? range->unit : (Dwarf_Die){0};
+  Dwarf_Die unit = range ? range->entry : (Dwarf_Die){0};
   Dwarf_Line *line = range ? dwarf_getsrc_die(&unit, address) : NULL;
   if (!line || dwarf_lineno(line, &frame->line) != 0)
     return;
@@ -197,7 +231,13 @@ static void add_lines(struct stack *stack, struct frame *frame, struct module *m
   /* With split DWARF, the unit has the lines, and its functions are in a file of their own. */
   Dwarf_Die split = {0};
   dwarf_cu_info(unit.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-  add_inlined(stack, frame, &unit, split.addr ? &split : &unit, address);
+  struct unit_functions *functions =
+      keyed_row(&module->functions, (uintptr_t)unit.addr, sizeof *functions, &arena);
+  if (!functions->ranges.is_read)
+    read_functions(&functions->ranges, split.addr ? &split : &unit);
+  const struct address_range *function = range_at(&functions->ranges, address);
+  if (function)
+    add_inlined(stack, frame, &unit, (Dwarf_Die *)&function->entry, address);
 }
 
 static struct stack name_address(struct module *module, uint64_t address) {
@@ -230,27 +270,23 @@ static void pass_sanitizer(struct stack *stack) {
   stack->is_in_sanitizer |= !in_program;
 }
 
-static void add_frames(struct stack *stack, const char *module, uint64_t address) {
-  if (is_named(module, "libasan.so,liblsan.so,libtsan.so,libubsan.so")) {
-    pass_sanitizer(stack);
-    return;
+/* Without instr's frames and the sanitizers'. One of the latter has no function. */
+static struct stack frames_at(struct module *module, uint64_t address) {
+  struct named_address *named = keyed_row(&module->named_addresses, address, sizeof *named, &arena);
+  if (named->stack.frames || is_named(module->path, "libinstr.so,libinstr-"))
+    return named->stack;
+  if (is_named(module->path, "libasan.so,liblsan.so,libtsan.so,libubsan.so")) {
+    push(&named->stack, (struct frame){0});
+    return named->stack;
   }
-  if ((stack->count && strcmp(stack->frames[stack->count - 1].function, "main") == 0) ||
-      is_named(module, "libinstr.so,libinstr-"))
-    return;
-  struct named_address key = {module_at(module), address, {0}};
-  uint64_t hash = hash_string(address, module);
-  const struct named_address *named = table_find(&addresses, hash, &key, address_order);
-  if (!named) {
-    key.stack = name_address(key.module, address);
-    named = table_add(&addresses, &arena, hash, &key, sizeof key);
-  }
-  for (size_t i = 0; i < named->stack.count; i++)
-    if (is_named(named->stack.frames[i].function,
-                 "__asan,__lsan,__tsan,__ubsan,__sanitizer,__interceptor_"))
-      pass_sanitizer(stack);
-    else if (!is_named(named->stack.frames[i].function, "__instr_"))
-      push(stack, named->stack.frames[i]);
+  struct stack all = name_address(module, address);
+  named->stack.frames = all.frames;
+  for (const struct frame *frame = all.frames; frame < all.frames + all.count; frame++)
+    if (is_named(frame->function, "__asan,__lsan,__tsan,__ubsan,__sanitizer,__interceptor_"))
+      all.frames[named->stack.count++] = (struct frame){0};
+    else if (!is_named(frame->function, "__instr_"))
+      all.frames[named->stack.count++] = *frame;
+  return named->stack;
 }
 
 struct raw_stack *raw_stack_new(struct arena *owner) {
@@ -270,16 +306,34 @@ void raw_stack_add(struct raw_stack *stack, struct file_place place) {
                             place.is_program ? "" : basename(place.module));
 }
 
+struct stack briefly_named_stack(const struct raw_stack *stack) {
+  static struct frame *frames;
+  static size_t room;
+  struct stack named = {.frames = frames};
+  struct module *module = NULL;
+  for (size_t i = 0; i < stack->count; i++) {
+    if (named.count && strcmp(frames[named.count - 1].function, "main") == 0)
+      break;
+    if (!i || stack->places[i].module != stack->places[i - 1].module)
+      module = module_at(stack->places[i].module);
+    struct stack more = frames_at(module, stack->places[i].address);
+    for (; room < named.count + more.count; room++)
+      named.frames = frames = make_room(frames, room, sizeof *frames);
+    for (size_t j = 0; j < more.count; j++)
+      if (more.frames[j].function)
+        frames[named.count++] = more.frames[j];
+      else
+        pass_sanitizer(&named);
+  }
+  return named;
+}
+
 struct stack named_stack(struct raw_stack *stack) {
-  if (!stack || stack->is_named)
-    return stack ? stack->named : (struct stack){0};
-  struct stack named = {0};
-  for (size_t i = 0; i < stack->count; i++)
-    add_frames(&named, stack->places[i].module, stack->places[i].address);
-  stack->named = stack_copy(named, stack->arena);
-  stack->is_named = true;
-  free(named.frames);
-  return stack->named;
+  if (stack && !stack->is_named) {
+    stack->named = stack_copy(briefly_named_stack(stack), stack->arena);
+    stack->is_named = true;
+  }
+  return stack ? stack->named : (struct stack){0};
 }
 
 static void read_coverage_functions(struct module *module) {

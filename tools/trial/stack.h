@@ -7,7 +7,7 @@
 
 struct frame {
   const char *function; /* or MODULE+0xADDRESS */
-  const char *file;     /* empty if unknown */
+  const char *file;     /* empty if unknown; named stacks have one pointer for each */
   int line;
   bool is_system; /* in the C or C++ library, or their headers */
   const char *module;
@@ -45,6 +45,8 @@ struct raw_stack *raw_stack_new(struct arena *arena);
 void raw_stack_add(struct raw_stack *stack, struct file_place place);
 /* A NULL stack has no frames. */
 struct stack named_stack(struct raw_stack *stack);
+/* The same, but its frames last only until another stack is named. */
+struct stack briefly_named_stack(const struct raw_stack *stack);
 /* Whether it is in libgcov or Clang's counterpart, which allocate as they write their counts. */
 bool is_in_coverage_runtime(const struct raw_stack *stack);
 
