@@ -87,14 +87,17 @@ static void record_inherited_files(void) {
 }
 
 static bool is_spared(const struct tracer *tracer) {
-  uint64_t own = hash_of_words(tracer->words, 0);
+  struct spared_program own = {0, hash_of_words(tracer->words, 0)};
   long folder = SYSTEM(openat, AT_FDCWD, tracer->folder, O_PATH | O_CLOEXEC);
   long file = SYSTEM(openat, folder, SPARED_FILE, O_RDONLY | O_CLOEXEC);
-  uint64_t hashes[256] = {0};
+  struct spared_program listed[128] = {0};
   bool is_listed = false;
-  for (long size; !is_listed && (size = SYSTEM(read, file, hashes, sizeof hashes)) > 0;)
-    for (size_t i = 0; i < (size_t)size / sizeof *hashes; i++)
-      is_listed |= hashes[i] == own;
+  for (long size; !is_listed && (size = SYSTEM(read, file, listed, sizeof listed)) > 0;)
+    for (size_t i = 0; i < (size_t)size / sizeof *listed; i++) {
+      if (listed[i].mask != own.mask)
+        own = (struct spared_program){listed[i].mask, hash_of_words(tracer->words, listed[i].mask)};
+      is_listed |= listed[i].hash == own.hash;
+    }
   SYSTEM(close, file);
   SYSTEM(close, folder);
   return is_listed;

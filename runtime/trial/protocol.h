@@ -6,7 +6,7 @@
    - `journal`: every process maps this, and appends records of what it did and saw. A forked child
      inherits the mapping, so it can still write after it has lost the right to open files.
    - `turn-HASH`: processes that are alike each append one byte, and so learn their order.
-   - `spared`: in a rehearsal, the hashes of the words of the programs that are to run as usual.
+   - `spared`: in a rehearsal, a struct spared_program for each one that is to run as usual.
    - `report.PID`: a sanitizer's log, which the sanitizer writes.
    - `output`: the pipe that takes the trial's output. A process writes OUTPUT_MARK and its pid
      there, to show how far the output had come. No verdict depends on those marks.
@@ -65,6 +65,10 @@ static inline uint64_t hash_of_words(struct span words, uint64_t mask) {
     hash = hash_string(hash + 1, mask & word_bit(i) ? "" : word);
   return hash % SELECTOR_HASHES;
 }
+
+struct spared_program {
+  uint64_t mask, hash; /* of its words */
+};
 
 /* What may tell apart two programs with the same words: a variable, the file on stdin, or the
  * parent's arguments, which for make's shell are the recipe. Both parts are hashes, so that no

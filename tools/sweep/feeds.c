@@ -45,6 +45,7 @@ struct channel {
   struct latest_two writers;
   uint32_t inherited_uses;
   bool is_ignored;
+  bool is_handed_over;   /* a part got it, still empty, to write to */
   bool is_read_in_turns; /* by processes that share a position in it */
 };
 
@@ -104,6 +105,8 @@ static void note_inheritance(struct flow *flow, const struct file_use *use) {
   channel->is_ignored |=
       !use->process->index ||
       (has_prefix(use->path, "pipe:") && pair->uses & USE_READS && pair->uses & USE_WRITES);
+  channel->is_handed_over |=
+      *use->path == '/' && use->flags & USE_WRITES && !use->size && part_of(flow, use->process);
   const struct traced_origin *commands = flow->trace->processes[0]->origin;
   const struct traced_origin *origin = use->process->origin;
   channel->is_read_in_turns |= use->flags & USE_AS_INPUT && origin && origin->input_offset > 0 &&
@@ -132,7 +135,8 @@ static void note_use(struct flow *flow, const struct file_use *use) {
   if (!(use->flags & USE_WRITES) || channel->is_ignored)
     return;
   struct event event = {part_of(flow, use->process), use->processes_before};
-  add_link(flow, use->process, channel, true);
+  if (!channel->is_handed_over || use->flags & (USE_INHERITS | USE_APPENDS))
+    add_link(flow, use->process, channel, true);
   add_event(&channel->writers, event);
   if (use->size == NO_FILE) {
     add_link(flow, use->process, listing_of(flow, path), true);
@@ -149,7 +153,8 @@ static void note_part(struct flow *flow, const struct part *part) {
       add_event(&channel_with(flow, file->path)->readers, end);
   }
   /* What a script has read may be in the arguments of the next program that it starts. */
-  for (const struct traced_process *up = first->parent; part->is_unrehearsed && up; up = up->parent)
+  bool is_unrehearsed = flow->sweep->parts.has_rehearsed && !part->is_rehearsed;
+  for (const struct traced_process *up = first->parent; is_unrehearsed && up; up = up->parent)
     if (!is_build_tool(up))
       add_event(&flow->reached[up->family], (struct event){NULL, first->index});
 }

@@ -9,7 +9,9 @@
 #include <sys/stat.h>
 
 bool is_build_tool(const struct traced_process *process) {
-  return is_among(basename(process->program), "make gmake ninja ctest cmake ");
+  bool is_meson =
+      process->command.count > 1 && strcmp(basename(process->command.items[1]), "meson") == 0;
+  return is_meson || is_among(basename(process->program), "make gmake ninja ctest cmake ");
 }
 
 /* One of these may be installed outside the system's folders, and is then no test for all that. */

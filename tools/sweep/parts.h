@@ -60,7 +60,7 @@ struct part {
   int64_t hits;
   const char *why_not_alone; /* NULL while nothing stands against it */
   bool has_unknown_input;    /* on stdin, so it can run alone only if it never reads that */
-  bool is_unrehearsed;       /* the rehearsal did not get as far */
+  bool is_rehearsed;
   struct words command;
   struct origin origin;
   struct table files; /* in the clean run */
@@ -85,6 +85,7 @@ struct parts {
   struct part **items;
   size_t count;
   struct part_member *members;
+  bool has_rehearsed;
   struct table files;         /* those that the whole command uses in every run */
   struct table changed_files; /* those that any process of the clean run writes */
 };

@@ -1,11 +1,14 @@
 /* A script may act on a test's status or on its output, as in `./a || ./b` and `./b $(./a)`. No
    record of files shows that. So the command is run once with each part that might run alone
-   exiting at once, with status 1 and no output. That costs little, since those tests do nothing. */
+   exiting at once, with status 1 and no output. That costs little, since those tests do nothing.
+   If the command stops early, the next rehearsal spares the parts that this one has reached. */
 #include "sweep.h"
 
 #include "base/keyed.h"
 
 #include <stdlib.h>
+
+enum { MOST_REHEARSALS = 4 };
 
 struct rehearsal {
   struct sweep *sweep;
@@ -67,14 +70,30 @@ static struct start *start_of(struct rehearsal *rehearsal, const struct traced_p
   return keyed_row(&rehearsal->starts, hash, sizeof(struct start), &rehearsal->arena);
 }
 
-static struct clean_run *run_rehearsal(struct sweep *sweep) {
+static bool awaits_rehearsal(const struct part *part) {
+  return !part->why_not_alone && !part->is_rehearsed;
+}
+
+/* `again` has the words that are the same in every run. */
+static struct spared_program spare(const struct traced_process *process,
+                                   const struct table *again) {
+  uint64_t mask = 0;
+  const char *word;
+  size_t position = 0;
+  for (struct span words = process->words; span_take_strings(&words, &word, 1); position++)
+    mask |= keyed_find(again, hash_string(0, word)) ? 0 : word_bit(position);
+  return (struct spared_program){mask, hash_of_words(process->words, mask)};
+}
+
+static struct clean_run *run_rehearsal(const struct rehearsal *rehearsal) {
+  struct sweep *sweep = rehearsal->sweep;
   const struct trace *clean = &sweep->clean->trace;
-  uint64_t *spared = allocate(clean->count, sizeof *spared);
+  struct spared_program *spared = allocate(clean->count, sizeof *spared);
   size_t count = 0;
   for (size_t i = 0; i < clean->count; i++) {
     const struct part *part = sweep->parts.members[i].part;
-    if (clean->processes[i]->flags & PROCESS_UNDER_TEST && (!part || part->why_not_alone))
-      spared[count++] = hash_of_words(clean->processes[i]->words, 0);
+    if (clean->processes[i]->flags & PROCESS_UNDER_TEST && (!part || !awaits_rehearsal(part)))
+      spared[count++] = spare(clean->processes[i], &rehearsal->words_again);
   }
   struct arena scratch = {0};
   struct trial_settings settings = settings_for(sweep, NULL, &scratch);
@@ -120,23 +139,38 @@ static void find_effects(struct rehearsal *rehearsal, const struct trace *trace,
   free(scripts);
 }
 
-void rehearse_failures(struct sweep *sweep) {
-  struct rehearsal rehearsal = {.sweep = sweep};
+/* Returns whether another would get further. */
+static bool rehearse_once(struct rehearsal *rehearsal) {
+  struct sweep *sweep = rehearsal->sweep;
   const struct parts *parts = &sweep->parts;
-  learn_what_varies(&rehearsal);
+  rehearsal->starts = (struct table){0};
   for (size_t i = 0; i < parts->count; i++)
-    start_of(&rehearsal, parts->items[i]->first)->unseen++;
-  struct clean_run *run = run_rehearsal(sweep);
+    start_of(rehearsal, parts->items[i]->first)->unseen++;
+  struct clean_run *run = run_rehearsal(rehearsal);
   struct faults faults = find_faults(&run->trace, run->outcome, &sweep->clean_faults, NULL);
-  find_effects(&rehearsal, &run->trace, faults.count || run->trace.losses);
+  find_effects(rehearsal, &run->trace, faults.count || run->trace.losses);
+  bool has_advanced = false;
+  bool is_unfinished = false;
   for (size_t i = 0; i < parts->count; i++) {
     struct part *part = parts->items[i];
-    struct start *start = start_of(&rehearsal, part->first);
-    part->is_unrehearsed = start->rehearsed-- <= 0;
-    if (start->has_effect)
+    struct start *start = start_of(rehearsal, part->first);
+    bool was_started = start->rehearsed-- > 0;
+    has_advanced |= was_started && awaits_rehearsal(part);
+    if (start->has_effect && awaits_rehearsal(part))
       keep_in_command(part, "when it fails, the command goes on in another way");
+    part->is_rehearsed |= was_started;
+    is_unfinished |= !part->is_rehearsed;
   }
   free(faults.items);
   free_clean_run(run);
+  return has_advanced && is_unfinished;
+}
+
+void rehearse_failures(struct sweep *sweep) {
+  struct rehearsal rehearsal = {.sweep = sweep};
+  learn_what_varies(&rehearsal);
+  for (int i = 0; i < MOST_REHEARSALS && rehearse_once(&rehearsal); i++)
+    continue;
+  sweep->parts.has_rehearsed = true;
   arena_free(&rehearsal.arena);
 }
