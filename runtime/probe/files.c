@@ -75,7 +75,8 @@ static void record_use(void *argument) {
   struct stat status = {0};
   long error = SYSTEM(newfstatat, use->folder, use->path, &status, AT_EMPTY_PATH);
   /* The path may be what a failed allocation has left. libc's function will answer to that. */
-  if (error == -EFAULT || (!error && use->flags & ONLY_IF_MISSING))
+  if (error == -EFAULT || (!error && use->flags & ONLY_IF_MISSING) ||
+      (!*use->path && use->folder == AT_FDCWD && !use->prefix))
     return;
   char path[PATH_MAX];
   if (use->prefix)

@@ -86,21 +86,23 @@ static void record_inherited_files(void) {
   SYSTEM(close, folder);
 }
 
-static bool is_spared(const struct tracer *tracer) {
-  struct spared_program own = {0, hash_of_words(tracer->words, 0)};
+/* Negative if the program is to run. */
+static int status_in_rehearsal(const struct tracer *tracer) {
+  uint64_t mask = 0;
+  uint64_t hash = hash_of_words(tracer->words, mask);
   long folder = SYSTEM(openat, AT_FDCWD, tracer->folder, O_PATH | O_CLOEXEC);
   long file = SYSTEM(openat, folder, SPARED_FILE, O_RDONLY | O_CLOEXEC);
   struct spared_program listed[128] = {0};
-  bool is_listed = false;
-  for (long size; !is_listed && (size = SYSTEM(read, file, listed, sizeof listed)) > 0;)
-    for (size_t i = 0; i < (size_t)size / sizeof *listed; i++) {
-      if (listed[i].mask != own.mask)
-        own = (struct spared_program){listed[i].mask, hash_of_words(tracer->words, listed[i].mask)};
-      is_listed |= listed[i].hash == own.hash;
+  int status = 1;
+  for (long size; status >= 0 && (size = SYSTEM(read, file, listed, sizeof listed)) > 0;)
+    for (size_t i = 0; status >= 0 && i < (size_t)size / sizeof *listed; i++) {
+      if (listed[i].mask != mask)
+        hash = hash_of_words(tracer->words, mask = listed[i].mask);
+      status = listed[i].hash == hash ? (int)listed[i].status : status;
     }
   SYSTEM(close, file);
   SYSTEM(close, folder);
-  return is_listed;
+  return status;
 }
 
 void record_origin(void) {
@@ -125,8 +127,10 @@ void record_origin(void) {
     memcpy(next, *entries, strlen(*entries));
   journal_commit(record, JOURNAL_ORIGIN);
   record_inherited_files();
-  if (tracer->journal->survey.is_rehearsal && is_under_test() && !is_spared(tracer)) {
-    record_exit(1);
-    SYSTEM(exit_group, 1);
+  int status =
+      tracer->journal->survey.is_rehearsal && is_under_test() ? status_in_rehearsal(tracer) : -1;
+  if (status >= 0) {
+    record_exit(status);
+    SYSTEM(exit_group, status);
   }
 }

@@ -6,7 +6,7 @@
    - `journal`: every process maps this, and appends records of what it did and saw. A forked child
      inherits the mapping, so it can still write after it has lost the right to open files.
    - `turn-HASH`: processes that are alike each append one byte, and so learn their order.
-   - `spared`: in a rehearsal, a struct spared_program for each one that is to run as usual.
+   - `spared`: in a rehearsal, a struct spared_program for each one that is not to fail.
    - `report.PID`: a sanitizer's log, which the sanitizer writes.
    - `output`: the pipe that takes the trial's output. A process writes OUTPUT_MARK and its pid
      there, to show how far the output had come. No verdict depends on those marks.
@@ -32,7 +32,7 @@
   X(TRACE)         /* the trial's folder */                                                        \
   X(PROCESS)       /* a selector (below): the process that obeys INSTR_HEAP */                     \
   X(TRACED)        /* the name of the counter whose hits are recorded */                           \
-  X(CALL)          /* STACK[/FRAMES]:N[:THREAD]: hits count from call N with that stack */        \
+  X(CALL)          /* STACK[/FRAMES][+ENTRY]:N[:THREAD], in docs/sweep.md */                     \
   X(HEAP)          /* FIRST[-LAST], the allocations that fail, or `none` */                        \
   X(HEAP_BREAK)    /* any value: raise SIGTRAP at the first of those */                            \
   X(DETAILS)       /* The rest are in docs/reports.md, since users set them too. */                \
@@ -68,6 +68,7 @@ static inline uint64_t hash_of_words(struct span words, uint64_t mask) {
 
 struct spared_program {
   uint64_t mask, hash; /* of its words */
+  int64_t status;      /* with which it exits at once; negative if it runs as usual */
 };
 
 /* What may tell apart two programs with the same words: a variable, the file on stdin, or the

@@ -68,6 +68,7 @@ bool tracer_choose_first_call(struct tracer *tracer) {
   tracer->first_call.stack = (uint64_t)take_number(&call, '\0');
   int64_t frames = take_number(&call, '/');
   tracer->frames = frames > 0 ? (size_t)frames : tracer->frames;
+  tracer->first_call.entry = take_number(&call, '+');
   tracer->first_call.turn = take_number(&call, ':');
   tracer->first_call.thread = take_number(&call, ':');
   return tracer->first_call.turn >= 0 && !*call;
@@ -139,7 +140,7 @@ static bool awaits_first_call(const struct tracer *tracer) {
 }
 
 bool tracer_unwinds_hit(const struct tracer *tracer, int64_t hit) {
-  return is_surveyed(tracer, hit) || awaits_first_call(tracer);
+  return is_surveyed(tracer, hit) || awaits_first_call(tracer) || tracer->first_call.entry_address;
 }
 
 int64_t tracer_count_hit(struct tracer *tracer, int64_t hit, struct call_site site) {
@@ -151,10 +152,13 @@ int64_t tracer_count_hit(struct tracer *tracer, int64_t hit, struct call_site si
     survey_hit(tracer, hit, stack.record);
   if (!tracer->first_call.is_set)
     return hit;
+  if (tracer->first_call.entry_address)
+    return stack.entry_address ? tracer->first_call.next_number++ : -1;
   if (stack.identity != tracer->first_call.stack ||
       (tracer->first_call.thread >= 0 && (uint64_t)tracer->first_call.thread != thread_name()) ||
       tracer->first_call.turns_seen++ != tracer->first_call.turn)
     return -1;
   tracer->first_call.next_number = 1;
+  tracer->first_call.entry_address = stack.entry_address;
   return 0;
 }

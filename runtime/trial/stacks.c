@@ -128,6 +128,9 @@ static void record_addresses(struct walk *walk) {
       continue;
     module = map == module.map ? module : learn_module(walk->tracer, map);
     uint32_t address = (uint32_t)(walk->addresses[i] - map->l_addr);
+    uintptr_t entry = walk->tracer->first_call.entry_address;
+    if (entry ? entry == walk->addresses[i] : (int64_t)depth == walk->tracer->first_call.entry)
+      walk->result.entry_address = walk->addresses[i];
     frames[depth++] = (struct frame_record){module.record, address};
     if (i < walk->tracer->frames)
       identity = hash_bytes(identity + module.name_hash, &address, sizeof address);

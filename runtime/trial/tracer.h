@@ -57,6 +57,8 @@ struct tracer {
     uint64_t stack;
     int64_t turn;
     int64_t thread; /* negative for any */
+    int64_t entry;  /* which of its frames the later hits must have too; negative for none */
+    _Atomic uintptr_t entry_address;
     _Atomic int64_t turns_seen;
     _Atomic int64_t next_number; /* zero until that call has come */
   } first_call;
@@ -151,6 +153,7 @@ void tracer_run_apart(struct tracer *tracer, void (*function)(void *), void *arg
 struct recorded_stack {
   record_id record; /* zero without a journal */
   uint64_t identity;
+  uintptr_t entry_address; /* of the frame that INSTR_CALL names, or zero */
 };
 
 /* Unwinds the calling thread's stack, as far as `depth` frames. */

@@ -2,6 +2,7 @@
 # Plants bugs in the error paths of each project, and checks `instr sweep` on a plain build against
 # an oracle: an ASan build in which oracle.c fails each allocation in turn. Then it sweeps each bug
 # again in hostile settings, where the sweep may give up but must not say that all is well.
+# Last, it sweeps a suite of all the project's workloads for each bug, within a share of two minutes.
 #
 # OUT names the folder of the products. PLANTED_EACH is the most bugs of one kind in one project,
 # and PLANTED_SEED chooses those bugs and their settings.
@@ -12,6 +13,8 @@ source $here/mutate.tcl
 
 set least_bugs 100
 set sweep_seconds 120
+set seconds_per_project 120
+set least_share_in_time 0.9
 
 # Each bug gets one variant of each setting. hostile.sh says what a variant means.
 set hostile_settings {
@@ -54,10 +57,6 @@ proc run {args} {
 proc must_run {args} {
     if {[run {*}$args] ne 0} { stop "this failed: [shell_words $args]\n[read_file $::folder/err]" }
     read_file $::folder/out
-}
-
-proc shell_words {words} {
-    join [lmap word $words { expr {[regexp {^[\w/.,=+:-]+$} $word] ? $word : "'[string map {' '\\''} $word]'"} }]
 }
 
 # Counts one check, and prints a failure with the commands that show it.
@@ -232,9 +231,28 @@ proc try_hostile_settings {name what workload bug} {
     }
 }
 
+# All of a project's bugs must share its time. Its own bugs are in the baseline.
+proc sweep_suites {name bugs} {
+    set options [list --heap --leaks --by-stack --within=[join [glob {*}[dict get $::projects $name files]] ,]]
+    set suite {sh -c {for workload in $(./plain); do ./plain $workload $0; done}}
+    run $::instr sweep {*}$options --format=json -- {*}$suite 0
+    file rename -force $::folder/out known.json
+    set started [clock milliseconds]
+    set share [format %.2f [expr {1.0 * $::seconds_per_project / max(1, [llength $bugs])}]]
+    foreach {kind bug} [concat {*}$bugs] {
+        set status [run $::instr sweep {*}$options --baseline=known.json --max-time=$share -- {*}$suite $bug]
+        set seconds [expr {([clock milliseconds] - $started) / 1000.0}]
+        if {$status eq 1 && $seconds <= $::seconds_per_project} { count $name $kind in_time }
+    }
+    # Otherwise status 1 would say nothing of the planted bug.
+    set control [list $::instr sweep {*}$options --baseline=known.json -- {*}$suite 0]
+    judge [expr {[run {*}$control] eq 0}] "$name: its suite is not green with its own baseline" $control
+    puts "$name: [llength $bugs] sweeps of its suite took [expr {([clock milliseconds] - $started) / 1000}] s"
+}
+
 proc try_project {name} {
     set mutants [build $name]
-    lassign {} surveys clean reached
+    lassign {} surveys clean reached confirmed
     foreach workload [must_run ./plain] {
         set survey [survey $name $workload]
         lappend clean {*}[dict get $survey clean]
@@ -250,39 +268,30 @@ proc try_project {name} {
         set what "$name, $kind at [dict get $mutants $bug place]"
         lassign [confirm $name $bug $surveys] workload findings
         compare_with_oracle $name $kind $what $workload $bug $findings [dict get $surveys $workload reported]
-        if {[dict size $findings]} { try_hostile_settings $name $what $workload $bug }
+        if {![dict size $findings]} continue
+        try_hostile_settings $name $what $workload $bug
+        lappend confirmed [list $kind $bug]
     }
+    sweep_suites $name $confirmed
     # Otherwise a pattern that had stopped matching would pass every check.
     foreach kind $::kinds {
         judge [expr {[figure $name $kind confirmed] > 0}] "$name: the oracle confirms no $kind"
     }
 }
 
-# In Markdown, for the manual.
-proc print_table {rows} {
-    set widths {}
-    for {set column 0} {$column < [llength [lindex $rows 0]]} {incr column} {
-        lappend widths [tcl::mathfunc::max {*}[lmap row $rows { string length [lindex $row $column] }]]
-    }
-    puts ""
-    foreach row [linsert $rows 1 [lmap width $widths { string repeat - $width }]] {
-        puts "| [join [lmap cell $row width $widths { format %-*s $width $cell }] { | }] |"
-    }
-    puts ""
-}
-
 proc total {column} { tcl::mathop::+ {*}[dict values [array get ::figures "* * $column"]] }
 
 proc print_figures {names} {
-    set columns {planted confirmed found unconfirmed}
-    set rows {{Project Bug Planted "Confirmed by the oracle" "Found by sweep" "With an unconfirmed finding"}}
+    set columns {planted confirmed found unconfirmed in_time}
+    set rows {{Project Bug Planted "Confirmed by the oracle" "Found by sweep" "With an unconfirmed finding"
+        "Found in its suite, in time"}}
     foreach name $names {
         foreach kind $::kinds { lappend rows [list $name $kind {*}[lmap column $columns { figure $name $kind $column }]] }
     }
     print_table [lappend rows [list All "" {*}[lmap column $columns { total $column }]]]
-    puts "Sweep reports [figure runs found] of the [figure runs oracle] runs in which the oracle sees a planted bug."
+    puts "\nSweep reports [figure runs found] of the [figure runs oracle] runs in which the oracle sees a planted bug."
     puts "With no bug planted, it reports [figure own found] of the [figure own oracle] runs in which the oracle\
-        sees a project's own bug, and [figure own unconfirmed] others."
+        sees a project's own bug, and [figure own unconfirmed] others.\n"
 
     set rows {{Setting "Status 1" "Status 3" "Status 0" Other "Sweeps with no bug" "Of those, not 0 or 3"}}
     foreach setting [dict keys $::hostile_settings] {
@@ -323,6 +332,8 @@ foreach name $names { try_project $name }
 if {$everything} {
     judge [expr {[total confirmed] >= $least_bugs}] "the oracle confirms [total confirmed] bugs, and $least_bugs are needed"
 }
+judge [expr {[total in_time] >= $least_share_in_time * [total confirmed]}] \
+    "sweeps of whole suites find [total in_time] of [total confirmed] bugs in time"
 print_figures $names
 set summary "$passed passed, $failed failed"
 write_file $folder/summary $summary\n

@@ -16,3 +16,18 @@ proc write_file {path text} {
     set file [open $path wb]
     try { puts -nonewline $file $text } finally { close $file }
 }
+
+proc shell_words {words} {
+    join [lmap word $words { expr {[regexp {^[\w/.,=+:-]+$} $word] ? $word : "'[string map {' '\\''} $word]'"} }]
+}
+
+# In Markdown, for the manual.
+proc print_table {rows} {
+    set widths {}
+    for {set column 0} {$column < [llength [lindex $rows 0]]} {incr column} {
+        lappend widths [tcl::mathfunc::max {*}[lmap row $rows { string length [lindex $row $column] }]]
+    }
+    foreach row [linsert $rows 1 [lmap width $widths { string repeat - $width }]] {
+        puts "| [join [lmap cell $row width $widths { format %-*s $width $cell }] { | }] |"
+    }
+}

@@ -8,6 +8,7 @@
 #   configure, build, test, clean   these replace its build system's steps
 #   verdicts    a regex for the lines of the test step's output; its groups are one test's verdict
 #   calls       a function that its tests must be seen to call
+#   suite, within   for make world-sweep: its test command, and the patterns of its own code
 #
 # A test step may use `verdict NAME COMMAND...`, which prints a line in Automake's form.
 
@@ -48,6 +49,8 @@ project jansson {
     clean {make -C out distclean && ! find out ! -type d | grep .}
     verdicts {^(PASS|FAIL|SKIP|ERROR): (.*)|^(\S+)\.\.\. (.*)}
     calls json_loads
+    suite {make -C out check}
+    within src
 }
 
 project libyaml {
@@ -142,6 +145,8 @@ project cjson {
     traits {C CMake -Werror}
     options -DENABLE_CJSON_UTILS=ON
     calls cJSON_Parse
+    suite {ctest --test-dir out}
+    within cJSON.c,cJSON_Utils.c
 }
 
 project json-c {
@@ -149,6 +154,8 @@ project json-c {
     options {-DBUILD_STATIC_LIBS=OFF -DENABLE_THREADING=ON}
     test {cd out && USE_VALGRIND=0 ctest --no-tests=error --output-on-failure}
     calls json_tokener_parse_ex
+    suite {env USE_VALGRIND=0 ctest --test-dir out}
+    within libjson-c.so
 }
 
 # Python loads the library with dlopen. The tests that are left out are long or timed.
@@ -165,6 +172,8 @@ project serd {
     packages python3
     options {-Ddocs=disabled -Db_lto=true -Dbuildtype=release}
     calls serd_reader_read_file
+    suite {meson test -C out --num-processes=1 --timeout-multiplier=20}
+    within src
 }
 
 project tinyxml2 {
@@ -180,6 +189,8 @@ project libjsoncpp {
     packages python3
     options -Dbuildtype=debug
     calls Json::OurReader::parse
+    suite {meson test -C out --num-processes=1 --timeout-multiplier=20}
+    within src/lib_json
 }
 
 project pugixml {
@@ -199,6 +210,8 @@ project gflags {
     traits {C++ CMake}
     options {-DBUILD_TESTING=ON -DBUILD_SHARED_LIBS=ON -DBUILD_gflags_nothreads_LIB=OFF -DBUILD_CONFIG_TESTS=OFF -DBUILD_NC_TESTS=OFF}
     calls google::ParseCommandLineFlags
+    suite {ctest --test-dir out}
+    within src
 }
 
 # Its threads are OpenMP's.

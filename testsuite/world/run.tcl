@@ -5,19 +5,7 @@
 # projects.tcl and differences.txt from.
 
 set here [file dirname [file normalize [info script]]]
-foreach part {basics ways compare} { source $here/$part.tcl }
-
-proc build_system {system args} { set ::build_systems($system) [dict merge {*}$args] }
-
-proc project {name fields} {
-    set systems [lmap trait [dict get $fields traits] { if {![info exists ::build_systems($trait)]} continue; set trait }]
-    if {[llength $systems] != 1} { stop "$name must have one build system among its traits" }
-    set ::projects($name) [dict merge {packages "" options "" prepare "" configure "" clean ""} \
-        $::build_systems($systems) $fields]
-    lappend ::all_names $name
-}
-
-proc field {name key} { dict get $::projects($name) $key }
+foreach part {basics driver ways compare} { source $here/$part.tcl }
 
 proc coverage_faults {} {
     set traits [concat {*}[lmap name $::all_names { field $name traits }]]
@@ -54,12 +42,6 @@ proc unexpected {name way differences} {
         set differences $rest
     }
     concat $differences $stale
-}
-
-proc judge {what faults} {
-    foreach fault [lrange $faults 0 9] { puts "FAIL: $what: $fault" }
-    if {[llength $faults] > 10} { puts "FAIL: $what: and [expr {[llength $faults] - 10}] more" }
-    incr [expr {[llength $faults] ? "::failed" : "::passed"}]
 }
 
 # What instr is compared with must itself be sound, or two empty lists would agree.
@@ -106,45 +88,13 @@ proc try_project {name} {
         {*}[lmap way {counts all} { try_way $name $way $expected }]
 }
 
-# In Markdown, for docs/world.md.
-proc print_table {rows} {
-    set rows [linsert $rows 0 {Project Version Traits Verdicts Functions Counts "Every measure"}]
-    set widths [lmap column {0 1 2 3 4 5 6} {
-        tcl::mathfunc::max {*}[lmap row $rows { string length [lindex $row $column] }]
-    }]
-    foreach row [linsert $rows 1 [lmap width $widths { string repeat - $width }]] {
-        puts "| [join [lmap cell $row width $widths { format %-*s $width $cell }] { | }] |"
-    }
-}
-
-proc run_script {args} {
-    if {[catch {exec sh {*}$args >@stdout 2>@stderr}]} { stop "[file tail [lindex $args 0]] failed" }
-}
-
-if {![llength $argv]} { stop "usage: tclsh run.tcl FOLDER \[PROJECT...\]" }
-set names [lassign $argv folder]
-file mkdir $folder
-set folder [exec realpath $folder]
-set sources $folder/sources
-set products [file normalize [setting OUT $here/../..]]
-set gcc [setting GCC gcc]
-set gxx [setting GXX g++]
-set list_folder [setting WORLD_LIST $here]
-source $list_folder/projects.tcl
+start_driver run.tcl
 set known [read_known $list_folder/differences.txt]
-foreach name $names {
-    if {$name ni $all_names} { stop "there is no project '$name'; the choices are [join $all_names {, }]" }
-}
-
-lassign {0 0} passed failed
 if {![llength $names]} {
     set names $all_names
     judge "the list" [coverage_faults]
 }
-run_script $here/../../tools/install-packages.sh {*}[lsort -unique [concat {*}[lmap name $names { field $name packages }]]]
-run_script $here/fetch.sh $sources {*}$names
-print_table [lmap name $names { try_project $name }]
-set summary "$passed passed, $failed failed"
-write_file $folder/summary $summary\n
-puts $summary
-exit [expr {$failed > 0}]
+fetch_projects $names
+print_table [list {Project Version Traits Verdicts Functions Counts "Every measure"} \
+    {*}[lmap name $names { try_project $name }]]
+finish_driver

@@ -40,7 +40,7 @@ proc is_instrumented {way} { expr {$way in {counts all}} }
 proc checksum {paths} { exec cat {*}$paths | sha256sum }
 
 proc identity {name way} {
-    set made_by [list [dict remove $::projects($name) verdicts calls traits] \
+    set made_by [list [dict remove $::projects($name) verdicts calls traits suite within] \
         [checksum [list $::here/ways.tcl $::sources/$name/debian/changelog]] [exec {*}$::gcc -v 2>@1]]
     if {[is_instrumented $way]} {
         lappend made_by [checksum [lsort [glob $::products/{instr,instr.so,instr-g*,libinstr.*} \
@@ -65,6 +65,8 @@ proc variables {name way place} {
     if {$way eq "gcov"} {
         set cc [gcov_compiler $place/gcc $cc]
         set cxx [gcov_compiler $place/g++ $cxx]
+    } elseif {$way eq "debug"} {
+        lassign [list "$cc -g" "$cxx -g"] cc cxx
     } elseif {[is_instrumented $way]} {
         lassign {instr-gcc instr-g++} cc cxx
     }

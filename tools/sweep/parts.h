@@ -61,6 +61,7 @@ struct part {
   const char *why_not_alone; /* NULL while nothing stands against it */
   bool has_unknown_input;    /* on stdin, so it can run alone only if it never reads that */
   bool is_rehearsed;
+  enum role { FAILS, IS_SILENT, RUNS_AS_USUAL } role; /* in the next rehearsal */
   struct words command;
   struct origin origin;
   struct table files; /* in the clean run */

@@ -152,6 +152,19 @@ static uint64_t id_of_site(struct stack site) {
   return id;
 }
 
+/* The call of the outermost own function; or, if that was inlined, its own call. */
+static size_t find_entry(const struct raw_stack *raw, struct stack stack, struct stack own) {
+  if (!own.count)
+    return 0;
+  const struct frame *outermost = &own.frames[own.count - 1];
+  bool is_inlined =
+      outermost + 1 < stack.frames + stack.count && is_same_frame(outermost, outermost + 1);
+  size_t index = raw->count - 1;
+  while (index && raw->places[index].address != outermost->address)
+    index--;
+  return index + (!is_inlined && index + 1 < raw->count);
+}
+
 const struct call_place *place_of_call(struct within *within, const struct traced_process *process,
                                        struct raw_stack *raw) {
   static struct table places;
@@ -173,6 +186,7 @@ const struct call_place *place_of_call(struct within *within, const struct trace
                                               : (size_t)(own.frames - stack.frames) +
                                                     (own.count < DEPTHS ? own.count : DEPTHS);
   place->keys[DEPTHS] = stack.count ? key_of_stack(stack, limit) : key;
+  place->entry = find_entry(raw, stack, own);
   place->site_id = id_of_site(site);
   place->file = site.count ? site.frames->file : "";
   return place;

@@ -46,6 +46,7 @@ struct call_place {
   /* Of the site, then of that and its caller, and so on. The last is of the whole stack. */
   uint64_t keys[DEPTHS + 1];
   uint64_t site_id; /* a hash of a lasting text */
+  size_t entry;     /* the place in the raw stack under which all calls are the user's code's */
   const char *file; /* of the site; or empty */
 };
 

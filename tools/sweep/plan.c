@@ -43,6 +43,11 @@ size_t extend_plan(struct sweep *sweep, struct attempt attempt) {
   return sweep->plan_size++;
 }
 
+/* Later calls are then failed only under the same call into the user's code. */
+static bool persists_within(const struct sweep *sweep) {
+  return sweep->persistent && sweep->within.typed;
+}
+
 static void add_attempt(struct sweep *sweep, const struct clean_run *run, struct attempt attempt,
                         struct raw_stack *stack) {
   bool is_unusual = run != sweep->clean;
@@ -51,7 +56,8 @@ static void add_attempt(struct sweep *sweep, const struct clean_run *run, struct
     return;
   attempt.selector = attempt.process->selector;
   attempt.thread = is_shared_alike(sweep, &attempt) ? attempt.thread : 0;
-  attempt.is_by_stack = is_unusual || !has_steady_numbers(sweep, attempt.process);
+  attempt.is_by_stack =
+      is_unusual || persists_within(sweep) || !has_steady_numbers(sweep, attempt.process);
   attempt.run = run;
   attempt.place = place_of_call(&sweep->within, attempt.process, stack);
   attempt.is_alone = !is_unusual && member_of(sweep, &attempt)->part &&
@@ -179,6 +185,8 @@ static struct survey survey_of_clean_run(const struct sweep *sweep) {
 static const char *call_of(const struct sweep *sweep, const struct attempt *attempt,
                            struct arena *arena) {
   const char *frames = sweep->within.typed ? arena_format(arena, "/%d", MOST_FRAMES) : "";
+  if (persists_within(sweep))
+    frames = arena_format(arena, "%s+%zu", frames, attempt->place->entry);
   return attempt->thread
              ? arena_format(arena, "%" PRIu64 "%s:%" PRId64 ":%" PRIu64, attempt->stack, frames,
                             attempt->turn_in_thread, attempt->thread)

@@ -1,14 +1,16 @@
 /* A script may act on a test's status or on its output, as in `./a || ./b` and `./b $(./a)`. No
-   record of files shows that. So the command is run once with each part that might run alone
-   exiting at once, with status 1 and no output. That costs little, since those tests do nothing.
-   If the command stops early, the next rehearsal spares the parts that this one has reached. */
+   record of files shows that. So the command is run with each part that might run alone exiting at
+   once, with status 1 and no output. That costs little, since those tests do nothing.
+
+   If the command then stops early, it is run again. The parts that it reached now exit with their
+   usual status, but still with no output. One that stops it even so is at last left to run. */
 #include "sweep.h"
 
 #include "base/keyed.h"
 
 #include <stdlib.h>
 
-enum { MOST_REHEARSALS = 4 };
+enum { MOST_REHEARSALS = 6 };
 
 struct rehearsal {
   struct sweep *sweep;
@@ -70,19 +72,20 @@ static struct start *start_of(struct rehearsal *rehearsal, const struct traced_p
   return keyed_row(&rehearsal->starts, hash, sizeof(struct start), &rehearsal->arena);
 }
 
-static bool awaits_rehearsal(const struct part *part) {
-  return !part->why_not_alone && !part->is_rehearsed;
+static enum role role_of(const struct part *part) {
+  return !part || part->why_not_alone ? RUNS_AS_USUAL : part->role;
 }
 
 /* `again` has the words that are the same in every run. */
-static struct spared_program spare(const struct traced_process *process,
+static struct spared_program spare(const struct traced_process *process, enum role role,
                                    const struct table *again) {
   uint64_t mask = 0;
   const char *word;
   size_t position = 0;
   for (struct span words = process->words; span_take_strings(&words, &word, 1); position++)
     mask |= keyed_find(again, hash_string(0, word)) ? 0 : word_bit(position);
-  return (struct spared_program){mask, hash_of_words(process->words, mask)};
+  return (struct spared_program){mask, hash_of_words(process->words, mask),
+                                 role == IS_SILENT ? exit_status_of(process) : -1};
 }
 
 static struct clean_run *run_rehearsal(const struct rehearsal *rehearsal) {
@@ -91,9 +94,9 @@ static struct clean_run *run_rehearsal(const struct rehearsal *rehearsal) {
   struct spared_program *spared = allocate(clean->count, sizeof *spared);
   size_t count = 0;
   for (size_t i = 0; i < clean->count; i++) {
-    const struct part *part = sweep->parts.members[i].part;
-    if (clean->processes[i]->flags & PROCESS_UNDER_TEST && (!part || !awaits_rehearsal(part)))
-      spared[count++] = spare(clean->processes[i], &rehearsal->words_again);
+    enum role role = role_of(sweep->parts.members[i].part);
+    if (clean->processes[i]->flags & PROCESS_UNDER_TEST && role != FAILS)
+      spared[count++] = spare(clean->processes[i], role, &rehearsal->words_again);
   }
   struct arena scratch = {0};
   struct trial_settings settings = settings_for(sweep, NULL, &scratch);
@@ -151,15 +154,23 @@ static bool rehearse_once(struct rehearsal *rehearsal) {
   find_effects(rehearsal, &run->trace, faults.count || run->trace.losses);
   bool has_advanced = false;
   bool is_unfinished = false;
+  struct part *silent_before = NULL;
   for (size_t i = 0; i < parts->count; i++) {
     struct part *part = parts->items[i];
     struct start *start = start_of(rehearsal, part->first);
     bool was_started = start->rehearsed-- > 0;
-    has_advanced |= was_started && awaits_rehearsal(part);
-    if (start->has_effect && awaits_rehearsal(part))
+    enum role role = role_of(part);
+    if (start->has_effect && role != RUNS_AS_USUAL)
       keep_in_command(part, "when it fails, the command goes on in another way");
     part->is_rehearsed |= was_started;
+    part->role = was_started && role == FAILS ? IS_SILENT : role;
+    if (silent_before && !part->is_rehearsed)
+      silent_before->role = RUNS_AS_USUAL;
+    has_advanced |= role != role_of(part) || (silent_before && !part->is_rehearsed);
     is_unfinished |= !part->is_rehearsed;
+    silent_before = was_started && role == IS_SILENT       ? part
+                    : role == RUNS_AS_USUAL && was_started ? silent_before
+                                                           : NULL;
   }
   free(faults.items);
   free_clean_run(run);

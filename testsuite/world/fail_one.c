@@ -1,0 +1,70 @@
+// Preloaded into a whole suite, this confirms a finding with no help from instr. A process whose
+// arguments match the pattern FAIL_COMMAND starts again under valgrind, which writes to
+// FAIL_LOG.PID. Its allocation number FAIL_HIT then fails.
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { MOST_WORDS = 256, SECONDS_UNTIL_HANG = 30 };
+
+void *libc_malloc(size_t size) __asm__("__libc_malloc");
+void *libc_calloc(size_t count, size_t size) __asm__("__libc_calloc");
+void *libc_realloc(void *old, size_t size) __asm__("__libc_realloc");
+
+static long hits, failing_hit = -1;
+
+static int fails(void) {
+  if (hits++ != failing_hit)
+    return 0;
+  errno = ENOMEM;
+  return 1;
+}
+
+void *malloc(size_t size) { return fails() ? NULL : libc_malloc(size); }
+void *calloc(size_t count, size_t size) { return fails() ? NULL : libc_calloc(count, size); }
+void *realloc(void *old, size_t size) {
+  return (size || !old) && fails() ? NULL : libc_realloc(old, size);
+}
+
+// valgrind's operator new would not call malloc.
+void *new_object(size_t size) __asm__("_Znwm");
+void *new_object(size_t size) {
+  void *block = malloc(size);
+  if (!block)
+    ((void (*)(void))dlsym(RTLD_NEXT, "_ZSt17__throw_bad_allocv"))();
+  return block;
+}
+void *new_array(size_t size) __asm__("_Znam");
+void *new_array(size_t size) { return new_object(size); }
+
+__attribute__((constructor)) static void start(int count, char **words) {
+  static char line[1 << 16];
+  static char log[4096];
+  for (int i = 0, used = 0; i < count && used < (int)sizeof line; i++)
+    used += snprintf(line + used, sizeof line - used, i ? " %s" : "%s", words[i]);
+  const char *command = getenv("FAIL_COMMAND");
+  const char *hit = getenv("FAIL_HIT");
+  if (!command || !hit || fnmatch(command, line, 0) != 0)
+    return;
+  if (getenv("FAIL_HAS_STARTED")) {
+    failing_hit = strtol(hit, NULL, 10);
+    alarm(SECONDS_UNTIL_HANG);
+    return;
+  }
+  snprintf(log, sizeof log, "--log-file=%s.%%p", getenv("FAIL_LOG"));
+  char *again[MOST_WORDS] = {"valgrind",
+                             "--leak-check=full",
+                             "--show-leak-kinds=definite,indirect",
+                             "--show-mismatched-frees=no",
+                             "--num-callers=40",
+                             "--soname-synonyms=somalloc=nouserintercepts",
+                             log};
+  for (int i = 0, next = 7; i < count && next < MOST_WORDS - 1; i++)
+    again[next++] = words[i];
+  setenv("FAIL_HAS_STARTED", "1", 1);
+  execvp(again[0], again);
+}

@@ -1,0 +1,84 @@
+# usage: tclsh sweep.tcl FOLDER [PROJECT...]
+# Sweeps each project's own suite for two minutes, confirms each finding under valgrind with
+# fail_one.c, and prints a table. FOLDER is as for run.tcl.
+
+set here [file dirname [file normalize [info script]]]
+foreach part {basics driver ways} { source $here/$part.tcl }
+
+set seconds 120
+
+proc query {place filter} { exec jq -r $filter $place/sweep.json }
+
+# Returns the seconds of CPU time. The report is left in sweep.json.
+proc sweep {name place options} {
+    shell $place [variables $name debug $place] "/usr/bin/time -qo ../time -f '%U %S' \
+        instr sweep --heap --leaks --by-stack --format=json $options -- [field $name suite]" \
+        >$place/sweep.json 2>$place/sweep.log
+    tcl::mathop::+ {*}[read_file $place/time]
+}
+
+# Valgrind's reports, without what differs from run to run.
+proc valgrind_reports {name place command hit} {
+    file delete {*}[glob -nocomplain $place/valgrind.*]
+    shell $place [list {*}[variables $name debug $place] LD_PRELOAD=$::folder/fail_one.so FAIL_LOG=$place/valgrind \
+        FAIL_COMMAND=$command FAIL_HIT=$hit] [field $name suite] >& $place/confirm.log
+    set text [join [lmap log [glob -nocomplain $place/valgrind.*] { read_file $log }]]
+    regsub -all {==\d+== ?|0x[0-9A-F]+| in loss record [^\n]*} $text "" text
+    split [string map [list "\n\n" \0] $text] \0
+}
+
+# A report must be of the same kind, name the same line, and be missing when nothing fails.
+# Valgrind gives other addresses than libc, so a crash may show as a bad access.
+proc is_confirmed {name place command hit failure line} {
+    if {![info exists ::usual_reports($command)]} {
+        set ::usual_reports($command) [valgrind_reports $name $place $command -1]
+    }
+    set kind [expr {$failure eq "leak" ? "ly lost" : $failure eq "timeout" ? "SIGALRM" : "Invalid |Process terminating"}]
+    foreach report [valgrind_reports $name $place $command $hit] {
+        if {[regexp $kind $report] && ($failure eq "timeout" || [string first $line $report] >= 0) &&
+            $report ni $::usual_reports($command)} { return 1 }
+    }
+    return 0
+}
+
+# Returns how many are confirmed. A temporary name among the arguments matches any other.
+proc confirm_findings {name place} {
+    set findings [query $place {.groups[] | select(.finding) | . as $group
+        | ([.failure_stack[] | select((.system | not) and .file != "")][0] // {file: "", line: 0}) as $frame
+        | [(.command | map(if test("^/tmp/tmp") then "*" else gsub("(?<sign>[][*?\\\\])"; "\\\(.sign)") end) | join(" ")),
+            .hits[.positions | index($group.position)], .failure, "(\($frame.file | sub(".*/"; "")):\($frame.line))"] | map(tostring) | join("\u0001")}]
+    set faults {}
+    foreach finding [split $findings \n] {
+        lassign [split $finding \1] command hit failure line
+        if {![is_confirmed $name $place $command $hit $failure $line]} {
+            lappend faults "valgrind does not confirm the $failure at $line, with hit $hit of $command"
+        }
+    }
+    judge $name $faults
+    expr {[llength [split $findings \n]] - [llength $faults]}
+}
+
+proc try_project {name} {
+    set place $::folder/$name/debug
+    make_way $name debug
+    shell $place [variables $name debug $place] "/usr/bin/time -qo ../time -f '%U %S' [field $name suite]" >& $place/test.log
+    set suite_seconds [tcl::mathop::+ {*}[read_file $place/time]]
+    sweep $name $place --max-runs=1
+    set all_stacks [query $place .planned]
+    set cpu [sweep $name $place "--within=[field $name within] --max-time=$::seconds"]
+    judge "$name's coverage" [split [query $place {.untested[].reason,
+        (.sites, .short_stacks | select(.tried < .total) | "only \(.tried) of \(.total) were tried")}] \n]
+    list $name [format "%.1f s" $suite_seconds] \
+        {*}[split [query $place {.sites, .short_stacks, .stacks | "\(.tried) of \(.total)"}] \n] \
+        [query $place .runs] [format "%.0f s" $cpu] [query $place {[.groups[] | select(.finding)] | length}] \
+        [confirm_findings $name $place] [format "%d runs, %.0f min" $all_stacks [expr {$all_stacks * $suite_seconds / 60}]]
+}
+
+start_driver sweep.tcl
+if {![llength $names]} { set names [lmap name $all_names { if {[field $name suite] eq ""} continue; set name }] }
+foreach name $names { if {[field $name suite] eq ""} { stop "projects.tcl gives $name no suite to sweep" } }
+fetch_projects $names
+exec {*}$gcc -shared -fPIC -O2 -fexceptions -D_GNU_SOURCE $here/fail_one.c -o $folder/fail_one.so
+print_table [list {Project Suite Sites "Stacks of 3" Stacks Runs CPU Findings Confirmed "The whole suite for each stack"} \
+    {*}[lmap name $names { try_project $name }]]
+finish_driver
