@@ -209,6 +209,7 @@ static void unwind_and_record(void *argument) {
   struct walk *walk = argument;
   uintptr_t addresses[MOST_FRAMES];
   walk->addresses = addresses;
+  walk->depth = 0;
   /* The unwinder allocates while it holds its own lock, and would wait for that for ever. */
   if (_Unwind_Backtrace && _Unwind_GetIPInfo &&
       (walk->site.extra || loaded_file_of(walk->site.address) != loaded_file_of(_Unwind_Backtrace)))

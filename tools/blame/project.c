@@ -124,7 +124,8 @@ void project_open(struct project *project) {
 
 /* The program has no runtime, and must run just as it does for the user. */
 static bool run(struct project *project, struct words command, double timeout) {
-  trial_run(&project->trial, &(struct trial_settings){command, NO_LIBRARY, .timeout = timeout});
+  trial_run(&project->trial,
+            &(struct trial_settings){command, .library = NO_LIBRARY, .timeout = timeout});
   return outcome_is_ok(project->trial.outcome);
 }
 

@@ -117,12 +117,11 @@ static void write_stack(struct writer *writer, struct json *list, const char *ti
 }
 
 static size_t rule_of(struct writer *writer, const char *failure) {
-  if (!words_have(writer->rules, failure))
-    words_add(&writer->rules, failure);
-  size_t index = 0;
-  while (strcmp(writer->rules.items[index], failure) != 0)
-    index++;
-  return index;
+  for (size_t i = 0; i < writer->rules.count; i++)
+    if (strcmp(writer->rules.items[i], failure) == 0)
+      return i;
+  words_add(&writer->rules, failure);
+  return writer->rules.count - 1;
 }
 
 /* It names functions alone, since their files may be outside the project. */

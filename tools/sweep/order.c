@@ -4,6 +4,7 @@
 
 #include "base/keyed.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* Times vary from run to run, and the order should not. So they are compared only by class: below
@@ -21,10 +22,7 @@ struct entry {
 };
 
 static int cost_class(double seconds) {
-  int class = 0;
-  for (; seconds >= quick_run; seconds /= CLASS_GROWTH)
-    class ++;
-  return class;
+  return seconds < quick_run ? 0 : 1 + (int)(log(seconds / quick_run) / log(CLASS_GROWTH));
 }
 
 static uint64_t hash_of_arguments(const struct traced_process *process) {

@@ -254,7 +254,7 @@ static void finish(struct trial *trial) {
 static void take_news(struct trial *trial, struct keeper_news news) {
   bool is_signal = WIFSIGNALED(news.number);
   /* A part of the command may be gone once the command has ended. It then leaves no trace. */
-  if (news.kind == NEWS_CANNOT_START && trial->settings.origin)
+  if (news.kind == NEWS_ALL_ENDED || (news.kind == NEWS_CANNOT_START && trial->settings.origin))
     finish(trial);
   else if (news.kind == NEWS_CANNOT_START)
     die("cannot run %s: %s", trial->settings.command.items[0], strerror(news.number));
@@ -262,8 +262,6 @@ static void take_news(struct trial *trial, struct keeper_news news) {
     trial->leader = news.pid;
   else if (news.kind == NEWS_READ_TERMINAL)
     trial->read_terminal = true;
-  else if (news.kind == NEWS_ALL_ENDED)
-    finish(trial);
   else
     add_end(trial, (struct observed_end){news.pid, is_signal ? END_SIGNAL : END_EXIT,
                                          is_signal ? WTERMSIG(news.number) : 0});

@@ -308,23 +308,22 @@ void raw_stack_add(struct raw_stack *stack, struct file_place place) {
 
 struct stack briefly_named_stack(const struct raw_stack *stack) {
   static struct frame *frames;
-  static size_t room;
-  struct stack named = {.frames = frames};
+  free(frames);
+  struct stack named = {0};
   struct module *module = NULL;
   for (size_t i = 0; i < stack->count; i++) {
-    if (named.count && strcmp(frames[named.count - 1].function, "main") == 0)
+    if (named.count && strcmp(named.frames[named.count - 1].function, "main") == 0)
       break;
     if (!i || stack->places[i].module != stack->places[i - 1].module)
       module = module_at(stack->places[i].module);
     struct stack more = frames_at(module, stack->places[i].address);
-    for (; room < named.count + more.count; room++)
-      named.frames = frames = make_room(frames, room, sizeof *frames);
     for (size_t j = 0; j < more.count; j++)
       if (more.frames[j].function)
-        frames[named.count++] = more.frames[j];
+        push(&named, more.frames[j]);
       else
         pass_sanitizer(&named);
   }
+  frames = named.frames;
   return named;
 }
 
