@@ -50,10 +50,35 @@ static bool is_of_interest(const char *path, unsigned flags) {
   return !starts_with(path, "/proc/") && (!is_systems || flags & (USE_WRITES | USE_AS_INPUT));
 }
 
+static uint64_t key_of_use(const char *path, uint32_t flags) {
+  struct tracer *tracer = probe_tracer();
+  return hash_string((uint64_t)id_of(tracer, tracer->process) << 32 | flags, path);
+}
+
+static bool is_older(struct timespec a, struct timespec b) {
+  return a.tv_sec < b.tv_sec || (a.tv_sec == b.tv_sec && a.tv_nsec <= b.tv_nsec);
+}
+
+/* The whole command may have put this file out of a test's way, and the user's data may be in it.
+ */
+static bool is_guarded(const char *path, const struct stat *status) {
+  static const uint32_t writes[] = {USE_WRITES, USE_CHANGES, USE_WRITES | USE_APPENDS};
+  struct tracer *tracer = probe_tracer();
+  for (size_t i = 0; i < sizeof writes / sizeof *writes; i++)
+    if (journal_find(tracer, key_of_use(path, writes[i])))
+      return false;
+  struct stat list = {0};
+  long folder = SYSTEM(openat, AT_FDCWD, tracer->folder, O_PATH | O_CLOEXEC);
+  long error = SYSTEM(newfstatat, folder, LIST_FILE, &list, 0);
+  SYSTEM(close, folder);
+  return error || (is_older(status->st_ctim, list.st_ctim) &&
+                   listed_status((struct span){path, path + strlen(path) + 1}) < 0);
+}
+
 static void write_use(const char *path, uint32_t flags, int64_t size) {
   static atomic_size_t count;
   struct tracer *tracer = probe_tracer();
-  uint64_t key = hash_string((uint64_t)id_of(tracer, tracer->process) << 32 | flags, path);
+  uint64_t key = key_of_use(path, flags);
   if (journal_find(tracer, key))
     return;
   if (count++ >= MOST_USES) {
@@ -90,8 +115,14 @@ static void record_use(void *argument) {
   int64_t size = error || use->flags & HAS_JUST_MADE ? NO_FILE
                  : S_ISREG(status.st_mode)           ? status.st_size
                                                      : 0;
-  if (is_of_interest(path, use->flags))
-    write_use(path, use->flags & RECORDED_FLAGS, use->prefix ? 0 : size);
+  if (!is_of_interest(path, use->flags))
+    return;
+  if (probe_tracer()->journal->survey.guards_files && size != NO_FILE && !use->prefix &&
+      (use->flags & (USE_WRITES | USE_INHERITS)) == USE_WRITES && is_guarded(path, &status)) {
+    tracer_set_flags(probe_tracer(), PROCESS_LOST_USES);
+    SYSTEM(exit_group, 1);
+  }
+  write_use(path, use->flags & RECORDED_FLAGS, use->prefix ? 0 : size);
 }
 
 static void note_use(struct use use) {
@@ -138,7 +169,8 @@ void record_inherited_file(int descriptor) {
   bool reads = descriptor <= STDERR_FILENO ? !descriptor : (flags & O_ACCMODE) != O_WRONLY;
   bool writes = descriptor <= STDERR_FILENO ? descriptor : (flags & O_ACCMODE) != O_RDONLY;
   uses_at(descriptor, "",
-          USE_INHERITS | (descriptor ? 0 : USE_AS_INPUT) | (reads ? USE_READS : 0) |
+          USE_INHERITS | (descriptor ? 0 : USE_AS_INPUT) |
+              (descriptor > STDERR_FILENO ? USE_AS_EXTRA : 0) | (reads ? USE_READS : 0) |
               (writes ? USE_WRITES : 0) | (writes && flags & O_APPEND ? USE_APPENDS : 0));
 }
 

@@ -86,18 +86,17 @@ static void record_inherited_files(void) {
   SYSTEM(close, folder);
 }
 
-/* Negative if the program is to run. */
-static int status_in_rehearsal(const struct tracer *tracer) {
+int listed_status(struct span words) {
   uint64_t mask = 0;
-  uint64_t hash = hash_of_words(tracer->words, mask);
-  long folder = SYSTEM(openat, AT_FDCWD, tracer->folder, O_PATH | O_CLOEXEC);
-  long file = SYSTEM(openat, folder, SPARED_FILE, O_RDONLY | O_CLOEXEC);
-  struct spared_program listed[128] = {0};
-  int status = 1;
-  for (long size; status >= 0 && (size = SYSTEM(read, file, listed, sizeof listed)) > 0;)
-    for (size_t i = 0; status >= 0 && i < (size_t)size / sizeof *listed; i++) {
+  uint64_t hash = hash_of_words(words, mask);
+  long folder = SYSTEM(openat, AT_FDCWD, probe_tracer()->folder, O_PATH | O_CLOEXEC);
+  long file = SYSTEM(openat, folder, LIST_FILE, O_RDONLY | O_CLOEXEC);
+  struct listed_words listed[128] = {0};
+  int status = -1;
+  for (long size; status < 0 && (size = SYSTEM(read, file, listed, sizeof listed)) > 0;)
+    for (size_t i = 0; status < 0 && i < (size_t)size / sizeof *listed; i++) {
       if (listed[i].mask != mask)
-        hash = hash_of_words(tracer->words, mask = listed[i].mask);
+        hash = hash_of_words(words, mask = listed[i].mask);
       status = listed[i].hash == hash ? (int)listed[i].status : status;
     }
   SYSTEM(close, file);
@@ -127,8 +126,7 @@ void record_origin(void) {
     memcpy(next, *entries, strlen(*entries));
   journal_commit(record, JOURNAL_ORIGIN);
   record_inherited_files();
-  int status =
-      tracer->journal->survey.is_rehearsal && is_under_test() ? status_in_rehearsal(tracer) : -1;
+  int status = tracer->journal->survey.is_rehearsal ? listed_status(tracer->words) : -1;
   if (status >= 0) {
     record_exit(status);
     SYSTEM(exit_group, status);

@@ -59,6 +59,8 @@ const char *path_beside_library(char *buffer, size_t size, const char *name);
 void watch_files(void);
 /* origin.c: records how the program was started. In a rehearsal, it may not return. */
 void record_origin(void);
+/* The status that LIST_FILE has for these words, or -1. */
+int listed_status(struct span words);
 
 /* The rest is for the probe's own files. */
 

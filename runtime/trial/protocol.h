@@ -6,7 +6,8 @@
    - `journal`: every process maps this, and appends records of what it did and saw. A forked child
      inherits the mapping, so it can still write after it has lost the right to open files.
    - `turn-HASH`: processes that are alike each append one byte, and so learn their order.
-   - `spared`: in a rehearsal, a struct spared_program for each one that is not to fail.
+   - `list`: a struct listed_words for each program that a rehearsal ends, or each guarded path that
+     may be written.
    - `report.PID`: a sanitizer's log, which the sanitizer writes.
    - `output`: the pipe that takes the trial's output. A process writes OUTPUT_MARK and its pid
      there, to show how far the output had come. No verdict depends on those marks.
@@ -66,9 +67,9 @@ static inline uint64_t hash_of_words(struct span words, uint64_t mask) {
   return hash % SELECTOR_HASHES;
 }
 
-struct spared_program {
-  uint64_t mask, hash; /* of its words */
-  int64_t status;      /* with which it exits at once; negative if it runs as usual */
+struct listed_words {
+  uint64_t mask, hash; /* as hash_of_words has them */
+  int64_t status;      /* with which such a program exits */
 };
 
 /* What may tell apart two programs with the same words: a variable, the file on stdin, or the
@@ -101,7 +102,7 @@ __attribute__((weak, visibility("default"))) uint64_t __instr_thread_name(void);
 
 #define JOURNAL_FILE "journal"
 #define TURN_FILE "turn-"
-#define SPARED_FILE "spared"
+#define LIST_FILE "list"
 #define REPORT_FILE "report"
 #define OUTPUT_FILE "output"
 #define OUTPUT_MARK "\377\0instr mark"
@@ -181,11 +182,12 @@ struct survey {
   bool tries_allocators; /* find out whether the program's own ones can be failed */
   bool records_files;    /* that each process uses */
   bool records_origins;  /* of each program, with the files that it inherits */
-  bool is_rehearsal;     /* each program under test exits with 1 at once, unless it is spared */
-  uint8_t frames;        /* that tell stacks apart; zero for FRAMES_THAT_TELL_APART */
-  int64_t limit;         /* a tally for each stack of the hits below this */
-  int64_t first_listed;  /* and from this one on, a call record for each of those hits */
-  bool records_traits;   /* of each program that may have hits */
+  bool is_rehearsal;     /* each program that is listed exits at once */
+  bool guards_files;    /* a process ends, rather than write an unlisted file from before the run */
+  uint8_t frames;       /* that tell stacks apart; zero for FRAMES_THAT_TELL_APART */
+  int64_t limit;        /* a tally for each stack of the hits below this */
+  int64_t first_listed; /* and from this one on, a call record for each of those hits */
+  bool records_traits;  /* of each program that may have hits */
 };
 
 struct journal {
@@ -316,6 +318,7 @@ enum file_use_flag {
   USE_APPENDS = 1 << 2,
   USE_INHERITS = 1 << 3,
   USE_AS_INPUT = 1 << 4, /* it is the program's stdin */
+  USE_AS_EXTRA = 1 << 5, /* it is inherited, and is none of the three standard streams */
 };
 
 enum { NO_FILE = -1 };

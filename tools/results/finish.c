@@ -29,12 +29,6 @@ static int example_order(const void *left, const void *right) {
   return order ? order : strcmp(a->path, b->path);
 }
 
-static void add_ids(struct group *group, struct words ids) {
-  for (size_t i = 0; i < ids.count; i++)
-    if (!words_have(group->ids, ids.items[i]))
-      words_add(&group->ids, ids.items[i]);
-}
-
 static struct group **group_with(struct results *results, const char *key) {
   struct {
     uint64_t hash;
@@ -57,13 +51,8 @@ static void take_sighting(struct results *results, const struct group *sighting)
   }
   *path = group;
   *place = *place ? *place : group;
-  if (is_better_example(&sighting->example, group))
-    group->example = sighting->example;
-  add_ids(group, WORDS(sighting->distinct_id));
-  for (size_t i = 0; i < sighting->count; i++)
-    group_add_run(group, sighting->runs[i]);
-  for (size_t i = 0; i < sighting->calls.count; i++)
-    group_add_call(results, group, sighting->calls.items[i]);
+  add_missing(results, &group->ids, WORDS(sighting->distinct_id));
+  group_take_in(results, group, sighting);
 }
 
 /* Leaks */
@@ -99,7 +88,8 @@ static int leak_order(const void *left, const void *right) {
   return order ? order : example_order(a, b);
 }
 
-static void join_leaks(struct groups *groups) {
+static void join_leaks(struct results *results) {
+  struct groups *groups = &results->groups;
   sort_rows((void **)groups->items, groups->count, leak_order);
   size_t count = 0;
   for (size_t i = 0; i < groups->count; i++) {
@@ -114,7 +104,7 @@ static void join_leaks(struct groups *groups) {
     struct group *leader = groups->items[j];
     leader->other_leaks = make_room(leader->other_leaks, leader->other_leak_count, sizeof group);
     leader->other_leaks[leader->other_leak_count++] = group;
-    add_ids(leader, group->ids);
+    add_missing(results, &leader->ids, group->ids);
   }
   groups->count = count;
 }
@@ -161,8 +151,18 @@ static bool has_looked_for(const struct results *results, const struct known_fin
     if (remark->leaves_untested && !remark->hits)
       return false;
   }
+  bool has_all_sites = true;
+  for (size_t i = 0; i < known->sites.count; i++) {
+    if (keyed_find(&results->open_sites, id_hash(known->sites.items[i])))
+      return false;
+    has_all_sites &= keyed_find(&results->planned_sites, id_hash(known->sites.items[i])) != NULL;
+  }
+  /* The line of a site may have been edited. Then all of the same test must have been tried. */
+  bool has_its_test = false;
+  for (size_t i = 0; i < results->process_count; i++)
+    has_its_test |= is_same_command(results->processes[i].command, known->command);
   return !results->shard_count && strcmp(results->scope, results->baseline_scope) == 0 &&
-         !keyed_find(&results->open_sites, id_hash(known->site_id));
+         (has_all_sites || (has_its_test && !results->open_sites.count));
 }
 
 static int known_order(const void *left, const void *right) {
@@ -214,8 +214,11 @@ void results_finish(struct results *results) {
   for (size_t i = 0; i < groups->count; i++) {
     sort_runs(groups->items[i]);
     words_sort(groups->items[i]->calls);
+    words_sort(groups->items[i]->sites);
   }
-  join_leaks(groups);
+  join_leaks(results);
+  for (size_t i = 0; i < groups->count; i++)
+    words_sort((struct words){groups->items[i]->ids.items + 1, groups->items[i]->ids.count - 1});
   compare_with_baseline(results);
   sort_rows((void **)groups->items, groups->count, worst_first);
   words_sort(results->left_files);

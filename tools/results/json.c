@@ -71,7 +71,7 @@ static void write_groups(struct json *parent, const struct groups *groups, bool 
     struct json object = JSON_OBJECT(json_item(&list, NULL));
     json_text(&object, "outcome", example->outcome);
     json_text(&object, "site", example->site);
-    json_text(&object, "site_id", example->site_id);
+    json_command(&object, "site_ids", group->sites);
     write_runs(&object, group);
     json_whole(&object, "position", example->run.position);
     json_text(&object, "spec", example->spec);
@@ -128,7 +128,8 @@ static void write_known(struct json *parent, const char *key, const struct resul
     write_ids(&object, known->ids);
     json_text(&object, "failure", known->failure);
     json_text(&object, "description", known->description);
-    json_text(&object, "site_id", known->site_id);
+    json_command(&object, "site_ids", known->sites);
+    json_command(&object, "command", known->command);
     json_end(&object);
   }
   json_end(&list);
@@ -155,6 +156,7 @@ static void write_shard(struct json *parent, const struct results *results) {
   json_text(&object, "plan", id_text(results->plan, &scratch));
   for (int kind = 0; kind < COVERAGE_KINDS; kind++)
     write_keys(&object, coverage_keys[kind], &results->coverage[kind].keys);
+  write_keys(&object, "planned_sites", &results->planned_sites);
   write_keys(&object, "open_sites", &results->open_sites);
   write_known(&object, "seen", results, KNOWN_SEEN);
   write_groups(&object, &results->sightings, true);

@@ -105,7 +105,6 @@ static struct example example_of(const struct reading *reading, const json_t *ob
                             .is_in_fork = flag_of(object, "in_fork"),
                             .outcome = text_of(reading, object, "outcome"),
                             .site = text_of(reading, object, "site"),
-                            .site_id = text_of(reading, object, "site_id"),
                             .call = text_of(reading, object, "call"),
                             .short_call = text_of(reading, object, "short_call"),
                             .command = words_of(reading, object, "command"),
@@ -145,11 +144,14 @@ static void read_runs(const struct reading *reading, const json_t *object, struc
 static struct group *group_of(const struct reading *reading, const json_t *object) {
   struct arena *arena = &reading->results->arena;
   struct group *group = arena_allocate(arena, sizeof *group);
-  *group = (struct group){
-      text_of(reading, object, "failure"),   text_of(reading, object, "place"),
-      text_of(reading, object, "path"),      ids_of(reading, object),
-      .is_known = flag_of(object, "known"),  .calls = words_of(reading, object, "calls"),
-      .example = example_of(reading, object)};
+  *group = (struct group){text_of(reading, object, "failure"),
+                          text_of(reading, object, "place"),
+                          text_of(reading, object, "path"),
+                          ids_of(reading, object),
+                          .is_known = flag_of(object, "known"),
+                          .calls = words_of(reading, object, "calls"),
+                          .sites = words_of(reading, object, "site_ids"),
+                          .example = example_of(reading, object)};
   read_runs(reading, object, group);
   const json_t *leak;
   FOR_EACH(leak, list_of(reading, object, "other_leaks")) {
@@ -185,7 +187,8 @@ static void read_known(const struct reading *reading, const json_t *object, cons
   add_known(reading->results,
             (struct known_finding){ids_of(reading, item), text_of(reading, item, "failure"),
                                    text_of(reading, item, "description"),
-                                   text_of(reading, item, "site_id"), state});
+                                   words_of(reading, item, "site_ids"),
+                                   words_of(reading, item, "command"), state});
 }
 
 /* The rest of the report */
@@ -233,6 +236,7 @@ static void read_shard(const struct reading *reading, const json_t *shard) {
     refuse(reading, "shard", "as the sweep wrote it");
   for (int kind = 0; kind < COVERAGE_KINDS; kind++)
     read_keys(reading, shard, coverage_keys[kind], &results->coverage[kind].keys);
+  read_keys(reading, shard, "planned_sites", &results->planned_sites);
   read_keys(reading, shard, "open_sites", &results->open_sites);
   read_known(reading, shard, "seen", KNOWN_SEEN);
   read_groups(reading, shard, "groups", &results->sightings);
@@ -327,8 +331,9 @@ void results_load_baseline(struct results *results, const char *path) {
   for (size_t i = 0; i < groups.count; i++) {
     const struct group *group = groups.items[i];
     if (is_finding(group))
-      add_known(results, (struct known_finding){group->ids, group->failure, describe_failure(group),
-                                                group->example.site_id, KNOWN_UNCHECKED});
+      add_known(results,
+                (struct known_finding){group->ids, group->failure, describe_failure(group),
+                                       group->sites, group->example.command, KNOWN_UNCHECKED});
   }
   free(groups.items);
   read_known(&reading, report, "unchecked", KNOWN_UNCHECKED);

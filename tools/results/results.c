@@ -125,9 +125,27 @@ void group_add_run(struct group *group, struct group_run run) {
   group->runs[group->count++] = run;
 }
 
-void group_add_call(struct results *results, struct group *group, const char *call) {
-  if (!words_have(group->calls, call))
-    words_add(&group->calls, arena_string(&results->arena, call));
+void add_missing(struct results *results, struct words *list, struct words more) {
+  for (size_t i = 0; i < more.count; i++)
+    if (!words_have(*list, more.items[i]))
+      words_add(list, arena_string(&results->arena, more.items[i]));
+}
+
+void group_take_in(struct results *results, struct group *group, const struct group *other) {
+  if (is_better_example(&other->example, group))
+    group->example = other->example;
+  for (size_t i = 0; i < other->count; i++)
+    group_add_run(group, other->runs[i]);
+  add_missing(results, &group->calls, other->calls);
+  add_missing(results, &group->sites, other->sites);
+  add_missing(results, &group->ids, (struct words){other->ids.items + 1, other->ids.count - 1});
+}
+
+bool is_same_command(struct words a, struct words b) {
+  bool is_same = a.count == b.count;
+  for (size_t i = 0; is_same && i < a.count; i++)
+    is_same = strcmp(basename(a.items[i]), basename(b.items[i])) == 0;
+  return is_same;
 }
 
 bool is_better_example(const struct example *example, const struct group *group) {

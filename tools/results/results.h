@@ -27,7 +27,7 @@ struct example {
   struct group_run run;
   bool is_joint, is_in_fork;
   const char *outcome;
-  const char *site, *site_id;
+  const char *site;
   const char *call, *short_call; /* the second is as the group's `calls` have it */
   struct words command;
   struct stack stack;
@@ -43,15 +43,17 @@ struct example {
 
 /* The runs with one bug, or with one orderly outcome at one site. */
 struct group {
-  const char *failure;     /* empty for an orderly outcome */
-  const char *place;       /* equal for one bug, in one version of the source */
-  const char *path;        /* of a leak, a hash of the stack that allocated it; or empty */
-  struct words ids;        /* its own, and those of the groups that it has taken in */
+  const char *failure; /* empty for an orderly outcome */
+  const char *place;   /* equal for one bug, in one version of the source */
+  const char *path;    /* of a leak, a hash of the stack that allocated it; or empty */
+  struct words ids; /* its own; then one for each function that is to blame, and for each group that
+                       it has taken in */
   const char *distinct_id; /* of a sighting, once it is known which others there are */
   bool is_known;
   struct group_run *runs;
   size_t count;
   struct words calls; /* the different ones that were failed, described */
+  struct words sites; /* the ids of theirs */
   struct example example;
   /* The other blocks that the same failures leak. */
   struct group **other_leaks;
@@ -90,7 +92,9 @@ struct swept_process {
 /* A finding of the baseline. */
 struct known_finding {
   struct words ids;
-  const char *failure, *description, *site_id;
+  const char *failure, *description;
+  struct words sites;
+  struct words command; /* of the process whose call failed */
   enum known_state { KNOWN_SEEN, KNOWN_GONE, KNOWN_UNCHECKED } state;
 };
 
@@ -106,7 +110,9 @@ struct results {
   bool interrupted, clean_run_fails;
   const char *stopped_by; /* an option, or NULL */
   struct coverage coverage[COVERAGE_KINDS];
-  struct table open_sites; /* the ids of those with a planned call that was not seen to be tested */
+  /* The ids of the sites that have a planned call, and of those with one that was not seen to be
+   * tested. */
+  struct table planned_sites, open_sites;
 
   /* Runs with the same place and path. results_finish joins them into `groups`. */
   struct groups sightings;
@@ -158,7 +164,12 @@ char *describe_verdict(const struct results *results);
 struct group *sighting_like(struct results *results, struct groups *groups,
                             const struct group *model);
 void group_add_run(struct group *group, struct group_run run);
-void group_add_call(struct results *results, struct group *group, const char *call);
+/* Copies those that the list lacks. */
+void add_missing(struct results *results, struct words *list, struct words more);
+/* Its runs, calls, sites and ids. */
+void group_take_in(struct results *results, struct group *group, const struct group *other);
+/* Whether they are equal, but for the folders of their words. */
+bool is_same_command(struct words a, struct words b);
 /* The replay of a joint trial does not depend on which twin starts first. */
 bool is_better_example(const struct example *example, const struct group *group);
 /* As when a script goes on after a crash. */

@@ -37,7 +37,7 @@ static void check_belongs(const struct loaded *first, const struct loaded *shard
   const char *difference = a->shard_count != b->shard_count             ? "another number of shards"
                            : strcmp(a->scope, b->scope) != 0            ? "other options"
                            : hash_of_baseline(a) != hash_of_baseline(b) ? "another baseline"
-                           : a->plan != b->plan && !words_are_equal(a->command, b->command)
+                           : a->plan != b->plan && !is_same_command(a->command, b->command)
                                ? "another command"
                                : NULL;
   if (difference)
@@ -49,13 +49,7 @@ static void add_groups(struct results *results, struct groups *groups, const str
     struct group model = *more->items[i];
     /* What is wrong in the clean run has no place, and each shard has seen it. */
     model.place = *model.place ? model.place : model.ids.items[0];
-    struct group *group = sighting_like(results, groups, &model);
-    if (is_better_example(&model.example, group))
-      group->example = model.example;
-    for (size_t j = 0; j < model.count; j++)
-      group_add_run(group, model.runs[j]);
-    for (size_t j = 0; j < model.calls.count; j++)
-      group_add_call(results, group, model.calls.items[j]);
+    group_take_in(results, sighting_like(results, groups, &model), &model);
   }
 }
 
@@ -91,12 +85,16 @@ static void add_shard(struct results *results, const struct loaded *loaded) {
   }
   for (size_t i = 0; i < shard->open_sites.count; i++)
     keyed_add(&results->open_sites, key_at(&shard->open_sites, i), &results->arena);
+  for (size_t i = 0; i < shard->planned_sites.count; i++)
+    keyed_add(&results->planned_sites, key_at(&shard->planned_sites, i), &results->arena);
+  for (size_t i = 0;
+       shard->plan == results->plan && i < results->process_count && i < shard->process_count; i++)
+    if (!results->processes[i].why_not_alone)
+      results->processes[i].why_not_alone = shard->processes[i].why_not_alone;
   add_groups(results, &results->sightings, &shard->sightings);
   add_groups(results, &results->clean_groups, &shard->clean_groups);
   add_remarks(results, &shard->remarks);
-  for (size_t i = 0; i < shard->left_files.count; i++)
-    if (!words_have(results->left_files, shard->left_files.items[i]))
-      words_add(&results->left_files, shard->left_files.items[i]);
+  add_missing(results, &results->left_files, shard->left_files);
   if (shard->plan != results->plan)
     add_untested(results,
                  "the shards saw different calls in their clean runs, so some calls may have been "

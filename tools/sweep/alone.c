@@ -55,7 +55,7 @@ static bool is_within_variation(const struct sweep *sweep, const struct traced_p
          (double)llabs(own_hits(usual) - own_hits(now)) <= most_variation * (double)own_hits(usual);
 }
 
-static bool ends_alike(const struct traced_process *a, const struct traced_process *b) {
+bool ends_alike(const struct traced_process *a, const struct traced_process *b) {
   return a->end == b->end && a->signal == b->signal && exit_status_of(a) == exit_status_of(b);
 }
 
@@ -87,7 +87,23 @@ static const char *compare_processes(struct sweep *sweep, const struct part *par
 
 /* Files */
 
-static bool exists(const char *path) { return lstat(path, &(struct stat){0}) == 0; }
+static int64_t size_now(const char *path) {
+  struct stat status = {0};
+  return lstat(path, &status) != 0 ? NO_FILE : S_ISREG(status.st_mode) ? status.st_size : 0;
+}
+
+static bool is_rewritten(const struct used_file *file) {
+  return file->uses & USE_WRITES && !(file->uses & USE_APPENDS);
+}
+
+bool has_usual_sizes(const struct part *part) {
+  for (size_t i = 0; i < part->files_alone.count; i++) {
+    const struct used_file *file = part->files_alone.rows[i];
+    if (is_rewritten(file) && size_now(file->path) != file->size_left)
+      return false;
+  }
+  return true;
+}
 
 /* A temporary name keeps its length if it is made of random letters, and its letters if it is made
    with a process number. */
@@ -126,7 +142,7 @@ static const char *compare_files(struct sweep *sweep, struct part *part,
     if (usual && finds_it_changed(usual, now))
       return ARENA_JOIN(&sweep->arena, "alone, it does not find ", describe_file(now->path),
                         " as it was");
-    now->remains = exists(now->path);
+    now->size_left = size_now(now->path);
     if (usual)
       *(struct used_file *)keyed_row(&part->files_alone, now->key, sizeof *now, &sweep->arena) =
           *now;
@@ -140,7 +156,9 @@ static const char *compare_files(struct sweep *sweep, struct part *part,
 
 bool kept_to_itself(const struct sweep *sweep, const struct part *part, const struct trial *trial) {
   const struct trace *trace = &trial->trace;
-  bool has_kept = trace->count > 0;
+  /* A descriptor that it lacks alone may be why it has failed. */
+  bool has_kept =
+      trace->count > 0 && !(part->has_extra_descriptors && ending_of(part, trial).fails);
   for (size_t i = 0; i < trace->count; i++)
     has_kept &= !(trace->processes[i]->flags & (PROCESS_SIGNALS_OTHERS | PROCESS_LOST_USES));
   struct arena scratch = {0};
@@ -151,7 +169,8 @@ bool kept_to_itself(const struct sweep *sweep, const struct part *part, const st
     bool writes = now->uses & USE_WRITES;
     if (usual)
       has_kept = !finds_it_changed(usual, now) &&
-                 (!writes || (usual->uses & USE_WRITES && (usual->remains || !exists(now->path))));
+                 (!writes || (usual->uses & USE_WRITES &&
+                              (usual->size_left != NO_FILE || size_now(now->path) == NO_FILE)));
     else
       has_kept = !keyed_find(&sweep->parts.changed_files, now->key) &&
                  (!writes || has_temporary_name(part, now->path));
@@ -196,12 +215,21 @@ bool has_its_inputs(struct part *part) {
 
 /* The run */
 
+void set_to_run_alone(struct trial_settings *settings, const struct part *part) {
+  settings->command = part->command;
+  settings->origin = &part->origin;
+  settings->survey.guards_files = true;
+  const struct listed_words *paths = part->written_paths;
+  settings->list = (struct span){(const char *)paths,
+                                 (const char *)(paths ? paths + part->written_count : NULL)};
+}
+
 static const char *run_alone(struct sweep *sweep, struct part *part) {
   struct arena scratch = {0};
   struct trial_settings settings = settings_for(sweep, NULL, &scratch);
   struct origin origin = part->origin;
   origin.input = part->has_unknown_input ? BAIT_INPUT : origin.input;
-  settings.command = part->command;
+  set_to_run_alone(&settings, part);
   settings.origin = &origin;
   settings.has_spare_variable = sweep->clean->has_spare_variable;
   settings.timeout = patience_for_command(sweep);
@@ -216,6 +244,8 @@ static const char *run_alone(struct sweep *sweep, struct part *part) {
                            : compare_processes(sweep, part, run);
   reason = reason ? reason : compare_files(sweep, part, &run->trace);
   add_clean_faults(&part->faults, &trial->trace);
+  part->outcome = run->outcome;
+  part->output = hash_of_output(part, trial);
   part->seconds = part->seconds > 0 && part->seconds < run->seconds ? part->seconds : run->seconds;
   free_clean_run(run);
   return reason;
@@ -228,7 +258,7 @@ void try_alone(struct sweep *sweep, struct part *part) {
   bool needs_another = part->seconds > doubtful_times[0] && part->seconds < doubtful_times[1];
   for (size_t i = 0; i < part->files_alone.count; i++) {
     const struct used_file *file = part->files_alone.rows[i];
-    needs_another |= file->uses & USE_WRITES && !(file->uses & USE_APPENDS) && file->remains;
+    needs_another |= is_rewritten(file) && file->size_left != NO_FILE;
   }
   if (needs_another && !part->why_not_alone)
     keep_in_command(part, run_alone(sweep, part));

@@ -52,15 +52,30 @@ static bool is_foreign(struct within *within, struct raw_stack *stack) {
   return is_in_coverage_runtime(stack) || !has_frame_within(within, stack);
 }
 
-static void drop_foreign_hits(struct within *within, struct trace *trace) {
+/* --within cannot tell whose such code is. */
+static void warn_of_unnamed_code(struct sweep *sweep, const struct raw_stack *raw) {
+  struct stack stack = own_frames(briefly_named_stack(raw));
+  if (stack.count && !stack.frames->is_system && !*stack.frames->file &&
+      !is_system_path(stack.frames->module) && !is_in_coverage_runtime(raw) &&
+      keyed_find(&sweep->within.modules, (uintptr_t)stack.frames->module))
+    warn(sweep, ARENA_JOIN(&sweep->arena, "some code in ", basename(stack.frames->module),
+                           " has no debug information, so --within leaves it out"));
+}
+
+static void drop_foreign_hits(struct sweep *sweep, struct trace *trace) {
+  struct within *within = &sweep->within;
   size_t kept = 0;
   within_learn(within, trace);
   for (const struct stack_tally *each = trace->tallies; each < trace->tallies + trace->tally_count;
-       each++)
-    if (is_foreign(within, each->stack))
-      trace->processes[each->process->index]->foreign_hits += each->thread ? 0 : each->count;
-    else
+       each++) {
+    if (!is_foreign(within, each->stack)) {
       trace->tallies[kept++] = *each;
+      continue;
+    }
+    trace->processes[each->process->index]->foreign_hits += each->thread ? 0 : each->count;
+    if (!sweep->clean)
+      warn_of_unnamed_code(sweep, each->stack);
+  }
   if (kept == trace->tally_count)
     return;
   trace->tally_count = kept;
@@ -73,7 +88,7 @@ static void drop_foreign_hits(struct within *within, struct trace *trace) {
 
 static void add_up(struct sweep *sweep, struct clean_run *run) {
   struct trace *trace = &run->trace;
-  drop_foreign_hits(&sweep->within, trace);
+  drop_foreign_hits(sweep, trace);
   for (size_t i = 0; i < trace->count; i++) {
     run->hits += own_hits(trace->processes[i]);
     run->processes += own_hits(trace->processes[i]) > 0;
@@ -282,6 +297,12 @@ bool learn_clean_runs(struct sweep *sweep) {
   complain("with no hit skipped, the outcome is already '%s'%s", name_outcome(outcome).text,
            outcome.kind == OUTCOME_EXIT ? "" : "; mend that first");
   trial_show_output(sweep->trials);
+  if (outcome.kind == OUTCOME_EXIT && sweep->clean->trace.count > 1)
+    warn(sweep,
+         arena_format(
+             &sweep->arena,
+             "with nothing failed, the command ends with '%s', so it may have left out some tests",
+             name_outcome(outcome).text));
   if (outcome.kind == OUTCOME_EXIT && sweep->clean->hits)
     compare_with_plain_run(sweep);
   return is_usable(sweep->clean);

@@ -5,6 +5,7 @@
 #include "base/keyed.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 /* Time is told by how many processes have started. To ask whether any part but one has done
    something since a given time, it is enough to know the latest two. */
@@ -43,7 +44,8 @@ struct channel {
   uint64_t key;
   struct latest_two readers; /* the parts that its data may reach, and when they end */
   struct latest_two writers;
-  uint32_t inherited_uses;
+  size_t last_write_by_script;
+  uint32_t inherited_uses, uses_by_command; /* the second as it was started */
   bool is_ignored;
   bool is_handed_over;   /* a part got it, still empty, to write to */
   bool is_read_in_turns; /* by processes that share a position in it */
@@ -102,6 +104,7 @@ static void note_inheritance(struct flow *flow, const struct file_use *use) {
       keyed_row(&flow->inherited, pair_key(use->process, channel), sizeof *pair, &flow->arena);
   pair->uses |= use->flags;
   channel->inherited_uses |= use->flags;
+  channel->uses_by_command |= use->process->index ? 0 : use->flags;
   channel->is_ignored |=
       !use->process->index ||
       (has_prefix(use->path, "pipe:") && pair->uses & USE_READS && pair->uses & USE_WRITES);
@@ -138,6 +141,8 @@ static void note_use(struct flow *flow, const struct file_use *use) {
   if (!channel->is_handed_over || use->flags & (USE_INHERITS | USE_APPENDS))
     add_link(flow, use->process, channel, true);
   add_event(&channel->writers, event);
+  if (!event.part && !(use->flags & (USE_INHERITS | USE_APPENDS)))
+    channel->last_write_by_script = event.time;
   if (use->size == NO_FILE) {
     add_link(flow, use->process, listing_of(flow, path), true);
     add_event(&listing_of(flow, path)->writers, event);
@@ -152,11 +157,6 @@ static void note_part(struct flow *flow, const struct part *part) {
     if (depends_on(file) && !channel_with(flow, file->path)->is_ignored)
       add_event(&channel_with(flow, file->path)->readers, end);
   }
-  /* What a script has read may be in the arguments of the next program that it starts. */
-  bool is_unrehearsed = flow->sweep->parts.has_rehearsed && !part->is_rehearsed;
-  for (const struct traced_process *up = first->parent; is_unrehearsed && up; up = up->parent)
-    if (!is_build_tool(up))
-      add_event(&flow->reached[up->family], (struct event){NULL, first->index});
 }
 
 static void spread(struct flow *flow) {
@@ -204,6 +204,12 @@ static const char *why_file_ties(struct flow *flow, struct part *part,
       (is_read_later(channel, part) ||
        (file->size == NO_FILE && is_read_later(listing_of(flow, file->path), part))))
     return "another program may depend on what it writes to";
+  part->has_extra_descriptors |= file->uses & ~channel->uses_by_command & USE_AS_EXTRA;
+  part->is_listened_to |= is_inherited && file->uses & USE_WRITES && !channel->is_ignored;
+  /* The command may have put the user's own file aside, and then back. */
+  if (!is_inherited && file->uses & USE_WRITES &&
+      channel->last_write_by_script > part->first->index && access(file->path, F_OK) == 0)
+    return "the command later replaces";
   part->has_unknown_input |= file->first_use & USE_AS_INPUT && channel->is_read_in_turns;
   if (channel->is_ignored || (file->first_use & USE_AS_INPUT && part->has_unknown_input))
     return NULL;

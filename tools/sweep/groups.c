@@ -117,7 +117,6 @@ static void keep_other_threads(struct sweep *sweep, struct example *example,
 
 static void describe_attempt(struct sweep *sweep, struct example *example, struct attempt attempt,
                              const char *failure) {
-  example->site_id = id_text(attempt.place->site_id, &sweep->arena);
   example->command = attempt.process->command;
   example->is_in_fork = attempt.process->lineage;
   example->replay = kept(sweep, replay_of(sweep, attempt, failure, false));
@@ -152,6 +151,10 @@ static void describe_run(struct sweep *sweep, struct example *example, const str
 static char *place_of(const struct sweep *sweep, const struct result *result,
                       const struct fault *fault, bool is_lasting) {
   struct site site = site_of(result);
+  /* It has left the user's code, so it makes no odds which test has not caught it. */
+  if (fault && fault->note && sweep->within.typed &&
+      is_uncaught_exception(named_stack(fault->note->stack)))
+    return format_text("%s uncaught", fault->failure.text);
   if (fault)
     return fault_place(fault, failed_stack(result), sweep->heap ? NULL : &site, is_lasting);
   struct text text;
@@ -160,17 +163,41 @@ static char *place_of(const struct sweep *sweep, const struct result *result,
   return text_close(&text);
 }
 
+/* An id of the function in which the failed call and the fault meet, or NULL. Two functions that
+   each drop a block of one constructor's have one place, and a baseline must not accept both for
+   one. */
+static const char *id_of_culprit(struct sweep *sweep, const struct result *result,
+                                 const struct fault *fault, const char *place,
+                                 struct arena *arena) {
+  const struct note *note = fault && result->failed ? fault->note : NULL;
+  if (!note || note->kind == NOTE_THREAD || strcmp(note->text, STACK_OVERFLOW) == 0 ||
+      is_uncaught_exception(named_stack(note->stack)))
+    return NULL;
+  const struct frame *frame = meeting_frame(named_stack(note->stack), failed_stack(result));
+  if (!frame || frame->is_system || !*frame->file || !is_within(&sweep->within, frame))
+    return NULL;
+  return id_text(
+      hash_string(hash_string(hash_string(0, place), basename(frame->file)), frame->function),
+      arena);
+}
+
 static struct group *sighting_of(struct sweep *sweep, struct groups *groups,
                                  const struct result *result, const struct fault *fault) {
+  struct results *results = &sweep->results;
   char *place = place_of(sweep, result, fault, false);
   char *lasting = place_of(sweep, result, fault, true);
   /* The clean run's leaks have no failed call that could put one stack in two places. */
   char *path = fault && is_leak(fault->note) && result->failed ? fault_path(fault) : NULL;
   struct arena scratch = {0};
+  const char *id = id_text(hash_string(0, lasting), &scratch);
+  const char *culprit = id_of_culprit(sweep, result, fault, lasting, &scratch);
+  bool is_new_bug = culprit && is_known_id(results, id) && !is_known_id(results, culprit);
   struct group *group =
-      sighting_like(&sweep->results, groups,
-                    &(struct group){fault ? fault->failure.text : "", place, path ? path : "",
-                                    .ids = WORDS(id_text(hash_string(0, lasting), &scratch))});
+      sighting_like(results, groups,
+                    &(struct group){fault ? fault->failure.text : "",
+                                    is_new_bug ? ARENA_JOIN(&scratch, place, " ", culprit) : place,
+                                    path ? path : "", .ids = WORDS(is_new_bug ? culprit : id)});
+  add_missing(results, &group->ids, WORDS(id, culprit ? culprit : id));
   arena_free(&scratch);
   free(path);
   free(lasting);
@@ -197,8 +224,7 @@ void add_to_group(struct sweep *sweep, struct groups *groups, const struct resul
   bool is_trial = groups == &sweep->results.sightings;
   const struct attempt *attempt = is_trial ? &sweep->plan[result->run] : NULL;
   struct group *group = sighting_of(sweep, groups, result, fault);
-  struct example example = {.site_id = "",
-                            .short_call = "",
+  struct example example = {.short_call = "",
                             .spec = "",
                             .replay = "",
                             .gdb = "",
@@ -209,17 +235,22 @@ void add_to_group(struct sweep *sweep, struct groups *groups, const struct resul
                            attempt->run == sweep->clean ? member_of(sweep, attempt)->row : -1};
     example.is_joint = attempt->twins;
     group_add_run(group, example.run);
+    struct arena scratch = {0};
+    if (fault)
+      add_missing(&sweep->results, &group->sites,
+                  WORDS(id_text(attempt->place->site_id, &scratch)));
+    arena_free(&scratch);
   }
   struct stack stack = own_frames(failed_stack(result));
   char *call = fault && result->failed
                    ? describe_call(result, stack.count - past_allocators(stack).count + 1)
                    : NULL;
   if (call)
-    group_add_call(&sweep->results, group, call);
+    add_missing(&sweep->results, &group->calls, WORDS(call));
   if (is_better_example(&example, group)) {
     example.short_call = call ? arena_string(&sweep->arena, call) : "";
     if (sweep->keep && fault && is_trial && !example.kept_output)
-      example.kept_output = output_path(sweep, "run", groups->count);
+      example.kept_output = output_path(sweep, ".instr-run", groups->count);
     if (is_trial)
       describe_attempt(sweep, &example, *attempt, group->failure);
     describe_run(sweep, &example, result, fault ? fault->note : NULL);

@@ -37,7 +37,9 @@ static int cheapest_first(const void *left, const void *right) {
   const struct entry *b = right;
   const struct traced_process *ours = a->attempt->process;
   const struct traced_process *theirs = b->attempt->process;
-  int order = COMPARE_NUMBERS(a->cost, b->cost);
+  /* One that dies anyway, as in a death test, shows no leak and may hide a crash. */
+  int order = COMPARE_NUMBERS(ours->end == END_SIGNAL, theirs->end == END_SIGNAL);
+  order = order ? order : COMPARE_NUMBERS(a->cost, b->cost);
   order = order ? order : COMPARE_NUMBERS(b->attempt->is_alone, a->attempt->is_alone);
   order = order ? order : COMPARE_NUMBERS(own_hits(ours), own_hits(theirs));
   order = order ? order : COMPARE_NUMBERS(a->words, b->words);
@@ -60,6 +62,16 @@ static struct entry *list_by_cost(const struct sweep *sweep) {
   return entries;
 }
 
+/* Its test showed a known finding at its site. The bug may need that test's input. */
+static bool has_shown_known_finding(const struct results *results, const struct attempt *attempt) {
+  for (size_t i = 0; i < results->known_count; i++)
+    for (size_t j = 0; j < results->known[i].sites.count; j++)
+      if (id_hash(results->known[i].sites.items[j]) == attempt->place->site_id &&
+          is_same_command(results->known[i].command, attempt->process->command))
+        return true;
+  return false;
+}
+
 /* With --within, many tests have one stack. Its first and last call in one of them stand for all.
  */
 static void keep_ends_of_stacks(struct sweep *sweep) {
@@ -72,18 +84,26 @@ static void keep_ends_of_stacks(struct sweep *sweep) {
   };
   for (size_t i = 0; i < sweep->plan_size; i++) {
     const struct attempt *attempt = entries[i].attempt;
-    struct ends *ends = keyed_row(&stacks, attempt->place->keys[DEPTHS], sizeof *ends, &scratch);
-    ends->first = ends->first ? ends->first : attempt;
-    ends->last = attempt->process == ends->first->process ? attempt : ends->last;
+    uint64_t key = attempt->place->keys[DEPTHS];
+    bool has_shown = has_shown_known_finding(&sweep->results, attempt);
+    for (uint64_t test = 0; test <= has_shown; test++) {
+      struct ends *ends = keyed_row(&stacks, key + test * entries[i].words, sizeof *ends, &scratch);
+      ends->first = ends->first ? ends->first : attempt;
+      ends->last = attempt->process == ends->first->process ? attempt : ends->last;
+    }
+  }
+  bool *is_kept = allocate(sweep->plan_size, sizeof *is_kept);
+  for (size_t i = 0; i < stacks.count; i++) {
+    const struct ends *ends = stacks.rows[i];
+    is_kept[ends->first - sweep->plan] = is_kept[ends->last - sweep->plan] = true;
   }
   size_t count = 0;
-  for (const struct attempt *each = sweep->plan; each < sweep->plan + sweep->plan_size; each++) {
-    const struct ends *ends = keyed_find(&stacks, each->place->keys[DEPTHS]);
-    if (each == ends->first || each == ends->last)
-      sweep->plan[count++] = *each;
-  }
+  for (size_t i = 0; i < sweep->plan_size; i++)
+    if (is_kept[i])
+      sweep->plan[count++] = sweep->plan[i];
   sweep->plan_size = count;
   arena_free(&scratch);
+  free(is_kept);
   free(entries);
 }
 
@@ -135,6 +155,19 @@ static bool is_steady(const struct sweep *sweep) {
   return is;
 }
 
+/* What stays the same even in a command that varies. */
+static uint64_t hash_of_programs(const struct sweep *sweep) {
+  uint64_t hash = (uint64_t)sweep->clean->outcome.number;
+  struct table programs = {0};
+  struct arena scratch = {0};
+  for (size_t i = 0; i < sweep->parts.count; i++) {
+    uint64_t program = hash_string(0, basename(sweep->parts.items[i]->first->program));
+    hash += 1 + (keyed_add(&programs, program, &scratch) ? program : 0);
+  }
+  arena_free(&scratch);
+  return hash;
+}
+
 /* Dealing in turn gives equal shares, but only if all shards have seen the same stacks. The merge
    checks that. Where the command varies, a stack's own hash chooses its shard. */
 static size_t keep_own_share(struct sweep *sweep, struct entry *entries) {
@@ -144,6 +177,7 @@ static size_t keep_own_share(struct sweep *sweep, struct entry *entries) {
     keyed_row(&hands, entries[i].attempt->place->keys[DEPTHS], sizeof(struct hand), &scratch);
   sort_rows(hands.rows, hands.count, hand_order);
   bool deals_in_turn = is_steady(sweep);
+  sweep->results.plan = deals_in_turn ? 0 : hash_of_programs(sweep);
   for (size_t i = 0; i < hands.count; i++) {
     struct hand *hand = hands.rows[i];
     hand->first_shard = deals_in_turn ? i : hand->key >> 1;

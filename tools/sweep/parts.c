@@ -9,28 +9,29 @@
 #include <sys/stat.h>
 
 bool is_build_tool(const struct traced_process *process) {
-  bool is_meson =
-      process->command.count > 1 && strcmp(basename(process->command.items[1]), "meson") == 0;
-  return is_meson || is_among(basename(process->program), "make gmake ninja ctest cmake ");
+  const char *script = process->command.count > 1 ? basename(process->command.items[1]) : "";
+  return is_among(basename(process->program), "make gmake ninja ctest cmake ") ||
+         (*script && is_among(script, "meson test-driver "));
 }
 
 /* One of these may be installed outside the system's folders, and is then no test for all that. */
-static bool is_test_driver(const struct traced_process *process) {
+static bool looks_like_driver(const struct traced_process *process) {
   const char *name = basename(process->program);
-  bool is_interpreter = has_prefix(name, "python") || has_prefix(name, "perl") ||
-                        has_prefix(name, "tclsh") || is_among(name, "sh dash bash ruby node ");
-  return (is_interpreter || is_build_tool(process)) && !own_hits(process);
+  return has_prefix(name, "python") || has_prefix(name, "perl") || has_prefix(name, "tclsh") ||
+         is_among(name, "sh dash bash ruby node ") || is_build_tool(process);
 }
 
-static bool is_users(const struct traced_process *process) {
-  return !process->lineage && !is_test_driver(process) &&
+static bool is_users(const struct sweep *sweep, const struct traced_process *process) {
+  return !process->lineage &&
+         (!looks_like_driver(process) ||
+          keyed_find(&sweep->parts.tested_drivers, hash_string(0, process->program))) &&
          (process->flags & PROCESS_UNDER_TEST || !is_system_path(process->program));
 }
 
-bool starts_part(const struct traced_process *process) {
-  bool starts = is_users(process);
+bool starts_part(const struct sweep *sweep, const struct traced_process *process) {
+  bool starts = is_users(sweep, process);
   while (starts && (process = process->parent))
-    starts = !is_users(process);
+    starts = !is_users(sweep, process);
   return starts;
 }
 
@@ -38,10 +39,14 @@ static void divide(struct sweep *sweep) {
   const struct trace *trace = &sweep->clean->trace;
   struct parts *parts = &sweep->parts;
   parts->members = allocate(trace->count, sizeof *parts->members);
+  for (size_t i = 0; i < trace->count; i++)
+    if (looks_like_driver(trace->processes[i]) && own_hits(trace->processes[i]))
+      keyed_add(&parts->tested_drivers, hash_string(0, trace->processes[i]->program),
+                &sweep->arena);
   for (size_t i = 0; i < trace->count; i++) {
     const struct traced_process *process = trace->processes[i];
     struct part *part = process->parent ? parts->members[process->parent->index].part : NULL;
-    if (!part && is_users(process)) {
+    if (!part && is_users(sweep, process)) {
       part = arena_allocate(&sweep->arena, sizeof *part);
       part->first = process;
       part->faults.whole = &sweep->clean_faults;
@@ -76,6 +81,13 @@ static void gather_files(struct sweep *sweep) {
       footprint_add(&part->files, use, &sweep->arena);
     if (use->flags & USE_INHERITS)
       continue;
+    if (part && use->flags & USE_WRITES) {
+      part->written_paths =
+          make_room(part->written_paths, part->written_count, sizeof *part->written_paths);
+      struct span path = {use->path, use->path + strlen(use->path) + 1};
+      part->written_paths[part->written_count++] =
+          (struct listed_words){.hash = hash_of_words(path, 0)};
+    }
     if (footprint_find(&again, plain_path(use)))
       footprint_add(&parts->files, use, &sweep->arena);
     if (use->flags & USE_WRITES)
@@ -129,7 +141,7 @@ static void find_input(struct part *part, const struct traced_origin *commands) 
 static const char *why_not_repeatable(struct sweep *sweep, struct part *part) {
   const struct traced_process *first = part->first;
   const struct traced_origin *commands = sweep->clean->trace.processes[0]->origin;
-  if (!first->origin || !first->parent || !commands ||
+  if (!first->origin || !first->parent || !first->command.count || !commands ||
       span_length(first->words) >= LONGEST_WORDS - 1)
     return "its start was not recorded in full";
   if (first->origin->circumstances != commands->circumstances ||
@@ -138,7 +150,10 @@ static const char *why_not_repeatable(struct sweep *sweep, struct part *part) {
   const char *path = path_to_start(first, &sweep->arena);
   if (!path)
     return "its program is gone, or was started under another name";
-  part->command = words_copy(first->command, &sweep->arena);
+  /* The folder and the executable come first. */
+  struct words all = split_words(first->words);
+  part->command = words_copy((struct words){all.items + 2, all.count - 2}, &sweep->arena);
+  free(all.items);
   part->command.items[0] = path;
   part->origin = (struct origin){folder_of(first), .birth = first->birth};
   find_input(part, commands);
@@ -177,8 +192,4 @@ void find_parts(struct sweep *sweep) {
       try_alone(sweep, parts->items[i]);
     }
   progress_clear();
-  if (any_runs_alone(parts)) {
-    rehearse_failures(sweep);
-    find_dependences(sweep);
-  }
 }

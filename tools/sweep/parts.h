@@ -5,7 +5,7 @@
    - parts.c: the part was started in a way that can be repeated.
    - feeds.c: no other part reads what it writes, and the command does not change what it reads.
    - alone.c: run alone, it does what it did in the command. Each trial is checked again.
-   - rehearsal.c: when it fails, the command starts nothing new, and nothing in another way. */
+   - endings.c: when it ends as it has in its trials, the rest of the command goes on as before. */
 #ifndef INSTR_TOOLS_SWEEP_PARTS_H
 #define INSTR_TOOLS_SWEEP_PARTS_H
 
@@ -13,6 +13,7 @@
 
 struct sweep;
 struct clean_run;
+struct attempt;
 
 /* files.c */
 
@@ -21,8 +22,8 @@ struct used_file {
   uint64_t key;
   const char *path;
   uint32_t first_use, uses;
-  int64_t size; /* before the first */
-  bool remains; /* after a part has run alone */
+  int64_t size;      /* before the first */
+  int64_t size_left; /* after a part has run alone */
 };
 
 /* Beside the flags of the journal. */
@@ -54,24 +55,42 @@ struct prepared_input {
   uint64_t contents;
 };
 
+/* A way in which a part has ended, in a trial alone. */
+struct ending {
+  int status;
+  bool fails; /* that is not its usual status */
+  bool has_other_output;
+  enum { UNREHEARSED, PARTLY_REHEARSED, REHEARSED } rehearsal;
+  size_t run; /* the position in the plan of the first such trial */
+};
+
 struct part {
   const struct traced_process *first;
   size_t process_count;
   int64_t hits;
   const char *why_not_alone; /* NULL while nothing stands against it */
   bool has_unknown_input;    /* on stdin, so it can run alone only if it never reads that */
-  bool is_rehearsed;
-  enum role { FAILS, IS_SILENT, RUNS_AS_USUAL } role; /* in the next rehearsal */
+  bool is_listened_to;       /* its output goes somewhere else than the command's */
+  bool has_extra_descriptors;
   struct words command;
   struct origin origin;
   struct table files; /* in the clean run */
   struct prepared_input *inputs;
   size_t input_count;
+  struct listed_words *written_paths; /* in the clean run, as it spelt them */
+  size_t written_count;
   /* From running it alone. */
   double seconds;
+  struct outcome outcome;
+  uint64_t output;              /* a hash */
   struct table files_alone;     /* that have the same names as in the clean run */
   struct table temporary_names; /* the shapes of those that do not */
   struct clean_faults faults;
+  struct ending *endings;
+  size_t ending_count;
+  /* For find_effects: whether it is made to end in another way, and its process in that run. */
+  bool is_upset;
+  const struct traced_process *latest_start;
 };
 
 /* For each process of the clean run. */
@@ -86,34 +105,55 @@ struct parts {
   struct part **items;
   size_t count;
   struct part_member *members;
-  bool has_rehearsed;
-  struct table files;         /* those that the whole command uses in every run */
-  struct table changed_files; /* those that any process of the clean run writes */
+  struct table tested_drivers;   /* the programs that look like test drivers, and have hits */
+  struct comparison *comparison; /* effects.c has it */
+  struct table files;            /* those that the whole command uses in every run */
+  struct table changed_files;    /* those that any process of the clean run writes */
 };
 
 /* parts.c */
 
 /* After the clean runs. */
 void find_parts(struct sweep *sweep);
-bool starts_part(const struct traced_process *process);
+/* For a process of any run. */
+bool starts_part(const struct sweep *sweep, const struct traced_process *process);
 /* make, ctest and their like, which start a test the same way whatever another has printed. */
 bool is_build_tool(const struct traced_process *process);
 static inline void keep_in_command(struct part *part, const char *reason) {
   part->why_not_alone = part->why_not_alone ? part->why_not_alone : reason;
 }
 
-/* feeds.c. A rehearsal gives it more to go by, so it is called again after that. */
+/* feeds.c */
 void find_dependences(struct sweep *sweep);
 
 /* alone.c */
 
 void try_alone(struct sweep *sweep, struct part *part);
+bool ends_alike(const struct traced_process *a, const struct traced_process *b);
+void set_to_run_alone(struct trial_settings *settings, const struct part *part);
 /* Before a trial: another may have spoilt them. */
 bool has_its_inputs(struct part *part);
 /* After a trial: it has used no file in a way that the rest of the command could notice. */
 bool kept_to_itself(const struct sweep *sweep, const struct part *part, const struct trial *trial);
+bool has_usual_sizes(const struct part *part);
 
-/* rehearsal.c */
-void rehearse_failures(struct sweep *sweep);
+/* effects.c */
+
+/* The mask of the words that differ from one clean run to the next. */
+uint64_t varying_words(struct sweep *sweep, const struct traced_process *process);
+/* Keeps each upset part that had an effect in the command. */
+void find_effects(struct sweep *sweep, const struct trace *trace, bool blames_all);
+
+/* endings.c, in the order of their use. Rechecks are added to the end of the plan. */
+
+bool may_need_rechecks(const struct sweep *sweep);
+uint64_t hash_of_output(const struct part *part, const struct trial *trial);
+struct ending ending_of(const struct part *part, const struct trial *trial);
+void note_ending(struct sweep *sweep, const struct trial *trial, size_t run);
+void rehearse_endings(struct sweep *sweep, double deadline);
+void plan_rechecks_of_endings(struct sweep *sweep);
+void take_recheck(struct sweep *sweep, const struct trial *trial, const struct attempt *attempt);
+/* Of every unusual trial of the parts that have proved to need the whole command. */
+void plan_rechecks_of_effects(struct sweep *sweep);
 
 #endif

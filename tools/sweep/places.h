@@ -17,6 +17,7 @@ struct within {
   } * items;
   size_t count;
   struct table answers;
+  struct table modules; /* that have such code, by the addresses of their names */
   struct arena arena;
 };
 

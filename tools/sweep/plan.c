@@ -2,6 +2,7 @@
 #include "sweep.h"
 
 #include "base/keyed.h"
+#include "trial/secrets.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -220,10 +221,9 @@ struct trial_settings settings_for(const struct sweep *sweep, const struct attem
   settings.survey.frames = sweep->within.typed ? MOST_FRAMES : 0;
   if (!attempt)
     return settings;
-  if (attempt->is_alone) {
-    settings.command = member_of(sweep, attempt)->part->command;
-    settings.origin = &member_of(sweep, attempt)->part->origin;
-  }
+  if (attempt->is_alone)
+    set_to_run_alone(&settings, member_of(sweep, attempt)->part);
+  settings.survey.records_origins = attempt->is_recheck;
   settings.has_spare_variable = attempt->run->has_spare_variable;
   variables[VARIABLE_PROCESS] = sweep->heap ? attempt->selector : NULL;
   variables[VARIABLE_CALL] = attempt->is_by_stack ? call_of(sweep, attempt, arena) : NULL;
@@ -242,8 +242,9 @@ static bool is_the_command(const struct sweep *sweep, const struct attempt *atte
 
 char *replay_of(const struct sweep *sweep, struct attempt attempt, const char *failure,
                 bool in_gdb) {
+  const struct part *part = attempt.is_alone ? member_of(sweep, &attempt)->part : NULL;
   attempt.is_alone =
-      attempt.is_alone && can_show_changes(member_of(sweep, &attempt)->part->origin.changes);
+      part && can_show_changes(part->origin.changes) && !any_holds_secret(part->command);
   /* The replay of a part leaves out some variables, which may change the numbers of its calls. */
   attempt.is_by_stack |= attempt.is_alone && sweep->experiment.settings.counts_variables;
   attempt = within_part(sweep, attempt);

@@ -22,6 +22,9 @@ static const double timeout_factor = 20;
 /* After one hang, a trial that is this much longer is looked at, in case it is the same. */
 static const double least_first_look = 0.1;
 static const double first_look_factor = 4;
+/* Of --max-time, this share is kept for rehearsals and rechecks, or else time for so many runs. */
+static const double share_for_rechecks = 0.25;
+enum { RECHECKS_IN_TIME = 12 };
 static const double long_sweep = 60;
 /* Off a terminal, the lines of progress come ever more slowly. */
 static const double first_progress = 2;
@@ -252,16 +255,40 @@ static void warn_if_long(const struct sweep *sweep, size_t count) {
                              : "--by-stack tries only the first and last hit of each stack");
 }
 
-static void run_joint_trials(struct schedule *schedule) {
+/* Returns whether there was time for all that `plan_more` has added. */
+static bool run_more(struct schedule *schedule, void (*plan_more)(struct sweep *)) {
   struct sweep *sweep = schedule->sweep;
   size_t first = sweep->plan_size;
-  plan_joint_trials(sweep);
+  plan_more(sweep);
   size_t count = sweep->plan_size - first;
   size_t *queue = allocate(count, sizeof *queue);
   for (size_t i = 0; i < count; i++)
     queue[i] = first + i;
   run_queue(schedule, queue, count);
   free(queue);
+  bool is_done = true;
+  for (size_t i = first; i < first + count; i++)
+    is_done &= sweep->plan[i].is_done;
+  return is_done;
+}
+
+static void show_endings_to_command(struct schedule *schedule) {
+  struct sweep *sweep = schedule->sweep;
+  rehearse_endings(sweep, schedule->deadline - sweep->clean->seconds);
+  bool is_done = run_more(schedule, plan_rechecks_of_endings);
+  if (!run_more(schedule, plan_rechecks_of_effects) || !is_done) {
+    warn(sweep, "--max-time ran out while the failures of tests that ran alone were being shown to "
+                "the whole command");
+    sweep->results.stopped_by = "--max-time";
+    for (const struct attempt *each = sweep->plan; each < sweep->plan + sweep->plan_size; each++)
+      if (each->ends_unusually || (each->is_recheck && !each->is_done))
+        keyed_add(&sweep->results.open_sites, each->place->site_id, &sweep->results.arena);
+  }
+}
+
+static void run_joint_trials(struct schedule *schedule) {
+  struct sweep *sweep = schedule->sweep;
+  run_more(schedule, plan_joint_trials);
   for (struct attempt *each = sweep->plan; each < sweep->plan + sweep->planned; each++) {
     if (each->joint && sweep->plan[each->joint].is_done) {
       take_joint_verdict(sweep, each);
@@ -287,8 +314,13 @@ void run_trials(struct sweep *sweep) {
   warn_if_long(sweep, count);
   show_progress(&schedule);
   size_t *queue = memcpy(allocate(count, sizeof *queue), sweep->order, count * sizeof *queue);
+  if (may_need_rechecks(sweep) && sweep->most_seconds > 0)
+    schedule.deadline -= fmin(share_for_rechecks * (deadline - schedule.started),
+                              RECHECKS_IN_TIME * sweep->clean->seconds);
   run_queue(&schedule, queue, count);
+  schedule.deadline = deadline;
   run_joint_trials(&schedule);
+  show_endings_to_command(&schedule);
   progress_clear();
   ASSERT(results->runs == (int64_t)count || sweep->most_seconds > 0);
   if (results->runs < results->planned)

@@ -21,6 +21,7 @@ static enum status report(struct sweep *sweep) {
   struct results *results = &sweep->results;
   for (int64_t i = 0; i < results->planned; i++) {
     const struct attempt *attempt = &sweep->plan[sweep->order[i]];
+    keyed_add(&results->planned_sites, attempt->place->site_id, &results->arena);
     if (!attempt->is_done || attempt->missing)
       keyed_add(&results->open_sites, attempt->place->site_id, &results->arena);
   }

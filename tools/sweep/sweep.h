@@ -62,13 +62,15 @@ struct attempt {
   bool is_last;       /* it stands for the last call with its stack, however many there are */
   bool waits_in_full; /* for the processes that outlive the command */
   bool is_alone;      /* its next trial runs only its part of the command */
+  bool is_recheck;    /* of a call that has been tried alone */
   int tries;
   const struct clean_run *run; /* that has its process */
   bool was_usurped;            /* a twin of its process has taken that one's turn */
   size_t twins;                /* for a joint trial, how many processes make the call; or zero */
   size_t joint;                /* the position in the plan of its joint trial; or zero */
   /* From its last try. */
-  bool is_done, was_reached;
+  bool is_done, was_reached, has_crashed, has_leaked;
+  bool ends_unusually; /* alone, and has had no recheck */
   const char *missing; /* why that did not settle it, or NULL */
 };
 
@@ -111,7 +113,8 @@ struct sweep {
   bool clean_run_leaks;
   struct parts parts;
 
-  struct attempt *plan; /* beyond `planned` are joint trials, and calls failed in place of others */
+  struct attempt
+      *plan; /* beyond `planned` are joint trials, rechecks, and calls failed in place of others */
   size_t planned, plan_size;
   size_t *order; /* the positions of this shard's calls, as many as results.planned */
 

@@ -63,8 +63,13 @@ static void record_faults(struct sweep *sweep, const struct result *result, stru
     add_to_group(sweep, &sweep->results.sightings, result, &faults.items[i]);
     crashed |= !is_leak(faults.items[i].note);
   }
-  sweep->results.crashes += crashed;
-  sweep->results.leaky_runs += !crashed;
+  /* A call counts once, for the worst of its runs. */
+  struct attempt *attempt = &sweep->plan[result->run];
+  sweep->results.crashes += crashed && !attempt->has_crashed;
+  sweep->results.leaky_runs -= attempt->has_leaked;
+  attempt->has_crashed |= crashed;
+  attempt->has_leaked = !attempt->has_crashed;
+  sweep->results.leaky_runs += attempt->has_leaked;
   if (result->trial->outcome.kind == OUTCOME_TIMEOUT)
     learn_hang(sweep, result->trial);
 }
@@ -151,7 +156,7 @@ static struct judgement judge(struct sweep *sweep, const struct trial *trial, si
   for (size_t i = 0; !failed && !trace->losses && i < faults.count; i++)
     add_to_group(sweep, &sweep->results.clean_groups, &(struct result){.trial = trial},
                  &faults.items[i]);
-  if (!faults.count && !verdict.missing && !attempt->twins)
+  if (!faults.count && !verdict.missing && !attempt->twins && !attempt->is_recheck)
     add_to_group(sweep, &sweep->results.sightings, &result, NULL);
   free(faults.items);
   return verdict;
@@ -209,8 +214,14 @@ bool conclude_trial(struct sweep *sweep, const struct trial *trial, size_t run,
   attempt->is_done = true;
   attempt->was_reached = verdict.was_reached;
   attempt->missing = verdict.missing;
-  if (attempt->twins)
+  if (attempt->is_recheck && verdict.missing)
+    leave_untested(sweep, verdict.missing, attempt->process->command, 1);
+  if (attempt->is_recheck)
+    take_recheck(sweep, trial, attempt);
+  if (attempt->twins || attempt->is_recheck)
     return true;
+  if (attempt->is_alone && verdict.was_reached)
+    note_ending(sweep, trial, run);
   sweep->waits_in_full |= !verdict.missing && attempt->waits_in_full;
   sweep->results.runs++;
   sweep->results.runs_alone += attempt->is_alone;

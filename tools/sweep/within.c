@@ -74,6 +74,8 @@ bool is_within(struct within *within, const struct frame *frame) {
     if ((*frame->file && matches_path(item, frame->file, frame->is_system)) ||
         matches_module(item, frame))
       answer->is_within = item->has_matched = true;
+  if (!answer->is_known && answer->is_within)
+    keyed_add(&within->modules, (uintptr_t)frame->module, &within->arena);
   answer->is_known = true;
   return answer->is_within;
 }

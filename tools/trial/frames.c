@@ -25,6 +25,20 @@ bool is_same_frame(const struct frame *a, const struct frame *b) {
   return a->module == b->module && a->address == b->address;
 }
 
+/* Either stack may have lost its outer frames. */
+const struct frame *meeting_frame(struct stack a, struct stack b) {
+  for (size_t i = 0; i < a.count; i++)
+    for (size_t j = 0; j < b.count; j++) {
+      bool meets = strcmp(a.frames[i].function, b.frames[j].function) == 0;
+      for (size_t out = 1; meets && i + out < a.count && j + out < b.count; out++)
+        meets = a.frames[i + out].line == b.frames[j + out].line &&
+                strcmp(a.frames[i + out].function, b.frames[j + out].function) == 0;
+      if (meets)
+        return &a.frames[i];
+    }
+  return NULL;
+}
+
 bool has_word(const char *name, const char *words) {
   char lower[128] = "";
   for (size_t i = 0; name[i] && i < sizeof lower - 1; i++)

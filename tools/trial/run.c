@@ -143,8 +143,8 @@ static void launch(struct trial *trial) {
     return;
   }
   const struct origin *origin = trial->settings.origin;
-  if (trial->settings.survey.is_rehearsal)
-    write_file(path_in(trial, SPARED_FILE), trial->settings.spared, 0);
+  if (trial->settings.survey.is_rehearsal || trial->settings.survey.guards_files)
+    write_file(path_in(trial, LIST_FILE), trial->settings.list, 0);
   trial->input = stdin_open(origin ? origin->input : NULL);
   trial->started = seconds_now();
   trial->next_look = trial->settings.first_look;

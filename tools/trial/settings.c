@@ -1,5 +1,6 @@
 #include "settings.h"
 
+#include "secrets.h"
 #include "base/cli.h"
 #include "base/files.h"
 #include "base/paths.h"
@@ -214,30 +215,6 @@ static bool is_worth_showing(const char *change) {
   return !find_variable(WORDS("_", "PWD", "OLDPWD", "SHLVL", "MAKEFLAGS", "MAKELEVEL", "MFLAGS",
                               "MAKEOVERRIDES", "MAKE_TERMOUT", "MAKE_TERMERR"),
                         change);
-}
-
-static bool has_secret_name(const char *variable) {
-  struct words parts = WORDS("TOKEN", "SECRET", "PASSW", "PASSPHRASE", "_PASS", "KEY", "CREDENTIAL",
-                             "AUTH", "COOKIE", "PRIVATE");
-  for (size_t i = 0; i < parts.count; i++) {
-    const char *at = strcasestr(variable, parts.items[i]);
-    if (at && at < variable + name_length(variable))
-      return true;
-  }
-  return false;
-}
-
-static bool may_hold_secret(const char *change) {
-  enum { SHORTEST_SECRET = 6 };
-  const char *value = change + name_length(change);
-  const char *url = strstr(value, "://");
-  bool may = *value && (has_secret_name(change) || (url && strchr(url, '@')));
-  for (size_t i = 0; !may && i < users_environment.count; i++) {
-    const char *other = users_environment.items[i];
-    const char *secret = other + name_length(other);
-    may = strlen(secret) > SHORTEST_SECRET && strstr(value, secret + 1) && has_secret_name(other);
-  }
-  return may;
 }
 
 bool can_show_changes(struct words changes) {

@@ -26,10 +26,10 @@ struct trial_settings {
 
   /* A replay has none of these. */
   struct survey survey;
-  struct span spared; /* the bytes of SPARED_FILE */
-  double timeout;     /* in seconds; 0 for none */
-  double first_look;  /* when to ask whether it hangs in a known way; 0 for never */
-  double linger;      /* how long its other processes may go on after the command has ended */
+  struct span list;  /* the bytes of LIST_FILE */
+  double timeout;    /* in seconds; 0 for none */
+  double first_look; /* when to ask whether it hangs in a known way; 0 for never */
+  double linger;     /* how long its other processes may go on after the command has ended */
 
   /* These are for a replay alone. */
   bool replay_needs_library;

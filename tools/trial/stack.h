@@ -69,6 +69,8 @@ struct stack past_allocators(struct stack stack);
 bool is_uncaught_exception(struct stack stack);
 bool stack_has(struct stack stack, const char *function);
 bool is_same_frame(const struct frame *a, const struct frame *b);
+/* The innermost frame of `a` that is the same run of a function as one of `b`, or NULL. */
+const struct frame *meeting_frame(struct stack a, struct stack b);
 
 /* As "push (list.c:12) < parse_list (list.c:58)". The caller frees it. */
 char *describe_stack(struct stack stack, size_t most_frames);

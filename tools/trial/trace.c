@@ -3,6 +3,7 @@
 #include "base/cli.h"
 #include "base/files.h"
 #include "reports.h"
+#include "secrets.h"
 #include "shared/base/table.h"
 
 #include <dirent.h>
@@ -91,6 +92,8 @@ static void take_words(struct trace *trace, struct traced_process *process, stru
   process->program = skipped == 2 ? all.items[1] : "";
   process->command =
       words_copy((struct words){all.items + skipped, all.count - skipped}, &trace->arena);
+  for (size_t i = 1; i < process->command.count; i++)
+    process->command.items[i] = without_secrets(process->command.items[i], &trace->arena);
   free(all.items);
 }
 

@@ -1,0 +1,219 @@
+/* A script may act on a test's status or on its output, as in `./a || ./b` and `./b $(./a)`. No
+   record of files shows that. So each new way in which a part has ended, in its trials alone, is
+   afterwards shown to the whole command.
+
+   A *rehearsal* does that for many parts in one run: each exits at once, with a status that it has
+   really had. The other endings get a *recheck*, which is one of their trials with the whole
+   command. Nothing is made up, since `rm -r "out/$(./name)"` must never see what ./name cannot do.
+ */
+#include "sweep.h"
+
+#include "base/keyed.h"
+
+#include <stdlib.h>
+
+enum { MOST_REHEARSALS = 4, RECHECKS_OF_A_KIND = 2, SIGNALLED = 128 };
+
+/* Noting */
+
+/* The script that may act on a part's end, or NULL. `is_direct` says if no build tool is between.
+ */
+static const struct traced_process *script_of(const struct part *part, bool *is_direct) {
+  *is_direct = true;
+  const struct traced_process *process = part->first;
+  for (; process->parent; process = process->parent)
+    if (is_build_tool(process->parent))
+      *is_direct = false;
+    else if (process->parent->pid != process->pid)
+      break;
+  return process->parent;
+}
+
+bool may_need_rechecks(const struct sweep *sweep) {
+  bool may = false;
+  for (size_t i = 0; i < sweep->parts.count; i++)
+    may |= !sweep->parts.items[i]->why_not_alone && script_of(sweep->parts.items[i], &(bool){0});
+  return may;
+}
+
+uint64_t hash_of_output(const struct part *part, const struct trial *trial) {
+  return part->is_listened_to && trial->output.size
+             ? hash_bytes(0, trial->output.bytes, trial->output.size)
+             : 0;
+}
+
+static int status_of(struct outcome outcome) {
+  return outcome.kind == OUTCOME_EXIT     ? outcome.number
+         : outcome.kind == OUTCOME_SIGNAL ? SIGNALLED + outcome.number
+                                          : SIGNALLED + SIGKILL;
+}
+
+struct ending ending_of(const struct part *part, const struct trial *trial) {
+  struct ending ending = {.status = status_of(trial->outcome)};
+  ending.fails = ending.status != status_of(part->outcome);
+  uint64_t output = hash_of_output(part, trial);
+  ending.has_other_output =
+      ending.fails ? output != 0 : output != part->output || !has_usual_sizes(part);
+  return ending;
+}
+
+void note_ending(struct sweep *sweep, const struct trial *trial, size_t run) {
+  struct attempt *attempt = &sweep->plan[run];
+  struct part *part = member_of(sweep, attempt)->part;
+  struct ending ending = ending_of(part, trial);
+  bool is_direct;
+  if (!script_of(part, &is_direct))
+    return;
+  ending.has_other_output &= is_direct;
+  attempt->ends_unusually = ending.fails || ending.has_other_output;
+  bool is_new = attempt->ends_unusually;
+  for (const struct ending *each = part->endings; each < part->endings + part->ending_count; each++)
+    is_new &= each->status != ending.status || each->has_other_output != ending.has_other_output;
+  if (!is_new)
+    return;
+  ending.run = run;
+  part->endings = make_room(part->endings, part->ending_count, sizeof ending);
+  part->endings[part->ending_count++] = ending;
+}
+
+/* Rehearsals */
+
+/* A script seldom tells a crash from another failure, so the two share a rehearsal. */
+static bool is_alike(const struct ending *a, const struct ending *b) {
+  return a->fails && b->fails && (a->status == b->status || b->status > SIGNALLED);
+}
+
+static const struct ending *next_to_rehearse(const struct part *part) {
+  const struct ending *next = NULL;
+  for (const struct ending *each = part->endings; each < part->endings + part->ending_count; each++)
+    if (each->fails && each->rehearsal == UNREHEARSED && (!next || next->status > SIGNALLED))
+      next = each;
+  return part->why_not_alone ? NULL : next;
+}
+
+/* Returns NULL if there is nothing to rehearse. */
+static struct clean_run *run_rehearsal(struct sweep *sweep) {
+  struct listed_words *failing = allocate(sweep->parts.count, sizeof *failing);
+  size_t count = 0;
+  for (size_t i = 0; i < sweep->parts.count; i++) {
+    struct part *part = sweep->parts.items[i];
+    const struct ending *ending = next_to_rehearse(part);
+    part->is_upset = ending;
+    uint64_t mask = ending ? varying_words(sweep, part->first) : 0;
+    if (ending)
+      failing[count++] =
+          (struct listed_words){mask, hash_of_words(part->first->words, mask), ending->status};
+  }
+  /* Parts with the same words fail together. */
+  for (size_t i = 0; i < sweep->parts.count; i++)
+    for (size_t j = 0; j < count && !sweep->parts.items[i]->is_upset; j++)
+      sweep->parts.items[i]->is_upset =
+          hash_of_words(sweep->parts.items[i]->first->words, failing[j].mask) == failing[j].hash;
+  struct arena scratch = {0};
+  struct trial_settings settings = settings_for(sweep, NULL, &scratch);
+  settings.survey.is_rehearsal = true;
+  settings.survey.limit = 0;
+  settings.list = (struct span){(char *)failing, (char *)(failing + count)};
+  settings.has_spare_variable = sweep->clean->has_spare_variable;
+  settings.timeout = patience_for_command(sweep);
+  struct clean_run *run = count ? run_survey(sweep, &settings) : NULL;
+  arena_free(&scratch);
+  free(failing);
+  return run;
+}
+
+/* If the command stopped early, only the last part that failed was seen to the end of its effects.
+ */
+static bool take_rehearsal(struct sweep *sweep) {
+  bool has_advanced = false;
+  bool is_cut_short = false;
+  bool has_later_failure = false;
+  for (size_t i = sweep->parts.count; i--;) {
+    struct part *part = sweep->parts.items[i];
+    const struct ending *shown = part->latest_start ? next_to_rehearse(part) : NULL;
+    for (size_t j = 0; shown && j < part->ending_count; j++)
+      if (is_alike(shown, &part->endings[j]))
+        part->endings[j].rehearsal =
+            is_cut_short && has_later_failure ? PARTLY_REHEARSED : REHEARSED;
+    is_cut_short |= !part->latest_start;
+    has_later_failure |= part->latest_start && part->is_upset;
+    has_advanced |= part->latest_start && part->is_upset;
+  }
+  return has_advanced;
+}
+
+void rehearse_endings(struct sweep *sweep, double deadline) {
+  for (int i = 0; i < MOST_REHEARSALS; i++) {
+    struct clean_run *run = seconds_now() < deadline ? run_rehearsal(sweep) : NULL;
+    if (!run)
+      break;
+    struct faults faults = find_faults(&run->trace, run->outcome, &sweep->clean_faults, NULL);
+    find_effects(sweep, &run->trace, faults.count || run->trace.losses);
+    bool has_advanced = take_rehearsal(sweep);
+    free(faults.items);
+    free_clean_run(run);
+    if (!has_advanced)
+      break;
+  }
+}
+
+/* Rechecks */
+
+static void add_recheck(struct sweep *sweep, size_t run) {
+  struct attempt recheck = sweep->plan[run];
+  sweep->plan[run].ends_unusually = false;
+  recheck.is_recheck = true;
+  recheck.is_alone = recheck.is_done = recheck.ends_unusually = false;
+  recheck.tries = 0;
+  extend_plan(sweep, recheck);
+}
+
+/* A driver that runs one program on a thousand inputs treats them all alike. */
+static bool needs_recheck(struct table *kinds, const struct part *part, const struct ending *ending,
+                          struct arena *arena) {
+  bool is_direct;
+  const struct traced_process *script = script_of(part, &is_direct);
+  if (part->why_not_alone || (ending->rehearsal == REHEARSED && !ending->has_other_output))
+    return false;
+  if (ending->fails && ending->rehearsal == UNREHEARSED && is_direct)
+    return true;
+  uint64_t key = hash_string(ending->fails, is_direct ? part->first->program : "");
+  key = hash_string(key, script->command.count > 1 ? script->command.items[1] : "");
+  struct {
+    uint64_t key;
+    int count;
+  } *kind = keyed_row(kinds, key, sizeof *kind, arena);
+  return kind->count++ < RECHECKS_OF_A_KIND;
+}
+
+void plan_rechecks_of_endings(struct sweep *sweep) {
+  struct table kinds = {0};
+  struct arena scratch = {0};
+  for (size_t i = 0; i < sweep->parts.count; i++) {
+    const struct part *part = sweep->parts.items[i];
+    for (size_t j = 0; j < part->ending_count; j++)
+      if (needs_recheck(&kinds, part, &part->endings[j], &scratch))
+        add_recheck(sweep, part->endings[j].run);
+  }
+  arena_free(&scratch);
+}
+
+void take_recheck(struct sweep *sweep, const struct trial *trial, const struct attempt *attempt) {
+  for (size_t i = 0; i < sweep->parts.count; i++)
+    sweep->parts.items[i]->is_upset = sweep->parts.items[i] == member_of(sweep, attempt)->part;
+  if (!member_of(sweep, attempt)->part->why_not_alone)
+    find_effects(sweep, &trial->trace, trial->trace.losses);
+}
+
+void plan_rechecks_of_effects(struct sweep *sweep) {
+  for (size_t run = 0; run < sweep->planned; run++) {
+    const struct attempt *attempt = &sweep->plan[run];
+    const struct part_member *member = attempt->is_alone ? member_of(sweep, attempt) : NULL;
+    if (!member || !member->part->why_not_alone)
+      continue;
+    sweep->results.processes[member->row].why_not_alone = member->part->why_not_alone;
+    sweep->results.runs_alone -= attempt->is_done;
+    if (attempt->ends_unusually)
+      add_recheck(sweep, run);
+  }
+}
