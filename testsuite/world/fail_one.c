@@ -14,6 +14,7 @@ enum { MOST_WORDS = 256, SECONDS_UNTIL_HANG = 30 };
 void *libc_malloc(size_t size) __asm__("__libc_malloc");
 void *libc_calloc(size_t count, size_t size) __asm__("__libc_calloc");
 void *libc_realloc(void *old, size_t size) __asm__("__libc_realloc");
+void *libc_memalign(size_t alignment, size_t size) __asm__("__libc_memalign");
 
 static long hits, failing_hit = -1;
 
@@ -29,6 +30,14 @@ void *calloc(size_t count, size_t size) { return fails() ? NULL : libc_calloc(co
 void *realloc(void *old, size_t size) {
   return (size || !old) && fails() ? NULL : libc_realloc(old, size);
 }
+void *aligned_alloc(size_t alignment, size_t size) {
+  return fails() ? NULL : libc_memalign(alignment, size);
+}
+int posix_memalign(void **block, size_t alignment, size_t size) {
+  void *made = aligned_alloc(alignment, size);
+  *block = made ? made : *block;
+  return made ? 0 : ENOMEM;
+}
 
 // valgrind's operator new would not call malloc.
 void *new_object(size_t size) __asm__("_Znwm");
@@ -41,7 +50,9 @@ void *new_object(size_t size) {
 void *new_array(size_t size) __asm__("_Znam");
 void *new_array(size_t size) { return new_object(size); }
 
-__attribute__((constructor)) static void start(int count, char **words) {
+// Linked with -z initfirst, this runs before libc has set environ.
+__attribute__((constructor)) static void start(int count, char **words, char **variables) {
+  environ = variables;
   static char line[1 << 16];
   static char log[4096];
   for (int i = 0, used = 0; i < count && used < (int)sizeof line; i++)

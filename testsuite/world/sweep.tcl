@@ -78,7 +78,7 @@ start_driver sweep.tcl
 if {![llength $names]} { set names [lmap name $all_names { if {[field $name suite] eq ""} continue; set name }] }
 foreach name $names { if {[field $name suite] eq ""} { stop "projects.tcl gives $name no suite to sweep" } }
 fetch_projects $names
-exec {*}$gcc -shared -fPIC -O2 -fexceptions -D_GNU_SOURCE $here/fail_one.c -o $folder/fail_one.so
+exec {*}$gcc -shared -fPIC -O2 -fexceptions -Wl,-z,initfirst -D_GNU_SOURCE $here/fail_one.c -o $folder/fail_one.so
 print_table [list {Project Suite Sites "Stacks of 3" Stacks Runs CPU Findings Confirmed "The whole suite for each stack"} \
     {*}[lmap name $names { try_project $name }]]
 finish_driver
