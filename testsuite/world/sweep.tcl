@@ -27,16 +27,17 @@ proc valgrind_reports {name place command hit} {
     split [string map [list "\n\n" \0] $text] \0
 }
 
-# A report must be of the same kind, name the same line, and be missing when nothing fails.
-# Valgrind gives other addresses than libc, so a crash may show as a bad access.
+# A report must be of the same kind, name the same line, and be missing when nothing fails. Where a
+# bad access leads depends on what is in memory, so for a SIGSEGV it may be at any line.
 proc is_confirmed {name place command hit failure line} {
     if {![info exists ::usual_reports($command)]} {
         set ::usual_reports($command) [valgrind_reports $name $place $command -1]
     }
     set kind [expr {$failure eq "leak" ? "ly lost" : $failure eq "timeout" ? "SIGALRM" : "Invalid |Process terminating"}]
     foreach report [valgrind_reports $name $place $command $hit] {
-        if {[regexp $kind $report] && ($failure eq "timeout" || [string first $line $report] >= 0) &&
-            $report ni $::usual_reports($command)} { return 1 }
+        set is_there [expr {[string first $line $report] >= 0 || $failure eq "timeout" ||
+            ($failure eq "SIGSEGV" && [regexp "Invalid (read|write)" $report])}]
+        if {$is_there && [regexp $kind $report] && $report ni $::usual_reports($command)} { return 1 }
     }
     return 0
 }

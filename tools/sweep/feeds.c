@@ -47,6 +47,7 @@ struct channel {
   size_t last_write_by_script;
   uint32_t inherited_uses, uses_by_command; /* the second as it was started */
   bool is_ignored;
+  bool is_log_of_tool;   /* ctest, for one, leaves its own open for every test */
   bool is_handed_over;   /* a part got it, still empty, to write to */
   bool is_read_in_turns; /* by processes that share a position in it */
 };
@@ -141,6 +142,7 @@ static void note_use(struct flow *flow, const struct file_use *use) {
   if (!channel->is_handed_over || use->flags & (USE_INHERITS | USE_APPENDS))
     add_link(flow, use->process, channel, true);
   add_event(&channel->writers, event);
+  channel->is_log_of_tool |= !(use->flags & USE_INHERITS) && is_build_tool(use->process);
   if (!event.part && !(use->flags & (USE_INHERITS | USE_APPENDS)))
     channel->last_write_by_script = event.time;
   if (use->size == NO_FILE) {
@@ -204,7 +206,8 @@ static const char *why_file_ties(struct flow *flow, struct part *part,
       (is_read_later(channel, part) ||
        (file->size == NO_FILE && is_read_later(listing_of(flow, file->path), part))))
     return "another program may depend on what it writes to";
-  part->has_extra_descriptors |= file->uses & ~channel->uses_by_command & USE_AS_EXTRA;
+  part->has_extra_descriptors |=
+      !channel->is_log_of_tool && file->uses & ~channel->uses_by_command & USE_AS_EXTRA;
   part->is_listened_to |= is_inherited && file->uses & USE_WRITES && !channel->is_ignored;
   /* The command may have put the user's own file aside, and then back. */
   if (!is_inherited && file->uses & USE_WRITES &&
