@@ -55,6 +55,27 @@ static void take_sighting(struct results *results, const struct group *sighting)
   group_take_in(results, group, sighting);
 }
 
+/* A call may be orderly in its test alone, and a finding in the whole command. */
+static void drop_overruled_runs(struct results *results) {
+  struct groups *groups = &results->groups;
+  struct table found = {0};
+  for (size_t i = 0; i < groups->count; i++)
+    for (size_t j = 0; is_finding(groups->items[i]) && j < groups->items[i]->count; j++)
+      keyed_add(&found, (uint64_t)groups->items[i]->runs[j].position, &results->arena);
+  size_t kept = 0;
+  for (size_t i = 0; i < groups->count; i++) {
+    struct group *group = groups->items[i];
+    size_t count = 0;
+    for (size_t j = 0; j < group->count; j++)
+      if (is_finding(group) || !keyed_find(&found, (uint64_t)group->runs[j].position))
+        group->runs[count++] = group->runs[j];
+    group->count = count;
+    if (count)
+      groups->items[kept++] = group;
+  }
+  groups->count = kept;
+}
+
 /* Leaks */
 
 /* Both lists of runs are in order. */
@@ -186,10 +207,12 @@ static void compare_with_baseline(struct results *results) {
   }
   for (size_t i = 0; i < results->known_count; i++) {
     struct known_finding *known = &results->known[i];
-    known->state = has_looked_for(results, known) ? KNOWN_GONE : KNOWN_UNCHECKED;
+    size_t count = 0;
     for (size_t j = 0; j < known->ids.count; j++)
-      if (keyed_find(&seen, id_hash(known->ids.items[j])))
-        known->state = KNOWN_SEEN;
+      count += keyed_find(&seen, id_hash(known->ids.items[j])) != NULL;
+    known->state = count < known->ids.count && !has_looked_for(results, known) ? KNOWN_UNCHECKED
+                   : count                                                     ? KNOWN_SEEN
+                                                                               : KNOWN_GONE;
   }
 }
 
@@ -216,6 +239,7 @@ void results_finish(struct results *results) {
     words_sort(groups->items[i]->calls);
     words_sort(groups->items[i]->sites);
   }
+  drop_overruled_runs(results);
   join_leaks(results);
   for (size_t i = 0; i < groups->count; i++)
     words_sort((struct words){groups->items[i]->ids.items + 1, groups->items[i]->ids.count - 1});

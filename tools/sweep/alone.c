@@ -15,6 +15,8 @@ static const double daemon_wait = 0.1;
  * take again. */
 static const double doubtful_times[] = {0.02, 0.25};
 
+enum { LARGEST_HASHED = 1 << 20 };
+
 /* Processes */
 
 /* What one process did. */
@@ -94,15 +96,6 @@ static int64_t size_now(const char *path) {
 
 static bool is_rewritten(const struct used_file *file) {
   return file->uses & USE_WRITES && !(file->uses & USE_APPENDS);
-}
-
-bool has_usual_sizes(const struct part *part) {
-  for (size_t i = 0; i < part->files_alone.count; i++) {
-    const struct used_file *file = part->files_alone.rows[i];
-    if (is_rewritten(file) && size_now(file->path) != file->size_left)
-      return false;
-  }
-  return true;
 }
 
 /* A temporary name keeps its length if it is made of random letters, and its letters if it is made
@@ -199,6 +192,18 @@ static uint64_t hash_of_contents(const char *path) {
   return hash;
 }
 
+uint64_t hash_of_results(const struct part *part) {
+  uint64_t hash = 0;
+  for (size_t i = 0; i < part->files_alone.count; i++) {
+    const struct used_file *file = part->files_alone.rows[i];
+    int64_t size = is_rewritten(file) ? size_now(file->path) : 0;
+    bool is_read = size > 0 && size < LARGEST_HASHED &&
+                   footprint_find(&part->files, file->path)->is_read_by_others;
+    hash = hash_bytes(hash + (is_read ? hash_of_contents(file->path) : 0), &size, sizeof size);
+  }
+  return hash;
+}
+
 bool has_its_inputs(struct part *part) {
   for (struct prepared_input *input = part->inputs; input < part->inputs + part->input_count;
        input++) {
@@ -232,7 +237,7 @@ static const char *run_alone(struct sweep *sweep, struct part *part) {
   set_to_run_alone(&settings, part);
   settings.origin = &origin;
   settings.has_spare_variable = sweep->clean->has_spare_variable;
-  settings.timeout = patience_for_command(sweep);
+  settings.timeout = 2 + 3 * sweep->clean->seconds;
   settings.linger = daemon_wait;
   struct clean_run *run = run_survey(sweep, &settings);
   arena_free(&scratch);
@@ -245,7 +250,7 @@ static const char *run_alone(struct sweep *sweep, struct part *part) {
   reason = reason ? reason : compare_files(sweep, part, &run->trace);
   add_clean_faults(&part->faults, &trial->trace);
   part->outcome = run->outcome;
-  part->output = hash_of_output(part, trial);
+  part->output = hash_of_output(part, trial) + hash_of_results(part);
   part->seconds = part->seconds > 0 && part->seconds < run->seconds ? part->seconds : run->seconds;
   free_clean_run(run);
   return reason;

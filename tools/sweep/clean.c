@@ -150,8 +150,6 @@ struct clean_run *run_survey(struct sweep *sweep, const struct trial_settings *s
   return run;
 }
 
-double patience_for_command(const struct sweep *sweep) { return 2 + 3 * sweep->clean->seconds; }
-
 static struct clean_run *run_once(struct sweep *sweep, bool has_spare_variable) {
   struct arena scratch = {0};
   struct trial_settings settings = settings_for(sweep, NULL, &scratch);

@@ -38,6 +38,10 @@ static struct words variables_of(const struct traced_process *process) {
   return process->origin ? process->origin->variables : (struct words){0};
 }
 
+static const char *input_of(const struct traced_process *process) {
+  return process->origin && process->origin->input ? process->origin->input : "";
+}
+
 /* Temporary names and seeds differ between two clean runs too, so they are no sign of anything. */
 static void learn_what_varies(struct comparison *comparison, const struct sweep *sweep) {
   const struct trace *again = &sweep->again->trace;
@@ -47,6 +51,7 @@ static void learn_what_varies(struct comparison *comparison, const struct sweep 
     const struct traced_process *process = again->processes[i];
     for (struct span words = process->words; span_take_strings(&words, &word, 1);)
       keyed_add(&comparison->again, hash_string(0, word), arena);
+    keyed_add(&comparison->again, hash_string(0, input_of(process)), arena);
     for (size_t j = 0; j < variables_of(process).count; j++)
       keyed_add(&comparison->again, hash_string(0, variables_of(process).items[j]), arena);
   }
@@ -127,6 +132,11 @@ uint64_t varying_words(struct sweep *sweep, const struct traced_process *process
 
 static bool has_usual_inputs(struct sweep *sweep, const struct part *part,
                              const struct traced_process *now, const struct table *writes) {
+  const char *input = input_of(part->first);
+  if (*input == '/' && !strstr(input, " (deleted)") &&
+      keyed_find(&comparison_of(sweep)->again, hash_string(0, input)) &&
+      strcmp(input, input_of(now)) != 0)
+    return false;
   for (size_t i = 0; i < part->files.count; i++) {
     const struct used_file *file = part->files.rows[i];
     if (depends_on(file) && !(file->uses & USE_WRITES) &&

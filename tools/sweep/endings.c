@@ -2,17 +2,20 @@
    record of files shows that. So each new way in which a part has ended, in its trials alone, is
    afterwards shown to the whole command.
 
-   A *rehearsal* does that for many parts in one run: each exits at once, with a status that it has
-   really had. The other endings get a *recheck*, which is one of their trials with the whole
+   A *rehearsal* does that for many parts in one run: each exits at once, as it really has,
+   with no output. The other endings get a *recheck*, which is one of their trials with the whole
    command. Nothing is made up, since `rm -r "out/$(./name)"` must never see what ./name cannot do.
  */
 #include "sweep.h"
 
 #include "base/keyed.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-enum { MOST_REHEARSALS = 4, RECHECKS_OF_A_KIND = 2, SIGNALLED = 128 };
+enum { MOST_REHEARSALS = 4, MOST_OUTPUTS = 8, LEAST_RECHECKS_OF_A_KIND = 2, SIGNALLED = 128 };
+/* A quick command gets more rechecks of a kind, for this many seconds. */
+static const double time_for_a_kind = 1;
 
 /* Noting */
 
@@ -22,7 +25,7 @@ static const struct traced_process *script_of(const struct part *part, bool *is_
   *is_direct = true;
   const struct traced_process *process = part->first;
   for (; process->parent; process = process->parent)
-    if (is_build_tool(process->parent))
+    if (is_build_tool(process->parent) && part->listening != OUTPUT_IS_READ_BY_MAKE)
       *is_direct = false;
     else if (process->parent->pid != process->pid)
       break;
@@ -37,9 +40,19 @@ bool may_need_rechecks(const struct sweep *sweep) {
 }
 
 uint64_t hash_of_output(const struct part *part, const struct trial *trial) {
-  return part->is_listened_to && trial->output.size
-             ? hash_bytes(0, trial->output.bytes, trial->output.size)
-             : 0;
+  const struct capture *output = &trial->output;
+  if (!output->size || part->listening == OUTPUT_IS_IGNORED)
+    return 0;
+  return part->listening == OUTPUT_IS_KEPT ? 1 : hash_bytes(0, output->bytes, output->size);
+}
+
+static bool has_read_results(const struct part *part) {
+  bool has = false;
+  for (size_t i = 0; i < part->files.count; i++) {
+    const struct used_file *file = part->files.rows[i];
+    has |= file->is_read_by_others && (file->uses & (USE_WRITES | USE_INHERITS)) == USE_WRITES;
+  }
+  return has;
 }
 
 static int status_of(struct outcome outcome) {
@@ -52,8 +65,10 @@ struct ending ending_of(const struct part *part, const struct trial *trial) {
   struct ending ending = {.status = status_of(trial->outcome)};
   ending.fails = ending.status != status_of(part->outcome);
   uint64_t output = hash_of_output(part, trial);
-  ending.has_other_output =
-      ending.fails ? output != 0 : output != part->output || !has_usual_sizes(part);
+  if (ending.fails)
+    ending.output = (part->listening == OUTPUT_IS_KEPT ? 0 : output) + has_read_results(part);
+  else
+    ending.output = output + hash_of_results(part) - part->output;
   return ending;
 }
 
@@ -64,11 +79,11 @@ void note_ending(struct sweep *sweep, const struct trial *trial, size_t run) {
   bool is_direct;
   if (!script_of(part, &is_direct))
     return;
-  ending.has_other_output &= is_direct;
-  attempt->ends_unusually = ending.fails || ending.has_other_output;
-  bool is_new = attempt->ends_unusually;
+  ending.output = is_direct ? ending.output : 0;
+  attempt->ends_unusually = ending.fails || ending.output;
+  bool is_new = attempt->ends_unusually && (!ending.output || part->ending_count < MOST_OUTPUTS);
   for (const struct ending *each = part->endings; each < part->endings + part->ending_count; each++)
-    is_new &= each->status != ending.status || each->has_other_output != ending.has_other_output;
+    is_new &= each->status != ending.status || each->output != ending.output;
   if (!is_new)
     return;
   ending.run = run;
@@ -80,13 +95,14 @@ void note_ending(struct sweep *sweep, const struct trial *trial, size_t run) {
 
 /* A script seldom tells a crash from another failure, so the two share a rehearsal. */
 static bool is_alike(const struct ending *a, const struct ending *b) {
-  return a->fails && b->fails && (a->status == b->status || b->status > SIGNALLED);
+  return b->fails && !b->output && (a->status == b->status || b->status > SIGNALLED);
 }
 
 static const struct ending *next_to_rehearse(const struct part *part) {
   const struct ending *next = NULL;
   for (const struct ending *each = part->endings; each < part->endings + part->ending_count; each++)
-    if (each->fails && each->rehearsal == UNREHEARSED && (!next || next->status > SIGNALLED))
+    if (each->fails && !each->output && each->rehearsal == UNREHEARSED &&
+        (!next || next->status > SIGNALLED))
       next = each;
   return part->why_not_alone ? NULL : next;
 }
@@ -95,9 +111,13 @@ static const struct ending *next_to_rehearse(const struct part *part) {
 static struct clean_run *run_rehearsal(struct sweep *sweep) {
   struct listed_words *failing = allocate(sweep->parts.count, sizeof *failing);
   size_t count = 0;
+  bool has_leader = false;
   for (size_t i = 0; i < sweep->parts.count; i++) {
     struct part *part = sweep->parts.items[i];
-    const struct ending *ending = next_to_rehearse(part);
+    /* What an earlier failure does to its input shows only if it runs. */
+    const struct ending *ending =
+        part->follows_command && has_leader ? NULL : next_to_rehearse(part);
+    has_leader |= ending && !part->follows_command;
     part->is_upset = ending;
     uint64_t mask = ending ? varying_words(sweep, part->first) : 0;
     if (ending)
@@ -115,7 +135,7 @@ static struct clean_run *run_rehearsal(struct sweep *sweep) {
   settings.survey.limit = 0;
   settings.list = (struct span){(char *)failing, (char *)(failing + count)};
   settings.has_spare_variable = sweep->clean->has_spare_variable;
-  settings.timeout = patience_for_command(sweep);
+  settings.timeout = timeout_for(sweep, sweep->clean->seconds);
   struct clean_run *run = count ? run_survey(sweep, &settings) : NULL;
   arena_free(&scratch);
   free(failing);
@@ -130,7 +150,8 @@ static bool take_rehearsal(struct sweep *sweep) {
   bool has_later_failure = false;
   for (size_t i = sweep->parts.count; i--;) {
     struct part *part = sweep->parts.items[i];
-    const struct ending *shown = part->latest_start ? next_to_rehearse(part) : NULL;
+    const struct ending *shown =
+        part->latest_start && part->is_upset ? next_to_rehearse(part) : NULL;
     for (size_t j = 0; shown && j < part->ending_count; j++)
       if (is_alike(shown, &part->endings[j]))
         part->endings[j].rehearsal =
@@ -169,13 +190,13 @@ static void add_recheck(struct sweep *sweep, size_t run) {
 }
 
 /* A driver that runs one program on a thousand inputs treats them all alike. */
-static bool needs_recheck(struct table *kinds, const struct part *part, const struct ending *ending,
-                          struct arena *arena) {
+static bool needs_recheck(const struct sweep *sweep, struct table *kinds, const struct part *part,
+                          const struct ending *ending, struct arena *arena) {
   bool is_direct;
   const struct traced_process *script = script_of(part, &is_direct);
-  if (part->why_not_alone || (ending->rehearsal == REHEARSED && !ending->has_other_output))
+  if (part->why_not_alone || ending->rehearsal == REHEARSED)
     return false;
-  if (ending->fails && ending->rehearsal == UNREHEARSED && is_direct)
+  if (!ending->output && ending->rehearsal == UNREHEARSED && is_direct)
     return true;
   uint64_t key = hash_string(ending->fails, is_direct ? part->first->program : "");
   key = hash_string(key, script->command.count > 1 ? script->command.items[1] : "");
@@ -183,7 +204,7 @@ static bool needs_recheck(struct table *kinds, const struct part *part, const st
     uint64_t key;
     int count;
   } *kind = keyed_row(kinds, key, sizeof *kind, arena);
-  return kind->count++ < RECHECKS_OF_A_KIND;
+  return kind->count++ < fmax(LEAST_RECHECKS_OF_A_KIND, time_for_a_kind / sweep->clean->seconds);
 }
 
 void plan_rechecks_of_endings(struct sweep *sweep) {
@@ -192,7 +213,7 @@ void plan_rechecks_of_endings(struct sweep *sweep) {
   for (size_t i = 0; i < sweep->parts.count; i++) {
     const struct part *part = sweep->parts.items[i];
     for (size_t j = 0; j < part->ending_count; j++)
-      if (needs_recheck(&kinds, part, &part->endings[j], &scratch))
+      if (needs_recheck(sweep, &kinds, part, &part->endings[j], &scratch))
         add_recheck(sweep, part->endings[j].run);
   }
   arena_free(&scratch);

@@ -47,9 +47,10 @@ struct channel {
   size_t last_write_by_script;
   uint32_t inherited_uses, uses_by_command; /* the second as it was started */
   bool is_ignored;
-  bool is_log_of_tool;   /* ctest, for one, leaves its own open for every test */
-  bool is_handed_over;   /* a part got it, still empty, to write to */
-  bool is_read_in_turns; /* by processes that share a position in it */
+  bool is_log_of_tool;           /* ctest, for one, leaves its own open for every test */
+  bool is_read, is_read_by_make; /* by a program that is in no part */
+  bool is_handed_over;           /* a part got it, still empty, to write to */
+  bool is_read_in_turns;         /* by processes that share a position in it */
 };
 
 /* A use of a channel by a program that is in no part. */
@@ -90,6 +91,8 @@ static void add_link(struct flow *flow, const struct traced_process *process,
                      struct channel *channel, bool writes) {
   if (channel->is_ignored || part_of(flow, process))
     return;
+  channel->is_read |= !writes;
+  channel->is_read_by_make |= !writes && is_among(basename(process->program), "make gmake ");
   flow->links = make_room(flow->links, flow->link_count, sizeof *flow->links);
   flow->links[flow->link_count++] = (struct link){process->family, channel, writes};
 }
@@ -178,13 +181,15 @@ static bool is_read_later(const struct channel *channel, const struct part *part
   return !channel->is_ignored && time_of_other(&channel->readers, part) > part->first->index;
 }
 
-static bool is_folder_changed_later(struct flow *flow, const struct part *part, const char *path) {
+/* By others, after that time. */
+static bool is_folder_changed(struct flow *flow, const struct part *part, const char *path,
+                              size_t time) {
   bool is_changed = false;
   char *folder = format_text("%s", path);
   for (char *slash; !is_changed && (slash = strrchr(folder, '/'));) {
     *slash = '\0';
     const struct channel *channel = keyed_find(&flow->channels, hash_string(0, folder));
-    is_changed = channel && time_of_other(&channel->writers, part) > part->first->index;
+    is_changed = channel && time_of_other(&channel->writers, part) > time;
   }
   free(folder);
   return is_changed;
@@ -198,8 +203,7 @@ static void add_prepared_input(struct part *part, const char *path) {
   part->inputs[part->input_count++] = (struct prepared_input){.path = path};
 }
 
-static const char *why_file_ties(struct flow *flow, struct part *part,
-                                 const struct used_file *file) {
+static const char *why_file_ties(struct flow *flow, struct part *part, struct used_file *file) {
   const struct channel *channel = channel_with(flow, file->path);
   bool is_inherited = file->first_use & USE_INHERITS;
   if (file->uses & USE_WRITES &&
@@ -208,7 +212,13 @@ static const char *why_file_ties(struct flow *flow, struct part *part,
     return "another program may depend on what it writes to";
   part->has_extra_descriptors |=
       !channel->is_log_of_tool && file->uses & ~channel->uses_by_command & USE_AS_EXTRA;
-  part->is_listened_to |= is_inherited && file->uses & USE_WRITES && !channel->is_ignored;
+  file->is_read_by_others = channel->is_read;
+  unsigned listening = channel->is_read_by_make ? OUTPUT_IS_READ_BY_MAKE
+                       : channel->is_read       ? OUTPUT_IS_READ
+                                                : OUTPUT_IS_KEPT;
+  if (is_inherited && file->uses & USE_WRITES && !channel->is_ignored &&
+      listening > part->listening)
+    part->listening = listening;
   /* The command may have put the user's own file aside, and then back. */
   if (!is_inherited && file->uses & USE_WRITES &&
       channel->last_write_by_script > part->first->index && access(file->path, F_OK) == 0)
@@ -220,11 +230,12 @@ static const char *why_file_ties(struct flow *flow, struct part *part,
     return "it reads a descriptor that the command has opened, for";
   if (is_inherited && !(file->uses & USE_READS))
     return NULL;
-  if (is_folder_changed_later(flow, part, file->path))
+  if (is_folder_changed(flow, part, file->path, part->first->index))
     return "the command later removes the folder of";
   size_t written = depends_on(file) ? time_of_other(&channel->writers, part) : 0;
   if (written > part->first->index || (written && (*file->path != '/' || file->uses & USE_WRITES)))
     return "it shares with another program the use of";
+  part->follows_command |= written || is_folder_changed(flow, part, file->path, 0);
   if (written)
     add_prepared_input(part, file->path);
   return NULL;
@@ -234,10 +245,11 @@ static void judge_part(struct flow *flow, struct part *part, bool has_lost_uses)
   struct arena *arena = &flow->sweep->arena;
   if (has_lost_uses)
     keep_in_command(part, "some process uses more files than can be followed");
-  if (is_folder_changed_later(flow, part, ARENA_JOIN(&flow->arena, folder_of(part->first), "/")))
+  if (is_folder_changed(flow, part, ARENA_JOIN(&flow->arena, folder_of(part->first), "/"),
+                        part->first->index))
     keep_in_command(part, "the command later removes its folder");
   for (size_t i = 0; !part->why_not_alone && i < part->files.count; i++) {
-    const struct used_file *file = part->files.rows[i];
+    struct used_file *file = part->files.rows[i];
     const char *reason = why_file_ties(flow, part, file);
     if (reason)
       keep_in_command(part, ARENA_JOIN(arena, reason, " ", describe_file(file->path)));

@@ -76,7 +76,8 @@ struct used_file *footprint_add(struct table *files, const struct file_use *use,
   const char *path = plain_path(use);
   struct used_file *file = keyed_row(files, hash_string(0, path), sizeof *file, owner);
   if (!file->path)
-    *file = (struct used_file){file->key, path, use->flags, use->flags, use->size, NO_FILE};
+    *file = (struct used_file){file->key,  path,      use->flags,
+                               use->flags, use->size, .size_left = NO_FILE};
   bool only_appends = file->uses & use->flags & USE_APPENDS;
   file->uses = ((file->uses | use->flags) & ~USE_APPENDS) | (only_appends ? USE_APPENDS : 0);
   return file;

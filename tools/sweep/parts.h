@@ -22,7 +22,8 @@ struct used_file {
   uint64_t key;
   const char *path;
   uint32_t first_use, uses;
-  int64_t size;      /* before the first */
+  int64_t size; /* before the first */
+  bool is_read_by_others;
   int64_t size_left; /* after a part has run alone */
 };
 
@@ -58,8 +59,8 @@ struct prepared_input {
 /* A way in which a part has ended, in a trial alone. */
 struct ending {
   int status;
-  bool fails; /* that is not its usual status */
-  bool has_other_output;
+  bool fails;      /* that is not its usual status */
+  uint64_t output; /* a hash, or zero if there is none that a rehearsal would not give */
   enum { UNREHEARSED, PARTLY_REHEARSED, REHEARSED } rehearsal;
   size_t run; /* the position in the plan of the first such trial */
 };
@@ -70,7 +71,9 @@ struct part {
   int64_t hits;
   const char *why_not_alone; /* NULL while nothing stands against it */
   bool has_unknown_input;    /* on stdin, so it can run alone only if it never reads that */
-  bool is_listened_to;       /* its output goes somewhere else than the command's */
+  /* What the command may learn of its output. A shell can ask for a file's size unseen. */
+  enum { OUTPUT_IS_IGNORED, OUTPUT_IS_KEPT, OUTPUT_IS_READ, OUTPUT_IS_READ_BY_MAKE } listening;
+  bool follows_command; /* it uses a file or a folder that the command has made */
   bool has_extra_descriptors;
   struct words command;
   struct origin origin;
@@ -82,7 +85,7 @@ struct part {
   /* From running it alone. */
   double seconds;
   struct outcome outcome;
-  uint64_t output;              /* a hash */
+  uint64_t output;              /* a hash, with that of its files */
   struct table files_alone;     /* that have the same names as in the clean run */
   struct table temporary_names; /* the shapes of those that do not */
   struct clean_faults faults;
@@ -135,7 +138,8 @@ void set_to_run_alone(struct trial_settings *settings, const struct part *part);
 bool has_its_inputs(struct part *part);
 /* After a trial: it has used no file in a way that the rest of the command could notice. */
 bool kept_to_itself(const struct sweep *sweep, const struct part *part, const struct trial *trial);
-bool has_usual_sizes(const struct part *part);
+/* Of what the command may learn from the files that it has just written. */
+uint64_t hash_of_results(const struct part *part);
 
 /* effects.c */
 

@@ -75,7 +75,11 @@ static bool must_wait(struct schedule *schedule, const struct attempt *attempt) 
   for (size_t i = 0; i < sweep->jobs; i++) {
     if (!trial_is_running(&sweep->trials[i]))
       continue;
-    const struct table *theirs = files_of(sweep, &sweep->plan[schedule->jobs[i].run]);
+    const struct attempt *other = &sweep->plan[schedule->jobs[i].run];
+    /* A file that the whole command has just moved would look new to a part's guard. */
+    if (other->is_alone != attempt->is_alone && sweep->parts.changed_files.count)
+      return true;
+    const struct table *theirs = files_of(sweep, other);
     const struct used_file *file = find_clash(ours, theirs);
     file = file ? file : find_clash(theirs, ours);
     if (file && !sweep->has_kept_apart)
@@ -124,13 +128,17 @@ static bool has_time_for(const struct schedule *schedule, const struct attempt *
          seconds_now() + usual_seconds(schedule->sweep, attempt) < schedule->deadline;
 }
 
+double timeout_for(const struct sweep *sweep, double usual) {
+  double chosen = sweep->experiment.settings.timeout;
+  return chosen > 0 ? chosen : fmax(least_timeout, timeout_factor * usual);
+}
+
 static void set_times(const struct schedule *schedule, struct job *job,
                       struct trial_settings *settings) {
   const struct sweep *sweep = schedule->sweep;
   double usual = usual_seconds(sweep, &sweep->plan[job->run]) * (double)sweep->jobs;
   double overdue = least_first_look + first_look_factor * usual;
-  if (settings->timeout == 0)
-    settings->timeout = fmax(least_timeout, timeout_factor * usual);
+  settings->timeout = timeout_for(sweep, usual);
   settings->first_look = sweep->hangs.count ? overdue : 0;
   double left = fmax(schedule->deadline - seconds_now(), overdue);
   job->has_short_timeout = left < settings->timeout;

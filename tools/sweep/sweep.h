@@ -142,8 +142,6 @@ bool learn_clean_runs(struct sweep *sweep);
 /* One run with nothing failed, and with these settings. It stays in sweep->trials[0]. */
 struct clean_run *run_survey(struct sweep *sweep, const struct trial_settings *settings);
 void free_clean_run(struct clean_run *run);
-/* The seconds after which such a run, of no more than the command, has gone astray. */
-double patience_for_command(const struct sweep *sweep);
 /* After the trials: does the command still do what it did at first? */
 void check_state(struct sweep *sweep);
 /* Zeros for what the run did not have. */
@@ -182,6 +180,8 @@ void order_plan(struct sweep *sweep);
 /* schedule.c */
 
 void start_run(struct sweep *sweep, struct trial *trial, const struct trial_settings *settings);
+/* For a run that takes this long with nothing failed. */
+double timeout_for(const struct sweep *sweep, double usual);
 void run_trials(struct sweep *sweep);
 
 /* trials.c */

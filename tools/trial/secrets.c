@@ -27,7 +27,8 @@ static bool has_token(const char *text) {
 static bool looks_secret(const char *variable) {
   struct words anywhere =
       WORDS("TOKEN", "SECRET", "PASSW", "PASSPHRASE", "CREDENTIAL", "Bearer ", "Authorization");
-  struct words in_name = WORDS("PASS", "_PWD", "_PAT=", "KEY", "AUTH", "COOKIE", "PRIVATE", "DSN=");
+  struct words in_name = WORDS("PASS=", "PASS_", "_PWD", "_PAT=", "KEY=", "KEY_", "AUTH=", "AUTH_",
+                               "COOKIE", "PRIVATE", "DSN=");
   const char *value = value_of(variable);
   bool is_path = *value == '/' || *value == '.';
   const char *url = strstr(value, "://");
