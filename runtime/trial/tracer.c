@@ -14,7 +14,9 @@
 #include <unistd.h>
 
 enum {
-  BUCKET_COUNT = 1 << 14,
+  FEWEST_BUCKETS = 1 << 14,
+  MOST_BUCKETS = 1 << 18,
+  BYTES_FOR_A_BUCKET = 256,
   OWN_JOURNAL_SIZE = 64 << 20,
   FORKS_APART = 10007,
 };
@@ -78,8 +80,12 @@ static struct keyed_head *find_from(const struct tracer *tracer, record_id id, u
   return NULL;
 }
 
+static _Atomic record_id *bucket_of(const struct tracer *tracer, uint64_t key) {
+  return &tracer->buckets[key & tracer->bucket_mask];
+}
+
 void *journal_find(const struct tracer *tracer, uint64_t key) {
-  return tracer->journal ? find_from(tracer, tracer->buckets[key % BUCKET_COUNT], key) : NULL;
+  return tracer->journal ? find_from(tracer, *bucket_of(tracer, key), key) : NULL;
 }
 
 /* The buckets are private, and a chain only grows at its head. So a forked child goes on with its
@@ -87,7 +93,7 @@ void *journal_find(const struct tracer *tracer, uint64_t key) {
 void *journal_commit_keyed(const struct tracer *tracer, void *record, enum journal_kind kind,
                            uint64_t key) {
   struct keyed_head *keyed = record;
-  _Atomic record_id *bucket = &tracer->buckets[key % BUCKET_COUNT];
+  _Atomic record_id *bucket = bucket_of(tracer, key);
   keyed->key = key;
   journal_commit(record, kind);
   record_id first = *bucket;
@@ -126,7 +132,7 @@ static struct journal *make_own_journal(void) {
 
 /* What a tracer keeps of its start. A program may write over its arguments and its environment. */
 struct memory {
-  _Atomic record_id buckets[BUCKET_COUNT];
+  _Atomic record_id buckets[MOST_BUCKETS];
   char folder[PATH_MAX];
   char path[PATH_MAX];
   char words[LONGEST_WORDS];
@@ -265,6 +271,13 @@ void tracer_start(struct tracer *tracer, uint32_t flags, bool keeps_own_journal)
   }
   if (memory && tracer->is_replay && keeps_own_journal)
     tracer->journal = make_own_journal();
+  /* Each page of buckets costs a fault, so only a command that has needed a large journal has many.
+   */
+  size_t buckets = FEWEST_BUCKETS;
+  while (tracer->journal && buckets < MOST_BUCKETS &&
+         buckets * BYTES_FOR_A_BUCKET < tracer->journal->size)
+    buckets *= 2;
+  tracer->bucket_mask = buckets - 1;
   tracer->frames = tracer->journal && tracer->journal->survey.frames
                        ? tracer->journal->survey.frames
                        : FRAMES_THAT_TELL_APART;

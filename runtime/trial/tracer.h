@@ -28,6 +28,7 @@ struct tracer {
   struct journal *journal; /* NULL if there is none, or it cannot be opened */
   bool is_replay;          /* there is none, except one that the process has made for itself */
   _Atomic record_id *buckets;
+  size_t bucket_mask;
   struct process_record *process; /* in the journal, or else `unrecorded` */
   struct span words;
   struct traits *traits; /* NULL if there was no memory */

@@ -32,13 +32,6 @@ static const struct traced_process *script_of(const struct part *part, bool *is_
   return process->parent;
 }
 
-bool may_need_rechecks(const struct sweep *sweep) {
-  bool may = false;
-  for (size_t i = 0; i < sweep->parts.count; i++)
-    may |= !sweep->parts.items[i]->why_not_alone && script_of(sweep->parts.items[i], &(bool){0});
-  return may;
-}
-
 uint64_t hash_of_output(const struct part *part, const struct trial *trial) {
   const struct capture *output = &trial->output;
   if (!output->size || part->listening == OUTPUT_IS_IGNORED)
@@ -87,6 +80,7 @@ void note_ending(struct sweep *sweep, const struct trial *trial, size_t run) {
   if (!is_new)
     return;
   ending.run = run;
+  sweep->parts.ending_count++;
   part->endings = make_room(part->endings, part->ending_count, sizeof ending);
   part->endings[part->ending_count++] = ending;
 }

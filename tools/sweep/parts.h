@@ -108,6 +108,7 @@ struct parts {
   struct part **items;
   size_t count;
   struct part_member *members;
+  size_t ending_count;           /* of them all */
   struct table tested_drivers;   /* the programs that look like test drivers, and have hits */
   struct comparison *comparison; /* effects.c has it */
   struct table files;            /* those that the whole command uses in every run */
@@ -150,7 +151,6 @@ void find_effects(struct sweep *sweep, const struct trace *trace, bool blames_al
 
 /* endings.c, in the order of their use. Rechecks are added to the end of the plan. */
 
-bool may_need_rechecks(const struct sweep *sweep);
 uint64_t hash_of_output(const struct part *part, const struct trial *trial);
 struct ending ending_of(const struct part *part, const struct trial *trial);
 void note_ending(struct sweep *sweep, const struct trial *trial, size_t run);

@@ -22,9 +22,8 @@ static const double timeout_factor = 20;
 /* After one hang, a trial that is this much longer is looked at, in case it is the same. */
 static const double least_first_look = 0.1;
 static const double first_look_factor = 4;
-/* Of --max-time, this share is kept for rehearsals and rechecks, or else time for so many runs. */
+/* Up to this share of --max-time is kept for rehearsals and rechecks. */
 static const double share_for_rechecks = 0.25;
-enum { RECHECKS_IN_TIME = 12 };
 static const double long_sweep = 60;
 /* Off a terminal, the lines of progress come ever more slowly. */
 static const double first_progress = 2;
@@ -123,9 +122,16 @@ static bool was_disturbed(struct schedule *schedule, const struct trial *trial) 
 
 /* Starting */
 
+/* New code comes before those. */
 static bool has_time_for(const struct schedule *schedule, const struct attempt *attempt) {
-  return !schedule->has_concluded_one ||
-         seconds_now() + usual_seconds(schedule->sweep, attempt) < schedule->deadline;
+  const struct sweep *sweep = schedule->sweep;
+  bool is_urgent = attempt->is_recheck || attempt->twins ||
+                   !keyed_find(&sweep->results.coverage[SHORT_STACKS].keys,
+                               attempt->place->keys[depth_of_coverage(SHORT_STACKS)]);
+  double kept = fmin(share_for_rechecks * sweep->most_seconds,
+                     (double)sweep->parts.ending_count * sweep->clean->seconds);
+  return !schedule->has_concluded_one || seconds_now() + usual_seconds(sweep, attempt) <
+                                             schedule->deadline - (is_urgent ? 0 : kept);
 }
 
 double timeout_for(const struct sweep *sweep, double usual) {
@@ -322,11 +328,7 @@ void run_trials(struct sweep *sweep) {
   warn_if_long(sweep, count);
   show_progress(&schedule);
   size_t *queue = memcpy(allocate(count, sizeof *queue), sweep->order, count * sizeof *queue);
-  if (may_need_rechecks(sweep) && sweep->most_seconds > 0)
-    schedule.deadline -= fmin(share_for_rechecks * (deadline - schedule.started),
-                              RECHECKS_IN_TIME * sweep->clean->seconds);
   run_queue(&schedule, queue, count);
-  schedule.deadline = deadline;
   run_joint_trials(&schedule);
   show_endings_to_command(&schedule);
   progress_clear();

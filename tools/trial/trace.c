@@ -268,9 +268,16 @@ static void read_file_use(struct reader *reader, const struct file_use_record *r
 
 /* Stacks and notes */
 
-static void *read_stack(struct reader *reader, const struct stack_record *record,
-                        struct span rest) {
-  if (record->depth > MOST_FRAMES || record->depth * sizeof *record->frames > span_length(rest))
+/* With --leaks, a trial records the stack of every block, and few of those are ever needed. */
+static struct raw_stack unread_stack;
+
+static struct raw_stack *stack_at(struct reader *reader, record_id id) {
+  struct raw_stack *known = object_at(reader, id, JOURNAL_STACK);
+  if (known != &unread_stack)
+    return known;
+  const struct stack_record *record = record_at(reader, id);
+  if (record->depth > MOST_FRAMES ||
+      sizeof *record + record->depth * sizeof *record->frames > record->keyed.head.size)
     return NULL;
   struct raw_stack *stack = raw_stack_new(&reader->trace->arena);
   stack->identity = record->identity;
@@ -282,7 +289,7 @@ static void *read_stack(struct reader *reader, const struct stack_record *record
                                                     reader, record->frames[i].module))
                                                    ->is_program});
   }
-  return stack;
+  return reader->objects[id] = stack;
 }
 
 void trace_add_note(struct trace *trace, struct note note) {
@@ -310,15 +317,14 @@ static void read_note(struct reader *reader, const struct note_record *record, s
   trace_add_note(reader->trace,
                  (struct note){record->kind, process, record->number, record->count, strings[0],
                                strings[1], strings[2], strings[3], record->detail,
-                               object_at(reader, record->stack, JOURNAL_STACK),
-                               object_at(reader, record->other_stack, JOURNAL_STACK),
-                               record->first_limit});
+                               stack_at(reader, record->stack),
+                               stack_at(reader, record->other_stack), record->first_limit});
 }
 
 static void read_tally(struct reader *reader, const struct tally_record *record) {
   struct trace *trace = reader->trace;
   struct stack_tally tally = {object_at(reader, record->process, JOURNAL_PROCESS),
-                              object_at(reader, record->stack, JOURNAL_STACK),
+                              stack_at(reader, record->stack),
                               record->count,
                               record->first_hit,
                               record->hit_limit - 1,
@@ -332,7 +338,7 @@ static void read_tally(struct reader *reader, const struct tally_record *record)
 static void read_call(struct reader *reader, const struct call_record *record) {
   struct trace *trace = reader->trace;
   struct listed_call call = {object_at(reader, record->process, JOURNAL_PROCESS),
-                             object_at(reader, record->stack, JOURNAL_STACK),
+                             stack_at(reader, record->stack),
                              record->hit,
                              record->turn,
                              record->thread,
@@ -378,7 +384,7 @@ static void read_record(struct reader *reader, record_id id, bool reads_notes) {
   else if (head->kind == JOURNAL_MODULE)
     reader->objects[id] = (char *)take_string(reader, &rest);
   else if (head->kind == JOURNAL_STACK)
-    reader->objects[id] = read_stack(reader, record, rest);
+    reader->objects[id] = &unread_stack;
   else if (head->kind == JOURNAL_TALLY)
     read_tally(reader, record);
   else if (head->kind == JOURNAL_CALL)
