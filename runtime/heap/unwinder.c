@@ -3,6 +3,8 @@
    make for x86-64, and leaves a stack with any other to libgcc. */
 #include "heap/preloaded.h"
 
+#include "shared/base/leb128.h"
+
 #include <link.h>
 #include <string.h>
 
@@ -12,7 +14,7 @@
 struct table_bases {
   void *text, *data, *function;
 };
-__attribute__((visibility("default"))) const unsigned char *
+__attribute__((visibility("default"))) const char *
 find_table_entry(const void *address, struct table_bases *bases) __asm__("_Unwind_Find_FDE");
 
 /* DWARF's numbers. */
@@ -43,18 +45,27 @@ struct rule {
   uint64_t base, size, frame_pointer, return_address;
 };
 
-static uint64_t take_number(const unsigned char **next) {
-  uint64_t number = 0;
-  for (unsigned shift = 0, byte = 0x80; byte & 0x80; shift += 7)
-    number |= (uint64_t)((byte = *(*next)++) & 0x7f) << shift % 64;
+static uint32_t take_bytes(struct span *rest, size_t count) {
+  uint32_t number = 0;
+  for (size_t i = 0; i < count; i++)
+    number |= (uint32_t)(unsigned char)*rest->begin++ << 8 * i;
   return number;
 }
 
-static uint32_t take_bytes(const unsigned char **next, size_t count) {
-  uint32_t number = 0;
-  for (size_t i = 0; i < count; i++)
-    number |= (uint32_t) * (*next)++ << 8 * i;
-  return number;
+/* An entry of the table starts with the size of its rest. */
+static struct span entry_at(const char *start) {
+  struct span entry = {start, start + sizeof(uint32_t)};
+  uint32_t size = take_bytes(&entry, sizeof(uint32_t));
+  return (struct span){entry.begin, entry.begin + size};
+}
+
+/* Passes over some bytes and the number that says how many. */
+static bool skip_block(struct span *rest) {
+  uint64_t size = take_number(rest);
+  if (size > span_length(*rest))
+    return false;
+  rest->begin += size;
+  return true;
 }
 
 static void set_place(struct rule *rule, uint64_t which, uint64_t place) {
@@ -63,72 +74,68 @@ static void set_place(struct rule *rule, uint64_t which, uint64_t place) {
 }
 
 /* Follows the instructions for the first bytes of a function, up to `offset`. */
-static bool follow(struct rule *rule, const unsigned char *next, const unsigned char *end,
-                   uint64_t offset) {
+static bool follow(struct rule *rule, struct span rest, uint64_t offset) {
   struct rule remembered[MOST_REMEMBERED];
   size_t count = 0;
-  for (uint64_t at = 0; next < end && at <= offset;) {
-    unsigned operand = *next & 0x3f;
-    unsigned instruction = *next >= ADVANCE ? *next & 0xc0 : *next;
-    next++;
+  for (uint64_t at = 0; rest.begin < rest.end && at <= offset;) {
+    unsigned byte = take_bytes(&rest, 1);
+    unsigned operand = byte & 0x3f;
+    unsigned instruction = byte >= ADVANCE ? byte & 0xc0 : byte;
     if (instruction == ADVANCE)
       at += operand;
     else if (instruction >= ADVANCE_BY_BYTE && instruction <= ADVANCE_BY_FOUR_BYTES)
-      at += take_bytes(&next, 1U << (instruction - ADVANCE_BY_BYTE));
+      at += take_bytes(&rest, 1U << (instruction - ADVANCE_BY_BYTE));
     else if (instruction == REGISTER_IS_SAVED)
-      set_place(rule, operand, take_number(&next));
+      set_place(rule, operand, take_number(&rest));
     else if (instruction == REGISTER_IS_RESTORED && operand != RETURN_ADDRESS)
       set_place(rule, operand, 0);
     else if (instruction == REGISTER_IS_LOST)
-      set_place(rule, take_number(&next), 0);
+      set_place(rule, take_number(&rest), 0);
     else if (instruction == REMEMBER && count < MOST_REMEMBERED)
       remembered[count++] = *rule;
     else if (instruction == RECALL && count)
       *rule = remembered[--count];
     else if (instruction == SET_BASE || instruction == SET_BASE_AND_SIZE)
-      rule->base = take_number(&next);
+      rule->base = take_number(&rest);
     else if (instruction == SIZE_OF_ARGUMENTS)
-      take_number(&next);
+      take_number(&rest);
     else if (instruction != SET_SIZE && instruction != DO_NOTHING)
       return false;
     if (instruction == SET_SIZE || instruction == SET_BASE_AND_SIZE)
-      rule->size = take_number(&next);
+      rule->size = take_number(&rest);
   }
   return true;
 }
 
 /* The entries of a file share the instructions that hold at the start of a function. */
-static bool follow_common_entry(struct rule *rule, const unsigned char *next) {
+static bool follow_common_entry(struct rule *rule, struct span rest) {
   /* Code is counted in bytes, and the stack in words downwards. */
-  static const unsigned char usual_units[] = {1, 0x78, RETURN_ADDRESS};
-  uint32_t size = take_bytes(&next, 4);
-  const unsigned char *end = next + size;
-  const char *letters = (const char *)next + 5;
+  static const char usual_units[] = {1, 0x78, RETURN_ADDRESS};
+  /* An id and a version come first. */
+  const char *letters = rest.begin + sizeof(uint32_t) + 1;
   size_t length = strlen(letters);
-  next += 5 + length + 1;
+  rest.begin = letters + length + 1;
   if (*letters != 'z' || letters[length - 1] != 'R' ||
-      memcmp(next, usual_units, sizeof usual_units) != 0)
+      memcmp(rest.begin, usual_units, sizeof usual_units) != 0)
     return false;
-  next += sizeof usual_units;
-  uint64_t skipped = take_number(&next);
-  return next[skipped - 1] == FOUR_BYTE_OFFSETS && follow(rule, next + skipped, end, 0);
+  rest.begin += sizeof usual_units;
+  return skip_block(&rest) && rest.begin[-1] == FOUR_BYTE_OFFSETS && follow(rule, rest, 0);
 }
 
 static bool read_rule(struct rule *rule, const char *address) {
   struct table_bases bases;
-  const unsigned char *next = find_table_entry(address, &bases);
-  if (!next)
+  const char *start = find_table_entry(address, &bases);
+  if (!start)
     return false;
-  uint32_t size = take_bytes(&next, 4);
-  const unsigned char *end = next + size;
-  const unsigned char *common = next;
-  common -= take_bytes(&next, 4);
+  struct span rest = entry_at(start);
+  const char *common = rest.begin;
+  common -= take_bytes(&rest, sizeof(uint32_t));
   *rule = (struct rule){0};
-  if (!follow_common_entry(rule, common))
+  if (!follow_common_entry(rule, entry_at(common)))
     return false;
-  next += 2 * sizeof(uint32_t);
-  uint64_t skipped = take_number(&next);
-  return follow(rule, next + skipped, end, (uint64_t)(address - (char *)bases.function));
+  /* The function's address and size. */
+  rest.begin += 2 * sizeof(uint32_t);
+  return skip_block(&rest) && follow(rule, rest, (uint64_t)(address - (char *)bases.function));
 }
 
 /* The cache */

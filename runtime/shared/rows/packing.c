@@ -80,17 +80,6 @@ unsigned char *names_pack(const struct module_names *names, unsigned char *out) 
   return pack_records(names->records, out);
 }
 
-uint64_t take_number(struct span *rest) {
-  uint64_t number = 0;
-  for (int shift = 0; shift < 63 && rest->begin < rest->end; shift += 7) {
-    unsigned char byte = (unsigned char)*rest->begin++;
-    number |= (uint64_t)(byte & 0x7f) << shift;
-    if (byte < 0x80)
-      return number;
-  }
-  return UINT64_MAX;
-}
-
 /* Moves `count` strings from `rest` to *next. */
 static bool copy_strings(struct span *rest, size_t count, char **next, const char *end) {
   const char *strings[RECORD_FIELD_COUNT];

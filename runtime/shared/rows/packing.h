@@ -3,6 +3,7 @@
 #ifndef INSTR_ROWS_PACKING_H
 #define INSTR_ROWS_PACKING_H
 
+#include "shared/base/leb128.h"
 #include "shared/base/arena.h"
 #include "shared/rows/format.h"
 
@@ -25,18 +26,5 @@ unsigned char *names_pack(const struct module_names *names, unsigned char *out);
 /* Takes any kind of chunk that holds names. The result may point into the chunk. Returns false if
    the chunk is damaged or the arena has failed. */
 bool names_unpack(struct module_names *names, const struct chunk *chunk, struct arena *arena);
-
-/* Numbers are unsigned LEB128. */
-enum { LONGEST_NUMBER = 10 };
-
-static inline unsigned char *put_number(unsigned char *out, uint64_t number) {
-  for (; __builtin_expect(number >= 0x80, 0); number >>= 7)
-    *out++ = (unsigned char)(number | 0x80);
-  *out++ = (unsigned char)number;
-  return out;
-}
-
-/* Gives UINT64_MAX at the end, and for a number above INT64_MAX. */
-uint64_t take_number(struct span *rest);
 
 #endif
