@@ -9,12 +9,16 @@ set seconds 120
 
 proc query {place filter} { exec jq -r $filter $place/sweep.json }
 
-# Returns the seconds of CPU time. The report is left in sweep.json.
-proc sweep {name place options} {
-    shell $place [variables $name debug $place] "/usr/bin/time -qo ../time -f '%U %S' \
-        instr sweep --heap --leaks --by-stack --format=json $options -- [field $name suite]" \
-        >$place/sweep.json 2>$place/sweep.log
+# Returns its seconds of CPU time.
+proc timed {name place command args} {
+    shell $place [variables $name debug $place] "/usr/bin/time -qo ../time -f '%U %S' $command" {*}$args
     tcl::mathop::+ {*}[read_file $place/time]
+}
+
+# The same. The report is left in sweep.json.
+proc sweep {name place options} {
+    timed $name $place "instr sweep --heap --leaks --by-stack --format=json $options -- [field $name suite]" \
+        >$place/sweep.json 2>$place/sweep.log
 }
 
 # Valgrind's reports, without what differs from run to run.
@@ -62,8 +66,7 @@ proc confirm_findings {name place} {
 proc try_project {name} {
     set place $::folder/$name/debug
     make_way $name debug
-    shell $place [variables $name debug $place] "/usr/bin/time -qo ../time -f '%U %S' [field $name suite]" >& $place/test.log
-    set suite_seconds [tcl::mathop::+ {*}[read_file $place/time]]
+    set suite_seconds [timed $name $place [field $name suite] >& $place/test.log]
     sweep $name $place --max-runs=1
     set all_stacks [query $place .planned]
     set cpu [sweep $name $place "--within=[field $name within] --max-time=$::seconds"]

@@ -63,6 +63,11 @@ static void add_remarks(struct results *results, const struct table *remarks) {
   }
 }
 
+static void add_keys(struct results *results, struct table *keys, const struct table *more) {
+  for (size_t i = 0; i < more->count; i++)
+    keyed_add(keys, key_at(more, i), &results->arena);
+}
+
 static void add_shard(struct results *results, const struct loaded *loaded) {
   const struct results *shard = &loaded->results;
   for (size_t i = 0; i < shard->shards.count; i++)
@@ -83,10 +88,8 @@ static void add_shard(struct results *results, const struct loaded *loaded) {
     total = coverage->tried > total ? coverage->tried : total;
     coverage->total = total > coverage->total ? total : coverage->total;
   }
-  for (size_t i = 0; i < shard->open_sites.count; i++)
-    keyed_add(&results->open_sites, key_at(&shard->open_sites, i), &results->arena);
-  for (size_t i = 0; i < shard->planned_sites.count; i++)
-    keyed_add(&results->planned_sites, key_at(&shard->planned_sites, i), &results->arena);
+  add_keys(results, &results->open_sites, &shard->open_sites);
+  add_keys(results, &results->planned_sites, &shard->planned_sites);
   for (size_t i = 0;
        shard->plan == results->plan && i < results->process_count && i < shard->process_count; i++)
     if (!results->processes[i].why_not_alone)

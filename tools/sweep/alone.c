@@ -9,6 +9,9 @@
 
 /* If a part that varies makes this many more or fewer calls alone, it has done something else. */
 static const double most_variation = 0.01;
+/* A part that takes this much longer alone than the whole command did has gone astray. */
+static const double least_patience = 2;
+static const double patience_factor = 3;
 /* Only a daemon outlives its part for this long, in seconds. */
 static const double daemon_wait = 0.1;
 /* A time above the first may be a hiccup of the machine's, and one below the second is cheap to
@@ -151,7 +154,7 @@ bool kept_to_itself(const struct sweep *sweep, const struct part *part, const st
   const struct trace *trace = &trial->trace;
   /* A descriptor that it lacks alone may be why it has failed. */
   bool has_kept =
-      trace->count > 0 && !(part->has_extra_descriptors && ending_of(part, trial).fails);
+      trace->count > 0 && !(part->has_extra_descriptors && has_failed_alone(part, trial));
   for (size_t i = 0; i < trace->count; i++)
     has_kept &= !(trace->processes[i]->flags & (PROCESS_SIGNALS_OTHERS | PROCESS_LOST_USES));
   struct arena scratch = {0};
@@ -237,7 +240,7 @@ static const char *run_alone(struct sweep *sweep, struct part *part) {
   set_to_run_alone(&settings, part);
   settings.origin = &origin;
   settings.has_spare_variable = sweep->clean->has_spare_variable;
-  settings.timeout = 2 + 3 * sweep->clean->seconds;
+  settings.timeout = least_patience + patience_factor * sweep->clean->seconds;
   settings.linger = daemon_wait;
   struct clean_run *run = run_survey(sweep, &settings);
   arena_free(&scratch);

@@ -54,32 +54,32 @@ static int status_of(struct outcome outcome) {
                                           : SIGNALLED + SIGKILL;
 }
 
-struct ending ending_of(const struct part *part, const struct trial *trial) {
-  struct ending ending = {.status = status_of(trial->outcome)};
-  ending.fails = ending.status != status_of(part->outcome);
+bool has_failed_alone(const struct part *part, const struct trial *trial) {
+  return status_of(trial->outcome) != status_of(part->outcome);
+}
+
+/* As struct ending has it. */
+static uint64_t unusual_output(const struct part *part, const struct trial *trial) {
   uint64_t output = hash_of_output(part, trial);
-  if (ending.fails)
-    ending.output = (part->listening == OUTPUT_IS_KEPT ? 0 : output) + has_read_results(part);
-  else
-    ending.output = output + hash_of_results(part) - part->output;
-  return ending;
+  if (has_failed_alone(part, trial))
+    return (part->listening == OUTPUT_IS_KEPT ? 0 : output) + has_read_results(part);
+  return output + hash_of_results(part) - part->output;
 }
 
 void note_ending(struct sweep *sweep, const struct trial *trial, size_t run) {
   struct attempt *attempt = &sweep->plan[run];
   struct part *part = member_of(sweep, attempt)->part;
-  struct ending ending = ending_of(part, trial);
   bool is_direct;
   if (!script_of(part, &is_direct))
     return;
-  ending.output = is_direct ? ending.output : 0;
+  struct ending ending = {status_of(trial->outcome), has_failed_alone(part, trial),
+                          is_direct ? unusual_output(part, trial) : 0, .run = run};
   attempt->ends_unusually = ending.fails || ending.output;
   bool is_new = attempt->ends_unusually && (!ending.output || part->ending_count < MOST_OUTPUTS);
   for (const struct ending *each = part->endings; each < part->endings + part->ending_count; each++)
     is_new &= each->status != ending.status || each->output != ending.output;
   if (!is_new)
     return;
-  ending.run = run;
   sweep->parts.ending_count++;
   part->endings = make_room(part->endings, part->ending_count, sizeof ending);
   part->endings[part->ending_count++] = ending;

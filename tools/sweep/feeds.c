@@ -203,22 +203,28 @@ static void add_prepared_input(struct part *part, const char *path) {
   part->inputs[part->input_count++] = (struct prepared_input){.path = path};
 }
 
-static const char *why_file_ties(struct flow *flow, struct part *part, struct used_file *file) {
+/* For endings.c. */
+static void note_what_command_sees(struct flow *flow, struct part *part, struct used_file *file) {
   const struct channel *channel = channel_with(flow, file->path);
-  bool is_inherited = file->first_use & USE_INHERITS;
-  if (file->uses & USE_WRITES &&
-      (is_read_later(channel, part) ||
-       (file->size == NO_FILE && is_read_later(listing_of(flow, file->path), part))))
-    return "another program may depend on what it writes to";
   part->has_extra_descriptors |=
       !channel->is_log_of_tool && file->uses & ~channel->uses_by_command & USE_AS_EXTRA;
   file->is_read_by_others = channel->is_read;
   unsigned listening = channel->is_read_by_make ? OUTPUT_IS_READ_BY_MAKE
                        : channel->is_read       ? OUTPUT_IS_READ
                                                 : OUTPUT_IS_KEPT;
-  if (is_inherited && file->uses & USE_WRITES && !channel->is_ignored &&
+  if (file->first_use & USE_INHERITS && file->uses & USE_WRITES && !channel->is_ignored &&
       listening > part->listening)
     part->listening = listening;
+}
+
+static const char *why_file_ties(struct flow *flow, struct part *part,
+                                 const struct used_file *file) {
+  const struct channel *channel = channel_with(flow, file->path);
+  bool is_inherited = file->first_use & USE_INHERITS;
+  if (file->uses & USE_WRITES &&
+      (is_read_later(channel, part) ||
+       (file->size == NO_FILE && is_read_later(listing_of(flow, file->path), part))))
+    return "another program may depend on what it writes to";
   /* The command may have put the user's own file aside, and then back. */
   if (!is_inherited && file->uses & USE_WRITES &&
       channel->last_write_by_script > part->first->index && access(file->path, F_OK) == 0)
@@ -250,6 +256,7 @@ static void judge_part(struct flow *flow, struct part *part, bool has_lost_uses)
     keep_in_command(part, "the command later removes its folder");
   for (size_t i = 0; !part->why_not_alone && i < part->files.count; i++) {
     struct used_file *file = part->files.rows[i];
+    note_what_command_sees(flow, part, file);
     const char *reason = why_file_ties(flow, part, file);
     if (reason)
       keep_in_command(part, ARENA_JOIN(arena, reason, " ", describe_file(file->path)));

@@ -72,25 +72,31 @@ static bool has_shown_known_finding(const struct results *results, const struct 
   return false;
 }
 
+/* The first and the last call of the first process that offers any. */
+struct ends {
+  uint64_t key;
+  const struct attempt *first, *last;
+};
+
+static void offer_call(struct table *all, uint64_t key, const struct attempt *attempt,
+                       struct arena *arena) {
+  struct ends *ends = keyed_row(all, key, sizeof *ends, arena);
+  ends->first = ends->first ? ends->first : attempt;
+  ends->last = attempt->process == ends->first->process ? attempt : ends->last;
+}
+
 /* With --within, many tests have one stack. Its first and last call in one of them stand for all.
  */
 static void keep_ends_of_stacks(struct sweep *sweep) {
   struct entry *entries = list_by_cost(sweep);
   struct table stacks = {0};
   struct arena scratch = {0};
-  struct ends {
-    uint64_t key;
-    const struct attempt *first, *last;
-  };
   for (size_t i = 0; i < sweep->plan_size; i++) {
     const struct attempt *attempt = entries[i].attempt;
     uint64_t key = attempt->place->keys[DEPTHS];
-    bool has_shown = has_shown_known_finding(&sweep->results, attempt);
-    for (uint64_t test = 0; test <= has_shown; test++) {
-      struct ends *ends = keyed_row(&stacks, key + test * entries[i].words, sizeof *ends, &scratch);
-      ends->first = ends->first ? ends->first : attempt;
-      ends->last = attempt->process == ends->first->process ? attempt : ends->last;
-    }
+    offer_call(&stacks, key, attempt, &scratch);
+    if (has_shown_known_finding(&sweep->results, attempt))
+      offer_call(&stacks, key + entries[i].words, attempt, &scratch);
   }
   bool *is_kept = allocate(sweep->plan_size, sizeof *is_kept);
   for (size_t i = 0; i < stacks.count; i++) {

@@ -152,7 +152,7 @@ void find_effects(struct sweep *sweep, const struct trace *trace, bool blames_al
 /* endings.c, in the order of their use. Rechecks are added to the end of the plan. */
 
 uint64_t hash_of_output(const struct part *part, const struct trial *trial);
-struct ending ending_of(const struct part *part, const struct trial *trial);
+bool has_failed_alone(const struct part *part, const struct trial *trial);
 void note_ending(struct sweep *sweep, const struct trial *trial, size_t run);
 void rehearse_endings(struct sweep *sweep, double deadline);
 void plan_rechecks_of_endings(struct sweep *sweep);

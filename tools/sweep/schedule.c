@@ -122,7 +122,7 @@ static bool was_disturbed(struct schedule *schedule, const struct trial *trial) 
 
 /* Starting */
 
-/* New code comes before those. */
+/* A new site or short stack may use the time that is kept for rechecks. */
 static bool has_time_for(const struct schedule *schedule, const struct attempt *attempt) {
   const struct sweep *sweep = schedule->sweep;
   bool is_urgent = attempt->is_recheck || attempt->twins ||

@@ -17,11 +17,23 @@ static const char *value_of(const char *variable) {
 static bool has_token(const char *text) {
   size_t letters = 0;
   size_t digits = 0;
-  for (; *text && !(letters && digits && letters + digits >= SHORTEST_TOKEN); text++) {
+  for (; *text; text++) {
     letters = isalnum((unsigned char)*text) ? letters + !is_digit(*text) : 0;
     digits = isalnum((unsigned char)*text) ? digits + is_digit(*text) : 0;
+    if (letters && digits && letters + digits >= SHORTEST_TOKEN)
+      return true;
   }
-  return letters && digits && letters + digits >= SHORTEST_TOKEN;
+  return false;
+}
+
+/* Whether one of these starts before `limit`, in any case. */
+static bool has_any(const char *text, const char *limit, struct words parts) {
+  for (size_t i = 0; i < parts.count; i++) {
+    const char *at = strcasestr(text, parts.items[i]);
+    if (at && at < limit)
+      return true;
+  }
+  return false;
 }
 
 static bool looks_secret(const char *variable) {
@@ -33,11 +45,8 @@ static bool looks_secret(const char *variable) {
   bool is_path = *value == '/' || *value == '.';
   const char *url = strstr(value, "://");
   bool looks = !is_path && ((url && strchr(url, '@')) || has_token(value));
-  for (size_t i = 0; i < anywhere.count + in_name.count; i++) {
-    const char *at = strcasestr(variable, i < anywhere.count ? anywhere.items[i]
-                                                             : in_name.items[i - anywhere.count]);
-    looks |= at && (at < value || (i < anywhere.count && !is_path));
-  }
+  looks |= has_any(variable, value, in_name) ||
+           has_any(variable, is_path ? value : value + strlen(value), anywhere);
   return *value && looks && access(value, F_OK) != 0;
 }
 
