@@ -83,6 +83,22 @@ static const struct return_rule *choose_result(const struct gate *gate) {
   return best;
 }
 
+/* Under a sweep, a call fails as libc's does. That is also so if the user has only chosen another
+   errno for it, and not if the value means something else, as the end of a file does. */
+static const struct call_failure *choose_failure(const struct binding *draft) {
+  const struct return_rule *chosen = draft->result;
+  for (const struct return_rule *rule = gates->returns; chosen && rule; rule = rule->next)
+    if (rule->origin == ORIGIN_IMPLIED && record_has(draft->record, RECORD_AT_CALL) &&
+        names_gate(&rule->spec.name, draft->record) &&
+        (rule->spec.sets_errno
+             ? chosen->spec.sets_errno && chosen->spec.integer == rule->spec.integer
+             : chosen->spec.integer != 0)) {
+      const struct call_failure *failure = failure_of_call(rule->spec.name.text);
+      return failure && failure->subject != ON_NOTHING ? failure : NULL;
+    }
+  return NULL;
+}
+
 /* A function that has a gate inside it. */
 struct gated_symbol {
   const char *symbol;
@@ -123,6 +139,7 @@ static uint64_t state_for(struct gate *gate, const struct module *module) {
   draft->result = choose_result(gate);
   if (!draft->counter_count || is_second_gate(&gate->record, module))
     return ABI_GATE_DORMANT;
+  draft->failure = choose_failure(draft);
   size_t size = binding_size(draft->counter_count);
   if (!gate->binding || gate->binding->counter_count != draft->counter_count ||
       memcmp(gate->binding, draft, size) != 0)

@@ -1,9 +1,11 @@
-/* What a watched call was working on: its arguments, and its thread's contexts. */
+/* What a watched call was working on: its arguments, and its thread's contexts. A call that is to
+   fail as libc's does hands over its arguments in the same way. */
 #include "gates/gates.h"
 #include "os/system.h"
 #include "shared/base/real.h"
 #include "shared/spec/signature.h"
 
+#include <errno.h>
 #include <string.h>
 
 enum { LONGEST_STRING = 120, LONGEST_NAME = 127 };
@@ -13,8 +15,10 @@ struct showing {
   struct abi_gate *gate;
   const char *rest; /* of the signature */
   struct numbered_hit hit;
+  const struct binding *failing;
   uint64_t position;
   uint64_t bits;
+  uint64_t first_arguments[ARGUMENTS_OF_FAILURE];
   uint64_t signals;
   unsigned verdict;
 };
@@ -50,7 +54,6 @@ void note_details(struct numbered_hit hit, const struct abi_gate *gate, struct p
   add_detail(hit, PART_GATE, 0, caller, signature_of(gate));
   struct context_notes notes = {hit, 0};
   TELL_FEATURES(visit_contexts, add_context, &notes)
-  own_table();
 }
 
 static void write_address(struct sink *sink, uint64_t bits) {
@@ -100,24 +103,48 @@ static bool find_shown(struct showing *showing) {
   return *showing->rest;
 }
 
-unsigned ask_for_arguments(struct abi_gate *gate, struct numbered_hit hit, unsigned verdict) {
-  struct showing first = {gate, signature_of(gate) + (gate->signature != 0), hit,
-                          .verdict = verdict};
+static void finish_failure(void *argument) {
+  const struct showing *showing = argument;
+  const struct return_spec *spec = &showing->failing->result->spec;
+  int error = spec->sets_errno ? spec->error_number : errno;
+  /* A function of the program's may have the name of libc's, and fewer parameters. */
+  if (showing->position >= showing->failing->failure->argument)
+    fail_as_libc_does(showing->failing->failure, showing->first_arguments);
+  errno = error;
+}
+
+static void make_table(void *unused) {
+  (void)unused;
+  runtime_enter();
+  own_table();
+  runtime_leave();
+}
+
+unsigned ask_for_arguments(struct abi_gate *gate, struct numbered_hit hit,
+                           const struct binding *failing, unsigned verdict) {
+  struct showing first = {gate, signature_of(gate) + (gate->signature != 0), hit, failing,
+                          .verdict = verdict & ABI_VERDICT_SKIP};
+  if (!table_if_any())
+    call_keeping_vectors(make_table, NULL);
   struct thread_table *table = table_if_any();
-  /* A blocked SIGTRAP would kill the program. */
-  if (verdict & ABI_VERDICT_BREAK || !table || table == process->tables.ignoring ||
-      !find_shown(&first))
+  if (!table || table == process->tables.ignoring || !find_shown(&first)) {
+    if (failing)
+      call_keeping_vectors(finish_failure, &first);
     return verdict;
+  }
   first.signals = signals_block();
+  /* A blocked SIGTRAP would kill the program. */
+  if (verdict & ABI_VERDICT_BREAK)
+    signals_restore(first.signals);
   *showing_in(table) = first;
   __atomic_fetch_add(&gate->watchers, 1, __ATOMIC_SEQ_CST);
-  return ABI_VERDICT_SKIP;
+  return verdict | ABI_VERDICT_SKIP;
 }
 
 static void note_argument(void *argument) {
   struct showing *showing = argument;
   struct parameter parameter = {0};
-  signature_next(&showing->rest, &parameter);
+  signature_next(&(const char *){showing->rest}, &parameter);
   char name[LONGEST_NAME + 1] = {0};
   size_t length = span_length(parameter.name);
   memcpy(name, parameter.name.begin, length < LONGEST_NAME ? length : LONGEST_NAME);
@@ -127,7 +154,7 @@ static void note_argument(void *argument) {
   ignore_program_calls();
   write_value(&sink, parameter.kind, showing->bits);
   notice_program_calls();
-  add_detail(showing->hit, PART_ARGUMENT, showing->position++, name, sink_string(&sink));
+  add_detail(showing->hit, PART_ARGUMENT, showing->position, name, sink_string(&sink));
   runtime_leave();
 }
 
@@ -136,12 +163,19 @@ unsigned take_argument(struct abi_gate *gate, uint64_t bits) {
   if (!showing || showing->gate != gate)
     return ABI_VERDICT_SKIP;
   showing->bits = bits;
-  call_keeping_vectors(note_argument, showing);
+  if (showing->position < ARGUMENTS_OF_FAILURE)
+    showing->first_arguments[showing->position] = bits;
+  if (showing->hit.value)
+    call_keeping_vectors(note_argument, showing);
+  signature_next(&showing->rest, &(struct parameter){0});
+  showing->position++;
   if (find_shown(showing))
     return ABI_VERDICT_SKIP;
-  unsigned verdict = showing->verdict;
+  struct showing last = *showing;
   showing->gate = NULL;
   __atomic_fetch_sub(&gate->watchers, 1, __ATOMIC_SEQ_CST);
-  signals_restore(showing->signals);
-  return verdict;
+  signals_restore(last.signals);
+  if (last.failing)
+    call_keeping_vectors(finish_failure, &last);
+  return last.verdict;
 }

@@ -7,6 +7,7 @@
 #include "process/module.h"
 #include "shared/base/record.h"
 #include "shared/base/table.h"
+#include "shared/spec/call_failures.h"
 #include "shared/spec/counter_spec.h"
 #include "shared/spec/return_spec.h"
 #include "trial/tracer.h"
@@ -80,7 +81,8 @@ struct return_rule {
 /* What an armed gate's state points to. Never changed or freed once in use. */
 struct binding {
   const struct record *record;
-  const struct return_rule *result; /* or NULL */
+  const struct return_rule *result;   /* or NULL */
+  const struct call_failure *failure; /* if a skipped call is to have its effects too; or NULL */
   size_t counter_count;
   struct counter *counters[];
 };
@@ -166,10 +168,16 @@ uint64_t gate_hook(struct abi_module *module, intptr_t unused, char *tagged_gate
                    uint64_t argument);
 
 /* details.c. After note_details, the other two carry out abi.h's exchange of arguments, without the
-   lock. They return what the stub should. */
+   lock. They return what the stub should. The arguments are noted if `hit` has a value, and they
+   serve the failure of `failing`, which may be NULL. */
 void note_details(struct numbered_hit hit, const struct abi_gate *gate, struct place place,
                   const char *caller);
-unsigned ask_for_arguments(struct abi_gate *gate, struct numbered_hit hit, unsigned verdict);
+unsigned ask_for_arguments(struct abi_gate *gate, struct numbered_hit hit,
+                           const struct binding *failing, unsigned verdict);
 unsigned take_argument(struct abi_gate *gate, uint64_t bits);
+
+/* effects.c. It calls libc, and needs no lock. */
+enum { ARGUMENTS_OF_FAILURE = 5 };
+void fail_as_libc_does(const struct call_failure *failure, const uint64_t *arguments);
 
 #endif

@@ -10,6 +10,7 @@ struct watched_hit {
   struct numbered_hit hit;
   int64_t own_number; /* the process's, where INSTR_CALL has given the hit another */
   struct abi_gate *gate;
+  const struct binding *binding;
   const struct record *record;
   const struct place *place;
   const void *caller;
@@ -23,8 +24,9 @@ static unsigned line_of(const struct watched_hit *watched) {
 
 /* Generated code calls through a stub. */
 static struct call_site site_of(const struct watched_hit *watched) {
-  return (struct call_site){watched->caller, !watched->place,
-                            hash_string(line_of(watched), watched->record->fields[RECORD_NAME])};
+  return (struct call_site){
+      watched->caller, !watched->place,
+      .gate = hash_string(line_of(watched), watched->record->fields[RECORD_NAME])};
 }
 
 static void count_with_stack(void *argument) {
@@ -42,6 +44,8 @@ static void note_watched_hit(void *argument) {
       [WATCHED_FILE] = place ? place->file : fields[RECORD_FILE],
   };
   unsigned line = line_of(watched);
+  if (gates->tracer && !watched->binding->result && record_has(watched->record, RECORD_AT_CALL))
+    tracer_set_flags(gates->tracer, PROCESS_CALL_HAD_NO_VALUE);
   if (gates->tracer)
     tracer_note(
         gates->tracer,
@@ -124,8 +128,11 @@ unsigned gate_hit(struct abi_gate *gate, const struct place *place, const void *
   if (state == ABI_GATE_DORMANT || state == ABI_GATE_UNBOUND || hooks_are_off())
     return 0;
   const struct binding *binding = (const struct binding *)(uintptr_t)state;
-  struct watched_hit watched = {
-      .gate = gate, .record = binding->record, .place = place, .caller = caller};
+  struct watched_hit watched = {.gate = gate,
+                                .binding = binding,
+                                .record = binding->record,
+                                .place = place,
+                                .caller = caller};
   unsigned verdict = decide(binding, &watched);
   bool skip = verdict & ABI_VERDICT_SKIP;
   for (size_t i = 0; i < binding->counter_count; i++) {
@@ -135,7 +142,9 @@ unsigned gate_hit(struct abi_gate *gate, const struct place *place, const void *
   }
   if (skip && binding->result && binding->result->spec.sets_errno)
     errno = binding->result->spec.error_number;
-  return watched.noted.value ? ask_for_arguments(gate, watched.noted, verdict) : verdict;
+  const struct binding *failing = skip && binding->failure ? binding : NULL;
+  return watched.noted.value || failing ? ask_for_arguments(gate, watched.noted, failing, verdict)
+                                        : verdict;
 }
 
 uint64_t gate_hook(struct abi_module *module, intptr_t unused, char *tagged_gate,

@@ -27,10 +27,12 @@ static bool is_chosen_program(void) {
   return match == PROGRAM_MATCHES || lists_program(list, interpreter_name());
 }
 
-/* INSTR_PROCESS is for the heap library if that fails allocations. Otherwise it stands for a
+/* INSTR_PROCESS is for the heap library if that fails calls. Otherwise it stands for a
    {process:...} in the last item of INSTR_COUNTER, and in those of INSTR_BREAK. */
 static const char *selector_from_variable(void) {
-  return trial_setting(VARIABLE_HEAP) ? NULL : trial_setting(VARIABLE_PROCESS);
+  return trial_setting(VARIABLE_HEAP) || trial_setting(VARIABLE_IO)
+             ? NULL
+             : trial_setting(VARIABLE_PROCESS);
 }
 
 static bool add_item(enum trial_variable variable, struct span item, const char *selector,

@@ -1,9 +1,9 @@
-/* The start and the end of libinstr-heap.so, and the allocations that it fails. */
+/* The start and the end of libinstr-heap.so. */
 #include "heap/preloaded.h"
 
+#include "io/io.h"
 #include "os/environment.h"
 #include "os/system.h"
-#include "shared/spec/counter_spec.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -17,48 +17,24 @@
 enum { LEAK_STATUS = 23 };
 
 static struct {
-  bool numbers_hits;
-  bool stops;
   bool checks_leaks;
   bool leaks_keep_status;
-  struct selection selection;
-  struct hit_range failing;
-} settings = {.selection = {true, -1}, .failing = {-1, -1}};
+} settings;
 
-static _Atomic int64_t next_hit;
-static _Atomic record_id stack_of_failure;
 static const char *first_thread;
 static bool has_lost_threads; /* in a fork, and with them what they alone pointed to */
 static int (*hidden_getattr)(pthread_t, pthread_attr_t *);
 
-record_id failed_stack(void) { return stack_of_failure; }
-
-int64_t hits_so_far(void) { return next_hit; }
-
 const char *first_thread_pointer(void) { return first_thread; }
 
 bool allocation_fails(const char *function, const void *caller) {
-  /* Before libc has started, only a sanitizer allocates. */
-  static bool libc_has_started;
-  libc_has_started = libc_has_started || environ || *program_invocation_name;
-  if (!settings.numbers_hits || !libc_has_started)
-    return false;
-  struct tracer *tracer = probe_tracer();
-  struct call_site site = {.address = caller};
-  int64_t hit = next_hit++;
-  int64_t number = tracer_count_hit(tracer, hit, site);
-  if (number < 0 || number < settings.failing.first || number > settings.failing.last ||
-      !is_selected(tracer, settings.selection))
-    return false;
-  if (number == settings.failing.first) {
-    stack_of_failure =
-        tracer_note(tracer, &(struct note_request){NOTE_HIT, hit, .strings = {function}}, site);
-    if (blocks_allow_leak_check())
-      remember_stack();
-    if (settings.stops)
-      breakpoint();
-  }
-  return true;
+  return fails_allocations() &&
+         hit_fails(function, JOB_ALLOCATE, (struct call_site){.address = caller});
+}
+
+static void at_failure(void) {
+  if (blocks_allow_leak_check())
+    remember_stack();
 }
 
 /* A sanitizer calls this for each new thread, and cannot go on if it fails. */
@@ -117,6 +93,8 @@ static void at_end(const struct ending *ending) {
   if (!settings.checks_leaks)
     return;
   ENTER_ALLOCATOR();
+  if (ending->is_final)
+    record_open_descriptors();
   struct tracer *tracer = probe_tracer();
   long leaks = !has_leak_sanitizer() ? check_own_blocks(ending) : run_leak_sanitizer() ? 0 : -1;
   tracer_set_flags(tracer, leaks < 0 ? PROCESS_LEAK_CHECK_FAILED : PROCESS_LEAKS_CHECKED);
@@ -127,22 +105,6 @@ static void at_end(const struct ending *ending) {
   show_notes();
   if (!settings.leaks_keep_status)
     SYSTEM(exit_group, LEAK_STATUS);
-}
-
-static void read_failures(void) {
-  struct tracer *tracer = probe_tracer();
-  struct span range = span_of(trial_setting(VARIABLE_HEAP));
-  const char *selector = trial_setting(VARIABLE_PROCESS);
-  if (!span_is(range, "none") &&
-      !hit_range_parse(&settings.failing, range, &(struct parse_error){0}))
-    refuse_to_run(
-        "instr: bad INSTR_HEAP; write the allocations to fail as N, FIRST-LAST, FIRST- or none\n");
-  if (selector && !tracer_select(tracer, selector, &settings.selection))
-    refuse_to_run("instr: bad INSTR_PROCESS; copy the whole line that sweep printed\n");
-  if (!tracer_choose_first_call(tracer))
-    refuse_to_run("instr: bad INSTR_CALL; copy the whole line that sweep printed\n");
-  settings.stops = trial_setting(VARIABLE_HEAP_BREAK);
-  settings.numbers_hits = true;
 }
 
 /* A sanitizer has its own checks, and allocates without calling malloc. So does a program that
@@ -163,9 +125,10 @@ static unsigned choose_checks(void) {
 
 __attribute__((constructor)) static void start(int count, char **arguments, char **environment) {
   (void)count;
-  static struct checker checker = {0, before_main, start_child, at_end};
-  bool fails_allocations = trial_setting(VARIABLE_HEAP);
-  checker.flags = fails_allocations ? PROCESS_NUMBERS_HITS : 0;
+  static struct checker checker = {
+      0, before_main, start_child, at_end, flush_streams, record_results, pipe_opened};
+  checker.flags =
+      trial_setting(VARIABLE_HEAP) || trial_setting(VARIABLE_IO) ? PROCESS_NUMBERS_HITS : 0;
   first_thread = thread_pointer();
   next_allocator();
   find_operators();
@@ -181,6 +144,7 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
   if (is_under_test())
     start_unwinder();
   block_checks_start(is_under_test() ? choose_checks() : 0, loaded_file_of((void *)_r_debug.r_brk));
-  if (is_under_test() && fails_allocations)
-    read_failures();
+  if (is_under_test())
+    start_hits(at_failure);
+  start_io();
 }

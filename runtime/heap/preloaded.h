@@ -13,9 +13,6 @@ static inline void restore_depth(const int *depth) { heap_thread.depth = *depth;
 
 /* preloaded.c */
 
-/* The stack of the allocation that was failed, here or in the parent before the fork; or zero. */
-record_id failed_stack(void);
-int64_t hits_so_far(void);
 /* The thread pointer of the thread with which the program started. */
 const char *first_thread_pointer(void);
 /* In a replay, prints what this process has noted. */
@@ -62,15 +59,6 @@ void stop_following_blocks(enum process_flag reason);
 void find_mapping_functions(void);
 void mappings_start_child(void);
 const struct span *own_mappings(size_t *count);
-
-/* modules.c */
-
-/* Each module's segments of a PT_ type; for PT_LOAD, the writable ones. Returns false if some
-   module cannot be read. */
-typedef void segment_visitor(struct span bytes, size_t alignment, void *context);
-bool visit_segments(uint32_t type, segment_visitor *visit, void *context);
-/* Whether a module other than this loaded file has a dynamic symbol with `part` in its name. */
-bool is_named_by_others(const char *part, const void *except);
 
 /* leaks.c */
 

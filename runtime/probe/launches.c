@@ -68,7 +68,7 @@ static struct launch_record *begin_launch(struct launch launch) {
 
 static struct launch_record *begin_exec(int folder, const char *path, bool searches_path,
                                         char *const *environment) {
-  check_before_leaving();
+  check_before_leaving(false);
   return begin_launch(
       (struct launch){folder, path, searches_path, environment, (int32_t)SYSTEM(getpid), NULL});
 }
@@ -173,6 +173,7 @@ INTERPOSED FILE *popen(const char *command, const char *mode) {
   struct launch_record *record = begin_shell();
   FILE *stream = hidden()->popen(command, mode);
   end_launch(record, !stream);
+  note_pipe(stream, __builtin_return_address(0));
   return stream;
 }
 

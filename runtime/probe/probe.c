@@ -16,6 +16,7 @@
 static struct tracer tracer;
 static bool under_test;
 static const struct checker *checker; /* NULL unless the program is under test */
+static const struct checker *any_checker;
 /* The kernel clears it in a forked child. */
 static atomic_bool *is_same_process;
 
@@ -34,6 +35,11 @@ const struct hidden_functions *hidden(void) {
 bool is_under_test(void) { return under_test; }
 
 bool has_checker(void) { return checker; }
+
+void note_pipe(FILE *stream, const void *caller) {
+  if (any_checker)
+    any_checker->pipe_opened(stream, caller);
+}
 
 void refuse_to_run(const char *message) {
   SYSTEM(write, STDERR_FILENO, message, strlen(message));
@@ -98,18 +104,21 @@ static void follow_forks(void) {
 /* The end */
 
 void check_at_end(const struct ending *ending) {
+  if (any_checker)
+    any_checker->record_results();
   if (checker && tracer_is_own(probe_tracer()))
     checker->at_end(ending);
 }
 
 /* All that is above this frame is the program's, with the registers that its caller has saved. */
-static __attribute__((noinline)) void check_from_here(bool is_by_exit) {
-  check_at_end(&(struct ending){__builtin_frame_address(0), .is_by_exit = is_by_exit});
+static __attribute__((noinline)) void check_from_here(bool is_by_exit, bool is_final) {
+  check_at_end(
+      &(struct ending){__builtin_frame_address(0), .is_by_exit = is_by_exit, .is_final = is_final});
 }
 
-__attribute__((noinline)) void check_before_leaving(void) {
+__attribute__((noinline)) void check_before_leaving(bool is_final) {
   __builtin_unwind_init();
-  check_from_here(false);
+  check_from_here(false, is_final);
   __asm__ volatile(""); /* or the call would be a jump, after the registers were taken back */
 }
 
@@ -129,6 +138,8 @@ void record_exit(int status) {
 /* It is the first handler to be registered, so it runs after all others, and all destructors. */
 static void finish(int status, void *unused) {
   (void)unused;
+  if (any_checker)
+    any_checker->flush_streams(__builtin_return_address(0));
   if (under_test && tracer.output_path && ftrylockfile(stdout) == 0) {
     fflush_unlocked(stdout);
     funlockfile(stdout);
@@ -136,9 +147,9 @@ static void finish(int status, void *unused) {
   }
   __builtin_unwind_init();
   if (stack_at_exit)
-    check_at_end(&(struct ending){stack_at_exit, .is_by_exit = true});
+    check_at_end(&(struct ending){stack_at_exit, .is_by_exit = true, .is_final = true});
   else
-    check_from_here(true);
+    check_from_here(true, true);
   record_exit(status);
 }
 
@@ -169,7 +180,7 @@ INTERPOSED void exit(int status) {
 }
 
 static void leave_at_once(int status) {
-  check_before_leaving();
+  check_before_leaving(true);
   record_exit(status);
 }
 
@@ -209,6 +220,7 @@ void probe_start(char **arguments, char **environment, const struct checker *giv
   hidden();
   under_test = is_meant();
   restart_if_needed(arguments, environment, given_checker);
+  any_checker = given_checker;
   checker = under_test ? given_checker : NULL;
   tracer_start(&tracer,
                PROCESS_PROBED | (under_test ? PROCESS_UNDER_TEST : 0) |

@@ -2,11 +2,12 @@
    runs, how its children end, and where it crashes. It starts before libc and the sanitizers do.
 
    Bisect preloads it alone, as libinstr-probe.so. Sweep preloads libinstr-heap.so, which has the
-   probe and runtime/heap. The heap code calls the probe. The probe calls back only through a
+   probe, runtime/io and runtime/heap. Those call the probe. The probe calls back only through a
    `struct checker`, which it is given. */
 #ifndef INSTR_PROBE_PROBE_H
 #define INSTR_PROBE_PROBE_H
 
+#include "shared/spec/call_failures.h"
 #include "trial/tracer.h"
 
 #include <pthread.h>
@@ -27,6 +28,7 @@ struct ending {
   const void *stack;
   struct span registers;
   bool is_by_exit; /* or a return from main, so the program has had its chance to clean up */
+  bool is_final;   /* it is that or _exit, and neither an exec nor a signal */
 };
 
 /* What is to be done in each program under test. */
@@ -36,6 +38,11 @@ struct checker {
   void (*start_child)(void);
   /* Before an exec too, which may fail. */
   void (*at_end)(const struct ending *ending);
+  /* These are for any program, under test or not. The first comes as libc's exit would flush the
+     streams, and `caller` is in that function. The second comes before at_end. */
+  void (*flush_streams)(const void *caller);
+  void (*record_results)(void);
+  void (*pipe_opened)(FILE *stream, const void *caller);
 };
 
 /* probe.c */
@@ -53,10 +60,52 @@ _Noreturn void refuse_to_run(const char *message);
 /* The path of a file beside this library. */
 const char *path_beside_library(char *buffer, size_t size, const char *name);
 
-/* Only sweep needs these two, so libinstr-probe.so has neither. Call them after probe_start. */
+/* Only sweep needs the next four files, so libinstr-probe.so lacks them. Call them after
+   probe_start. */
 
-/* files.c: from now on, records the files that the process uses, if the journal asks for that. */
+/* hits.c: the calls that the library itself fails */
+
+/* Reads the variables that choose them, and exits if one is bad. */
+void start_hits(void (*at_failure)(void));
+bool fails_allocations(void);
+bool fails_io(void);
+/* Numbers one hit. If it is the first to fail, it is noted under that function's name. */
+bool hit_fails(const char *function, enum call_job job, struct call_site site);
+/* The stack of the call that was failed, here or in the parent before the fork; or zero. */
+record_id failed_stack(void);
+int64_t hits_so_far(void);
+
+/* modules.c */
+
+/* Each module's segments of a PT_ type; for PT_LOAD, the writable ones. Returns false if some
+   module cannot be read. */
+typedef void segment_visitor(struct span bytes, size_t alignment, void *context);
+bool visit_segments(uint32_t type, segment_visitor *visit, void *context);
+/* Whether a module other than this loaded file has a dynamic symbol with `part` in its name. */
+bool is_named_by_others(const char *part, const void *except);
+
+/* files.c: the files that the process uses, if the journal asks for that. Each use is recorded
+   before the call. */
+
+enum {
+  USE_CHANGES = USE_READS | USE_WRITES,
+  /* These are not recorded. */
+  ONLY_LOOKS = 1 << 8,
+  ONLY_IF_MISSING = 1 << 9,
+  LISTS = 1 << 10,
+  HAS_JUST_MADE = 1 << 11,
+};
+
 void watch_files(void);
+/* `folder` is what a relative path starts from, or the file itself if the path is empty. */
+void uses_at(int folder, const char *path, unsigned flags);
+unsigned use_of_flags(int open_flags);
+/* For a name that is no path, such as a semaphore's. It may be NULL. */
+void shares(const char *kind, const char *name);
+void signals(pid_t pid);
+/* What must come before a path that starts from this descriptor, to make it absolute. */
+void write_start_of_path(char start[PATH_MAX], int folder, const char *path);
+
 /* origin.c: records how the program was started. In a rehearsal, it may not return. */
 void record_origin(void);
 /* The status that LIST_FILE has for these words, or -1. */
@@ -65,14 +114,13 @@ int listed_status(struct span words);
 /* The rest is for the probe's own files. */
 
 void record_exit(int status);
-/* What must come before a path that starts from this descriptor, to make it absolute. */
-void write_start_of_path(char start[PATH_MAX], int folder, const char *path);
+void note_pipe(FILE *stream, const void *caller);
 void record_inherited_file(int descriptor);
 
 bool has_checker(void);
 void check_at_end(const struct ending *ending);
 /* Does that for the caller's own frame and registers. */
-void check_before_leaving(void);
+void check_before_leaving(bool is_final);
 
 typedef int main_function(int, char **, char **);
 int __libc_start_main(main_function *main, int count, char **arguments, void *init, void *fini,

@@ -2,7 +2,7 @@
 # for memory=. They define libc's names, so they are no part of libinstr.a.
 
 PROBE_OBJECTS := $(call objects,runtime,$(wildcard runtime/probe/*.c))
-HEAP_OBJECTS := $(call objects,runtime,$(wildcard runtime/heap/*.c))
+HEAP_OBJECTS := $(call objects,runtime,$(wildcard runtime/heap/*.c runtime/io/*.c))
 PRELOADED := $(OUT)/libinstr-probe.so $(OUT)/libinstr-heap.so
 PRODUCTS += $(PRELOADED) $(OUT)/libinstr-heap.o
 OBJECTS += $(PROBE_OBJECTS) $(HEAP_OBJECTS)
@@ -23,7 +23,7 @@ $(BUILD)/probe-needs.a: $(PROBE_NEEDS)
 heap_objects = $(call objects,runtime,$(1:%=runtime/heap/%.c))
 PROBE_START := $(call objects,runtime,runtime/probe/alone.c)
 $(OUT)/libinstr-probe.so: $(PROBE_START)
-PROBE_FOR_SWEEP := $(call objects,runtime,runtime/probe/files.c runtime/probe/origin.c)
+PROBE_FOR_SWEEP := $(call objects,runtime,$(addprefix runtime/probe/,files.c hits.c modules.c origin.c))
 $(OUT)/libinstr-heap.so: $(PROBE_FOR_SWEEP) $(filter-out $(call heap_objects,linked sizes),$(HEAP_OBJECTS))
 $(PRELOADED): $(filter-out $(PROBE_START) $(PROBE_FOR_SWEEP),$(PROBE_OBJECTS)) $(BUILD)/probe-needs.a
 	$(call step,LINK,$@)

@@ -45,8 +45,10 @@ static void die_of(int number) {
 static void end_on_request(int number, const ucontext_t *context) {
   const char *registers = (const char *)&context->uc_mcontext;
   tracer_mark_output(probe_tracer());
-  check_at_end(&(struct ending){
-      stack_of_context(context), {registers, registers + sizeof context->uc_mcontext}, false});
+  check_at_end(&(struct ending){stack_of_context(context),
+                                {registers, registers + sizeof context->uc_mcontext},
+                                false,
+                                false});
   die_of(number);
 }
 

@@ -13,23 +13,34 @@ static struct note_record *reserve_note(const struct tracer *tracer, enum note_k
   return note;
 }
 
-record_id tracer_note(struct tracer *tracer, const struct note_request *request,
-                      struct call_site site) {
+struct note_record *tracer_note_without_stack(struct tracer *tracer,
+                                              const struct note_request *request) {
   const size_t most = sizeof request->strings / sizeof *request->strings;
   size_t size = 0;
   for (size_t i = 0; i < most && request->strings[i]; i++)
     size += strlen(request->strings[i]) + 1;
   struct note_record *note = reserve_note(tracer, request->kind, size);
   if (!note)
-    return 0;
+    return NULL;
   note->number = request->number;
   note->detail = request->detail;
   note->other_stack = request->other_stack;
+  note->first_limit = request->first_limit;
   note->count = 1;
+  if (request->kind == NOTE_HIT)
+    tracer->journal->has_failed_call = true;
   char *next = note->strings;
   for (size_t i = 0; i < most && request->strings[i]; next += strlen(request->strings[i++]) + 1)
     memcpy(next, request->strings[i], strlen(request->strings[i]));
   journal_commit(note, JOURNAL_NOTE);
+  return note;
+}
+
+record_id tracer_note(struct tracer *tracer, const struct note_request *request,
+                      struct call_site site) {
+  struct note_record *note = tracer_note_without_stack(tracer, request);
+  if (!note)
+    return 0;
   record_id stack = tracer_record_stack(tracer, site, MOST_FRAMES).record;
   note->stack = stack;
   return stack;

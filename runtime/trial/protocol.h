@@ -31,11 +31,12 @@
   X(LEAKS)         /* any value: look for leaks as each program under test ends */                 \
   X(CALL_FAILURES) /* as INSTR_RETURN, for the gated calls that have no other value */             \
   X(TRACE)         /* the trial's folder */                                                        \
-  X(PROCESS)       /* a selector (below): the process that obeys INSTR_HEAP */                     \
+  X(PROCESS)       /* a selector (below): the process that obeys HEAP and IO */                    \
   X(TRACED)        /* the name of the counter whose hits are recorded */                           \
   X(CALL)          /* STACK[/FRAMES][+ENTRY]:N[:THREAD], in docs/sweep.md */                     \
   X(HEAP)          /* FIRST[-LAST], the allocations that fail, or `none` */                        \
-  X(HEAP_BREAK)    /* any value: raise SIGTRAP at the first of those */                            \
+  X(IO)            /* the same for I/O. With both, the two kinds of hit are numbered as one. */    \
+  X(HEAP_BREAK)    /* any value: raise SIGTRAP at the first hit that fails */                      \
   X(DETAILS)       /* The rest are in docs/reports.md, since users set them too. */                \
   X(COUNTER) X(RETURN) X(PROGRAM) X(WATCH) X(BREAK)
 /* clang-format on */
@@ -97,6 +98,10 @@ static inline uint64_t hash_with_trait(uint64_t hash, const struct trait *traits
    INSTR_CALL: a name that is the same in every run, or zero before the program has started a
    thread. */
 __attribute__((weak, visibility("default"))) uint64_t __instr_thread_name(void);
+/* Likewise. A gate calls it before it fails a call on this descriptor. `job` is an enum call_job,
+   and `size` is how many bytes are known to be lost. */
+__attribute__((weak, visibility("default"))) void __instr_call_fails(int job, int descriptor,
+                                                                     size_t size);
 
 /* Files */
 
@@ -165,7 +170,7 @@ static inline void write_sanitizer_options(struct sink *sink, enum sanitizer san
 
 /* The journal */
 
-#define JOURNAL_VERSION UINT64_C(0x326c616e72756f6a) /* the bytes of "journal2" */
+#define JOURNAL_VERSION UINT64_C(0x336c616e72756f6a) /* the bytes of "journal3" */
 
 /* A record's offset in the journal, in units of RECORD_ALIGNMENT. Zero is none. */
 typedef uint32_t record_id;
@@ -188,6 +193,8 @@ struct survey {
   int64_t limit;        /* a tally for each stack of the hits below this */
   int64_t first_listed; /* and from this one on, a call record for each of those hits */
   bool records_traits;  /* of each program that may have hits */
+  bool records_outputs; /* of each program under test, and of all that it starts */
+  bool fails_nothing;   /* the preloaded library notes the chosen hit, and lets it succeed */
 };
 
 struct journal {
@@ -200,6 +207,10 @@ struct journal {
   _Atomic uint64_t used;   /* bytes, with this header; it passes `size` when the journal is full */
   _Atomic uint64_t backed; /* bytes that are known to have disk space */
   _Atomic uint64_t losses;
+  atomic_bool has_failed_call;
+  atomic_bool has_cut_outputs; /* for lack of room, which is no loss */
+  /* A bit for each pid, modulo their number, that records its outputs. */
+  _Atomic uint64_t recording_pids[32];
 };
 
 static inline uint64_t hash_of_value(const char *value) {
@@ -218,6 +229,8 @@ enum journal_kind {
   JOURNAL_NOTE,
   JOURNAL_ORIGIN,
   JOURNAL_FILE_USE,
+  JOURNAL_OUTPUT,
+  JOURNAL_BYTES,
   JOURNAL_KIND_COUNT
 };
 
@@ -250,11 +263,13 @@ enum process_flag {
   PROCESS_CHANGED_VARIABLES = 1 << 10, /* its own are not those that the command gave */
   PROCESS_OWN_MALLOC = 1 << 11,
   PROCESS_OWN_NEW = 1 << 12,
-  PROCESS_LOADED_APART = 1 << 13,    /* some library finds libc's malloc before ours */
-  PROCESS_LOST_BLOCKS = 1 << 14,     /* there was no memory in which to follow them */
-  PROCESS_BYPASSES_MALLOC = 1 << 15, /* it has blocks from jemalloc's mallocx */
-  PROCESS_SIGNALS_OTHERS = 1 << 16,  /* than itself and its children */
-  PROCESS_LOST_USES = 1 << 17,       /* some files that it used have no record */
+  PROCESS_LOADED_APART = 1 << 13,      /* some library finds libc's malloc before ours */
+  PROCESS_LOST_BLOCKS = 1 << 14,       /* there was no memory in which to follow them */
+  PROCESS_BYPASSES_MALLOC = 1 << 15,   /* it has blocks from jemalloc's mallocx */
+  PROCESS_SIGNALS_OTHERS = 1 << 16,    /* than itself and its children */
+  PROCESS_LOST_USES = 1 << 17,         /* some files that it used have no record */
+  PROCESS_HIDES_STREAMS = 1 << 18,     /* its libc's streams could not be reached */
+  PROCESS_CALL_HAD_NO_VALUE = 1 << 19, /* the watched call was skipped, and returned mere zero */
 };
 /* With PROCESS_EXITED, the highest byte of the flags is the exit status. */
 enum { EXIT_STATUS_SHIFT = 24 };
@@ -273,6 +288,7 @@ struct process_record {
   uint64_t lineage;      /* which forks lead from that start to here; zero for none */
   int64_t first_hit;
   _Atomic int64_t hit_limit;
+  _Atomic int64_t bytes_written; /* to anything but stderr, if it records its outputs */
   _Atomic uint32_t flags;
   _Atomic uint32_t signal;      /* that ends it, if the preloaded library saw that come */
   _Atomic uint32_t leak_checks; /* how many have started: one comes before each try at exec */
@@ -336,6 +352,44 @@ struct file_use_record {
   char path[];
 };
 
+enum output_kind { TO_STDOUT, TO_STDERR, TO_FILE };
+
+enum output_flag {
+  /* The first three are for a file. */
+  OUTPUT_IS_REMADE =
+      1 << 0, /* or added to, so a run that does not write it has left something out */
+  OUTPUT_IS_THERE =
+      1 << 1, /* as the process ends. With neither this nor the next, it is unknown. */
+  OUTPUT_IS_GONE = 1 << 2,
+  OUTPUT_IS_OPAQUE =
+      1 << 3, /* some of its bytes went by in the kernel, so only its size is known */
+};
+
+enum { LONGEST_KEPT_OUTPUT = 16 << 20 };
+
+/* What one process wrote to its stdout or its stderr, or what it left in a file that it wrote. */
+struct output_record {
+  struct keyed_head keyed;
+  record_id process;
+  record_id earlier_file; /* of the same process */
+  uint32_t kind;
+  _Atomic uint32_t flags;
+  uint64_t inode;
+  uint64_t read_at; /* for a file, how much of the journal was used by then */
+  int64_t start;    /* of a file that is appended to, its size before; those bytes do not count */
+  _Atomic int64_t size;
+  _Atomic int64_t kept;  /* how many of the first bytes have records, unless it has fewer */
+  _Atomic uint64_t hash; /* of all its bytes */
+  char path[];
+};
+
+struct bytes_record {
+  struct record_head head;
+  record_id output;
+  uint32_t offset, size;
+  char bytes[];
+};
+
 struct module_record {
   struct keyed_head keyed;
   bool is_program;
@@ -352,6 +406,7 @@ enum { FRAMES_THAT_TELL_APART = 16, MOST_FRAMES = 64 };
 struct stack_record {
   struct keyed_head keyed;
   uint64_t identity; /* the same in every run of the same files; the STACK of INSTR_CALL */
+  uint64_t variant;  /* of struct call_site */
   uint64_t depth;
   struct frame_record frames[]; /* innermost first */
 };
@@ -387,10 +442,23 @@ enum note_kind {
   /* `number` bytes in `count` blocks that one stack allocated. `detail` says which check saw it. */
   NOTE_LEAK,
   NOTE_INDIRECT_LEAK, /* the same, for blocks that only leaked blocks point to */
+  /* The failed call wrote, flushed, synced or closed an output, and `detail` is its enum call_job.
+     `number` is an inode or an enum failed_output, and `first_limit` how many bytes were refused,
+     if that is known. The string names the output, and `other_stack` opened it. `count` falls again
+     if a file that could not be synced or closed is synced or written anew. */
+  NOTE_OUTPUT_FAILED,
+  /* In a survey with INSTR_LEAKS: `stack` opened a descriptor, and `other_stack` closed it. */
+  NOTE_CLOSED,
+  /* `count` descriptors that `stack` opened were still open when `other_stack` exited. */
+  NOTE_LEFT_OPEN,
+  NOTE_OPENED_LATER, /* than the failed call */
   /* The command makes the rest. */
   NOTE_THREAD,        /* of a trial that hung. `number` is 1 if the thread was running. */
   NOTE_NO_LEAK_CHECK, /* LeakSanitizer could not work, or listed only some of the leaks */
 };
+
+/* An output with an inode matters only if it is still there at the end. */
+enum failed_output { FAILED_SCRATCH = -1, FAILED_FOR_GOOD = 0 };
 
 static inline bool is_crash_signal(int number) {
   return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE ||

@@ -117,7 +117,7 @@ static void record_addresses(struct walk *walk) {
   struct frame_record frames[MOST_FRAMES];
   struct known_module module = {0};
   struct found_object found = {0};
-  uint64_t identity = walk->site.gate;
+  uint64_t identity = walk->site.gate + walk->site.variant;
   size_t depth = 0;
   for (size_t i = 0; i < walk->depth; i++) {
     /* Code that was made at run time is in no file. */
@@ -141,6 +141,7 @@ static void record_addresses(struct walk *walk) {
   if (!record &&
       (record = journal_reserve(walk->tracer, sizeof *record + depth * sizeof *frames))) {
     record->identity = walk->result.identity;
+    record->variant = walk->site.variant;
     record->depth = depth;
     memcpy(record->frames, frames, depth * sizeof *frames);
     record = journal_commit_keyed(walk->tracer, record, JOURNAL_STACK, key);

@@ -288,7 +288,8 @@ void tracer_start(struct tracer *tracer, uint32_t flags, bool keeps_own_journal)
 void tracer_start_child(struct tracer *tracer) {
   const uint32_t inherited = PROCESS_PROBED | PROCESS_UNDER_TEST | PROCESS_NUMBERS_HITS |
                              PROCESS_SANITIZED | PROCESS_OWN_MALLOC | PROCESS_OWN_NEW |
-                             PROCESS_LOADED_APART | PROCESS_LOST_BLOCKS | PROCESS_BYPASSES_MALLOC;
+                             PROCESS_LOADED_APART | PROCESS_LOST_BLOCKS | PROCESS_BYPASSES_MALLOC |
+                             PROCESS_HIDES_STREAMS;
   const struct process_record *parent = tracer->process;
   if (!parent)
     return;

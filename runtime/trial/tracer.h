@@ -136,7 +136,8 @@ bool tracer_choose_first_call(struct tracer *tracer);
 struct call_site {
   const void *address;
   unsigned extra;
-  uint64_t gate; /* a hash that tells gates apart where there is no unwinder, or zero */
+  uint64_t gate;    /* a hash that tells gates apart where there is no unwinder, or zero */
+  unsigned variant; /* tells apart the ways in which one call is made to fail */
 };
 
 /* Whether tracer_count_hit will unwind the stack, which uses all of the processor's registers. */
@@ -178,8 +179,12 @@ struct note_request {
   uint32_t detail;
   record_id other_stack;
   const char *strings[4]; /* up to a NULL */
+  int64_t first_limit;
 };
 
+/* NULL if there is no room. */
+struct note_record *tracer_note_without_stack(struct tracer *tracer,
+                                              const struct note_request *request);
 /* Returns the stack that it recorded. */
 record_id tracer_note(struct tracer *tracer, const struct note_request *note,
                       struct call_site site);

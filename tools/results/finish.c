@@ -90,7 +90,7 @@ static bool has_runs_of(const struct group *group, const struct group *other) {
    later turns. So a leak that comes only with another, and after all the same calls, is the same
    bug. */
 static bool takes_in(const struct group *group, const struct group *other) {
-  return has_failure(group, "leak") && has_failure(other, "leak") &&
+  return is_any_leak(group) && has_failure(other, group->failure) &&
          group->calls.count == other->calls.count && has_runs_of(group, other);
 }
 
@@ -115,7 +115,7 @@ static void join_leaks(struct results *results) {
   size_t count = 0;
   for (size_t i = 0; i < groups->count; i++) {
     struct group *group = groups->items[i];
-    size_t j = has_failure(group, "leak") ? 0 : count;
+    size_t j = is_any_leak(group) ? 0 : count;
     while (j < count && !takes_in(groups->items[j], group))
       j++;
     if (j == count) {
@@ -219,7 +219,7 @@ static void compare_with_baseline(struct results *results) {
 /* The order of the report */
 
 static int rank_of(const struct group *group) {
-  return is_finding(group) ? 2 * group->is_known + has_failure(group, "leak")
+  return is_finding(group) ? 2 * group->is_known + is_any_leak(group)
                            : 4 + (strcmp(group->example.outcome, "ok") == 0);
 }
 

@@ -30,6 +30,8 @@ static void write_json_failure(struct json *object, const struct group *group) {
   json_stack(object, "failure_stack", example->failure_stack);
   json_command(object, "failure_command", example->failure_command);
   json_text(object, "last_line", example->last_line);
+  if (*example->difference)
+    json_text(object, "difference", example->difference);
   if (example->leaked_bytes)
     json_whole(object, "leaked_bytes", example->leaked_bytes);
   if (example->first_free.count)

@@ -113,6 +113,7 @@ static struct example example_of(const struct reading *reading, const json_t *ob
                             .first_free = stack_of(reading, object, "first_free_stack"),
                             .failure_command = words_of(reading, object, "failure_command"),
                             .leaked_bytes = number_of(reading, object, "leaked_bytes"),
+                            .difference = text_of(reading, object, "difference"),
                             .last_line = text_of(reading, object, "last_line"),
                             .spec = text_of(reading, object, "spec"),
                             .replay = text_of(reading, object, "replay"),

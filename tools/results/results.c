@@ -167,9 +167,10 @@ char *describe_failure(const struct group *group) {
   struct stack stack = own_frames(example->failure_stack);
   char *place = describe_stack(leaks ? past_allocators(stack) : stack, 1);
   char *text = format_text("%s%s%s%s%s", group->failure,
-                           !*place ? ""
-                           : leaks ? " of a block from "
-                                   : " in ",
+                           !*place                               ? ""
+                           : leaks                               ? " of a block from "
+                           : has_failure(group, DESCRIPTOR_LEAK) ? ", opened in "
+                                                                 : " in ",
                            place, *example->call ? ", when this failed: " : "", example->call);
   free(place);
   return text;

@@ -11,6 +11,12 @@
 
 enum { FRAMES_SHOWN = 4, SHORT_STACK = 3, MOST_SHARDS = 100000 };
 
+/* The failures that sweep finds by comparing a trial's results with the clean runs'. */
+#define WRONG_OUTPUT "wrong-output"
+#define IGNORED_ERROR "ignored-error"
+#define DESCRIPTOR_LEAK "descriptor-leak"
+#define CHECK_FAILED "check"
+
 struct group_run {
   int64_t position; /* of its call in the plan, which is the same for all shards */
   int64_t hit;
@@ -34,6 +40,7 @@ struct example {
   struct stack failure_stack, first_free;
   struct words failure_command;
   int64_t leaked_bytes;
+  const char *difference; /* what is wrong with a result */
   const char *last_line;
   struct thread_stack *threads;
   size_t thread_count;
@@ -101,12 +108,12 @@ struct known_finding {
 /* A zeroed one is empty. Its texts last until exit. */
 struct results {
   const char *counter;
-  bool heap, leaks, by_stack;
+  bool heap, io, leaks, by_stack;
   const char *scope; /* the options that decide which calls are failed, and what is a finding */
   struct words command;
   const char *project; /* the folder that SARIF's paths start from */
 
-  int64_t total, planned, runs, runs_alone, failed, crashes, leaky_runs;
+  int64_t total, planned, runs, runs_alone, failed, crashes, wrong_runs, leaky_runs;
   bool interrupted, clean_run_fails;
   const char *stopped_by; /* an option, or NULL */
   struct coverage coverage[COVERAGE_KINDS];
@@ -139,6 +146,10 @@ static inline bool is_finding(const struct group *group) { return *group->failur
 
 static inline bool has_failure(const struct group *group, const char *failure) {
   return strcmp(group->failure, failure) == 0;
+}
+
+static inline bool is_any_leak(const struct group *group) {
+  return has_failure(group, "leak") || has_failure(group, DESCRIPTOR_LEAK);
 }
 
 /* An id is a hash, in hexadecimal. */
@@ -204,8 +215,9 @@ void write_results_sarif(struct sink *sink, const struct results *results);
 void write_failure(struct sink *sink, const struct group *group, bool names_process);
 
 /* JSON has these under the same names. Shards' counts add up. */
-#define COUNTS_OF_RUNS(X) X(planned) X(runs) X(runs_alone) X(failed) X(crashes) X(leaky_runs)
-#define FLAGS_OF_RESULTS(X) X(heap) X(leaks) X(by_stack) X(interrupted) X(clean_run_fails)
+#define COUNTS_OF_RUNS(X)                                                                          \
+  X(planned) X(runs) X(runs_alone) X(failed) X(crashes) X(wrong_runs) X(leaky_runs)
+#define FLAGS_OF_RESULTS(X) X(heap) X(io) X(leaks) X(by_stack) X(interrupted) X(clean_run_fails)
 
 #define SWEEP_FORMAT "instr-sweep"
 enum { SWEEP_VERSION = 1 };

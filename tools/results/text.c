@@ -56,13 +56,16 @@ static void write_size(struct sink *sink, const char *before, int64_t bytes) {
 }
 
 static void write_other_leaks(struct sink *sink, const struct group *group) {
+  bool are_blocks = has_failure(group, "leak");
   for (size_t i = 0; i < group->other_leak_count && i < MOST_LEAKS_SHOWN; i++) {
-    write_size(sink, "  and ", group->other_leaks[i]->example.leaked_bytes);
-    write_stack(sink, " allocated in ", group->other_leaks[i]->example.failure_stack);
+    if (are_blocks)
+      write_size(sink, "  and ", group->other_leaks[i]->example.leaked_bytes);
+    write_stack(sink, are_blocks ? " allocated in " : "  and one opened in ",
+                group->other_leaks[i]->example.failure_stack);
     sink_text(sink, "\n");
   }
   if (group->other_leak_count > MOST_LEAKS_SHOWN)
-    write_line(sink, format_text("  and blocks from %zu more places",
+    write_line(sink, format_text("  and %s from %zu more places", are_blocks ? "blocks" : "some",
                                  group->other_leak_count - MOST_LEAKS_SHOWN));
 }
 
@@ -75,7 +78,13 @@ void write_failure(struct sink *sink, const struct group *group, bool names_proc
     sink_text(sink, ", uncaught exception");
   if (has_failure(group, "unfinished"))
     sink_text(sink, "   a process that the command started did not finish");
-  write_stack(sink, leaks ? "   allocated in " : "   in ", group->example.failure_stack);
+  if (*group->example.difference)
+    put_printable(sink, format_text("   %s", group->example.difference));
+  write_stack(sink,
+              leaks                                 ? "   allocated in "
+              : has_failure(group, DESCRIPTOR_LEAK) ? "   opened in "
+                                                    : "   in ",
+              group->example.failure_stack);
   if (names_process && group->example.failure_command.count)
     write_command(sink, ", in ", group->example.failure_command);
   sink_text(sink, "\n");
@@ -132,9 +141,9 @@ static void write_finding(struct sink *sink, const struct group *group) {
   write_command(sink, example->is_in_fork ? ", in a fork of " : ", in ", example->command);
   sink_text(sink, "\n");
   write_other_calls(sink, group);
-  if (*example->last_line)
+  if (*example->last_line && !*example->difference)
     write_line(sink, format_text("  last line: %s", example->last_line));
-  if (is_hidden(group))
+  if (is_hidden(group) && !*example->difference && !has_failure(group, DESCRIPTOR_LEAK))
     sink_text(sink, "  status: the command hides this and exits 0, and so does the replay\n");
   if (example->kept_output)
     write_line(sink, format_text("  output: %s", example->kept_output));
@@ -283,8 +292,13 @@ void write_results_text(struct sink *sink, const struct results *results) {
   put_printable(sink, format_text("%sFailed %" PRId64 " of %" PRId64
                                   " hits of %s in turn%s: %" PRId64 " crashed or hung",
                                   results->interrupted ? "Interrupted. " : "", results->failed,
-                                  results->total, results->heap ? "the heap" : results->counter,
+                                  results->total,
+                                  results->io     ? (results->heap ? "the heap and I/O" : "I/O")
+                                  : results->heap ? "the heap"
+                                                  : results->counter,
                                   results->by_stack ? ", by stack" : "", results->crashes));
+  if (results->wrong_runs)
+    put_printable(sink, format_text(", %" PRId64 " left a wrong result", results->wrong_runs));
   if (results->leaks || results->leaky_runs)
     put_printable(sink, format_text(", %" PRId64 " leaked", results->leaky_runs));
   sink_text(sink, ". ");

@@ -128,6 +128,7 @@ static bool agree(const struct clean_run *a, const struct clean_run *b) {
 /* Runs */
 
 void free_clean_run(struct clean_run *run) {
+  forget_descriptors(run);
   trace_free(&run->trace);
   free(run);
 }
@@ -146,7 +147,11 @@ struct clean_run *run_survey(struct sweep *sweep, const struct trial_settings *s
   trial_copy_trace(trial, &run->trace);
   run->folder = arena_string(&run->trace.arena, trial->folder);
   run->trace.losses = trial->trace.losses;
+  size_t size = trial->output.size;
+  const char *output = arena_copy(&run->trace.arena, size ? trial->output.bytes : "", size);
+  run->output = (struct span){output, output + size};
   add_up(sweep, run);
+  learn_descriptors(run);
   return run;
 }
 

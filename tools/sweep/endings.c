@@ -13,7 +13,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_REHEARSALS = 4, MOST_OUTPUTS = 8, LEAST_RECHECKS_OF_A_KIND = 2, SIGNALLED = 128 };
+enum { MOST_REHEARSALS = 4, MOST_OUTPUTS = 8, LEAST_RECHECKS_OF_A_KIND = 2 };
 /* A quick command gets more rechecks of a kind, for this many seconds. */
 static const double time_for_a_kind = 1;
 
@@ -48,14 +48,8 @@ static bool has_read_results(const struct part *part) {
   return has;
 }
 
-static int status_of(struct outcome outcome) {
-  return outcome.kind == OUTCOME_EXIT     ? outcome.number
-         : outcome.kind == OUTCOME_SIGNAL ? SIGNALLED + outcome.number
-                                          : SIGNALLED + SIGKILL;
-}
-
 bool has_failed_alone(const struct part *part, const struct trial *trial) {
-  return status_of(trial->outcome) != status_of(part->outcome);
+  return shell_status(trial->outcome) != shell_status(part->outcome);
 }
 
 /* As struct ending has it. */
@@ -72,7 +66,7 @@ void note_ending(struct sweep *sweep, const struct trial *trial, size_t run) {
   bool is_direct;
   if (!script_of(part, &is_direct))
     return;
-  struct ending ending = {status_of(trial->outcome), has_failed_alone(part, trial),
+  struct ending ending = {shell_status(trial->outcome), has_failed_alone(part, trial),
                           is_direct ? unusual_output(part, trial) : 0, .run = run};
   attempt->ends_unusually = ending.fails || ending.output;
   bool is_new = attempt->ends_unusually && (!ending.output || part->ending_count < MOST_OUTPUTS);

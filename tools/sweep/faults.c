@@ -126,12 +126,32 @@ static void write_bad_free(struct place_text *text, const struct note *note) {
   write_frame(text, second);
 }
 
+/* A stream is flushed by whichever call finds its buffer full, or else at the exit. To check one of
+   those calls would mend nothing, so they are all known by the stream. */
+static bool is_chance_flush(struct stack failed) {
+  struct stack own = own_frames(failed);
+  failed.count -= own.count && !own.frames->is_system ? own.count : 0;
+  bool is_asked_for = false;
+  for (size_t i = 0; i < failed.count; i++)
+    is_asked_for |= has_word(failed.frames[i].function, "close,fflush,::flush,::sync,::~");
+  return failed.count && !is_asked_for;
+}
+
+static void write_stream(struct place_text *text, const struct note *output) {
+  struct stack opening = named_stack(output->other_stack);
+  write_frame(text, past_helpers(opening, "open"));
+  if (!opening.count)
+    write_place_of_program(text, output->process->program);
+}
+
 static void write_place(struct place_text *text, const struct fault *fault, struct stack failed,
                         const struct site *site) {
   FILE *out = text->out;
   const struct note *note = fault->note;
   struct stack stack = named_stack(note ? note->stack : NULL);
-  if (!note || !stack.count) {
+  if (fault->output && !site && is_chance_flush(failed)) {
+    write_stream(text, fault->output);
+  } else if (!note || !stack.count) {
     write_place_of_program(text, note ? note->process->program : "");
     write_place_of_site(text, site);
     write_frame(text, past_allocators(failed));
@@ -144,6 +164,8 @@ static void write_place(struct place_text *text, const struct fault *fault, stru
     write_place_of_program(text, note->process->program);
   } else if (is_bad_free(note)) {
     write_bad_free(text, note);
+  } else if (note->kind == NOTE_LEFT_OPEN) {
+    write_frame(text, past_helpers(stack, "open"));
   } else if (is_leak(note)) {
     write_frame(text, leak_place(stack, failed));
   } else {
@@ -175,11 +197,15 @@ char *fault_path(const struct fault *fault) {
   return format_text("%s with stack %" PRIx64, fault->failure.text, hash_of_stack(fault->note));
 }
 
+void faults_push(struct faults *faults, struct fault fault) {
+  faults->items = make_room(faults->items, faults->count, sizeof fault);
+  faults->items[faults->count++] = fault;
+}
+
 void faults_add(struct faults *faults, const char *failure, const struct note *note) {
   struct fault fault = {.note = note};
   snprintf(fault.failure.text, sizeof fault.failure.text, "%s", failure);
-  faults->items = make_room(faults->items, faults->count, sizeof fault);
-  faults->items[faults->count++] = fault;
+  faults_push(faults, fault);
 }
 
 /* Its failure is empty if the note is of none. */

@@ -2,13 +2,15 @@
 #ifndef INSTR_TOOLS_SWEEP_FAULTS_H
 #define INSTR_TOOLS_SWEEP_FAULTS_H
 
-#include "shared/base/table.h"
+#include "results/results.h"
 #include "trial/experiment.h"
 
 /* It points into the trace, but for `failure`. */
 struct fault {
   struct outcome_name failure; /* SIGSEGV, leak, timeout, or a sanitizer's name for it */
   const struct note *note;     /* NULL if only an exit status shows it */
+  const char *difference;      /* for a wrong result, what is wrong; or NULL */
+  const struct note *output;   /* for an ignored error, its NOTE_OUTPUT_FAILED */
 };
 
 struct faults {
@@ -36,6 +38,7 @@ struct failed_call {
    itself. `failed` may be NULL. The caller frees `items`. */
 struct faults find_faults(const struct trace *trace, struct outcome outcome,
                           const struct clean_faults *clean, const struct failed_call *failed);
+void faults_push(struct faults *faults, struct fault fault);
 void faults_add(struct faults *faults, const char *failure, const struct note *note);
 void add_clean_faults(struct clean_faults *clean, const struct trace *trace);
 

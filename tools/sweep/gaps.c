@@ -3,8 +3,10 @@
 
 #include "base/keyed.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <gelf.h>
+#include <gnu/lib-names.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -88,16 +90,26 @@ static void remark_on_launch(struct sweep *sweep, const struct unseen_launch *la
   if (launch->was_killed && launch->keeps_variables && !is_only_unseen && !file.changes_user)
     return;
   char *text =
-      is_only_unseen && !sweep->heap
-          ? format_text("%s leaves no stack when it crashes: %s", path, reason)
+      is_only_unseen && uses_gates(sweep)
+          ? format_text("%s leaves no stack when it crashes, and its files are not compared: %s",
+                        path, reason)
           : format_text(is_meant ? "%s was not swept: %s" : "what %s ran was not swept: %s", path,
                         reason);
-  if (is_only_unseen && !sweep->heap)
+  if (is_only_unseen && uses_gates(sweep))
     warn(sweep, text);
   else
     leave_untested(sweep, text, WORDS(launch->path), 0)->is_beyond_reach =
         is_only_unseen || file.changes_user;
   free(text);
+}
+
+static bool matters(const struct sweep *sweep, const struct traced_process *process,
+                    enum process_flag flag) {
+  if (flag == PROCESS_CHANGED_VARIABLES)
+    return process->flags & PROCESS_UNDER_TEST || !is_system_path(process->program);
+  if (flag == PROCESS_HIDES_STREAMS)
+    return process->flags & PROCESS_UNDER_TEST;
+  return sweep->heap || sweep->leaks || (sweep->io && flag == PROCESS_LOADED_APART);
 }
 
 static void remark_on_process(struct sweep *sweep, const struct traced_process *process) {
@@ -111,18 +123,18 @@ static void remark_on_process(struct sweep *sweep, const struct traced_process *
       {PROCESS_OWN_NEW,
        "has an operator new of its own that does not call malloc, so the heap "
        "library cannot reach it; build it with gate='operator new', or without that"},
-      {PROCESS_LOADED_APART, "loads a library with RTLD_DEEPBIND or dlmopen, whose allocations the "
+      {PROCESS_LOADED_APART, "loads a library with RTLD_DEEPBIND or dlmopen, whose calls the "
                              "heap library cannot reach; load it without"},
       {PROCESS_LOST_BLOCKS,
        "had no memory left in which the heap library could follow its blocks; raise its limit"},
+      {PROCESS_HIDES_STREAMS,
+       "has streams that the sweep cannot reach; it needs glibc, some memory, "
+       "and the right to call mprotect"},
       {PROCESS_CHANGED_VARIABLES,
        "was started with other INSTR_ variables than the sweep gave; pass "
        "those on to it as they are"}};
   for (size_t i = 0; i < sizeof gaps / sizeof *gaps; i++) {
-    bool matters = gaps[i].flag == PROCESS_CHANGED_VARIABLES
-                       ? process->flags & PROCESS_UNDER_TEST || !is_system_path(process->program)
-                       : sweep->heap || sweep->leaks;
-    if (!(process->flags & gaps[i].flag) || !matters)
+    if (!(process->flags & gaps[i].flag) || !matters(sweep, process, gaps[i].flag))
       continue;
     char *text = format_text("%s %s", process->program, gaps[i].reason);
     leave_untested(sweep, text, process->command, 0)->is_beyond_reach =
@@ -151,7 +163,7 @@ void find_unseen_programs(struct sweep *sweep, const struct trace *trace) {
 
 static void find_programs_that_never_ran(struct sweep *sweep, const struct trace *trace) {
   const char *only = sweep->experiment.settings.variables[VARIABLE_PROGRAM];
-  struct span list = span_of(only && sweep->heap ? only : "");
+  struct span list = span_of(only && !uses_gates(sweep) ? only : "");
   for (struct span item; span_next_item(&list, &item);) {
     const char *name = arena_copy(&sweep->arena, item.begin, span_length(item));
     bool has_run = false;
@@ -167,7 +179,8 @@ static void find_programs_that_never_ran(struct sweep *sweep, const struct trace
     if (!has_run)
       leave_untested(sweep,
                      arena_format(&sweep->arena,
-                                  "--heap entered no program called '%s'; check --program", name),
+                                  "%s entered no program called '%s'; check --program",
+                                  sweep->heap ? "--heap" : "--io", name),
                      WORDS(name), 0)
           ->is_beyond_reach = true;
   }
@@ -197,7 +210,7 @@ void find_gaps_of_clean_run(struct sweep *sweep, const struct trial *trial) {
     return;
   find_unseen_programs(sweep, &trial->trace);
   find_programs_that_never_ran(sweep, &trial->trace);
-  if (!sweep->heap)
+  if (uses_gates(sweep))
     find_unrecorded_hits(sweep, trial);
   if (trial->filled_disk)
     leave_untested(sweep, explain_losses(LOST_TO_NO_SPACE), sweep->experiment.settings.command, 0);
@@ -210,9 +223,9 @@ void find_gaps_of_clean_run(struct sweep *sweep, const struct trial *trial) {
   for (size_t i = 0; i < trial->trace.count; i++) {
     const struct traced_process *process = trial->trace.processes[i];
     /* A shell that is killed may have had more to run. */
-    bool matters = process->flags & PROCESS_UNDER_TEST ||
-                   is_among(basename(process->program), "sh dash bash ");
-    if (matters && process->end == END_KILLED_BY_US && trial->outcome.kind != OUTCOME_TIMEOUT)
+    bool is_needed = process->flags & PROCESS_UNDER_TEST ||
+                     is_among(basename(process->program), "sh dash bash ");
+    if (is_needed && process->end == END_KILLED_BY_US && trial->outcome.kind != OUTCOME_TIMEOUT)
       leave_untested(
           sweep,
           arena_format(&sweep->arena,
@@ -320,6 +333,27 @@ static const char *missing_end_of_others(struct sweep *sweep, const struct trace
   return missing;
 }
 
+const char *missing_failure(struct sweep *sweep, const struct note *failed) {
+  static void *libc;
+  if (!(failed->process->flags & PROCESS_CALL_HAD_NO_VALUE))
+    return NULL;
+  /* That library brings libc with it. */
+  libc = libc ? libc : dlopen(LIBM_SO, RTLD_LAZY);
+  const char *name = failed->text + (has_prefix(failed->text, "std::") ? strlen("std::") : 0);
+  return dlsym(libc, name)
+             ? arena_format(&sweep->arena,
+                            "it is not known how %s fails, and to return zero may mean success; "
+                            "give its failure in INSTR_RETURN=%s:VALUE:ERRNO",
+                            failed->text, failed->text)
+             : NULL;
+}
+
+static bool may_lose_data(const char *function) {
+  const struct call_failure *failure = failure_of_call(function);
+  return failure && (failure->job == JOB_WRITE || failure->job == JOB_FLUSH ||
+                     failure->job == JOB_SYNC || failure->job == JOB_CLOSE);
+}
+
 const char *missing_evidence(struct sweep *sweep, const struct result *result) {
   const struct trial *trial = result->trial;
   const struct traced_process *failed = result->failed->process;
@@ -328,6 +362,10 @@ const char *missing_evidence(struct sweep *sweep, const struct result *result) {
   if (failed->end == END_UNKNOWN || failed->end == END_KILLED_BY_US)
     return "the process whose call failed was not seen to exit, as it was killed or outlived the "
            "command; have the command stop it and wait for it";
+  if (!(failed->flags & PROCESS_PROBED) && outcome_is_ok(trial->outcome) &&
+      may_lose_data(result->failed->text))
+    return "a static program exited 0 after it had failed to write, and what it wrote cannot be "
+           "followed; link it dynamically";
   const char *missing = missing_end_of_others(sweep, &trial->trace, result->run, failed);
   return missing || !sweep->leaks ? missing : missing_leak_check(&trial->trace, result->failed);
 }

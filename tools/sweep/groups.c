@@ -16,8 +16,16 @@ static const char *kept(struct sweep *sweep, char *text) {
   return copy;
 }
 
+/* Once main has returned, `exit` is the only frame that says anything. */
 static struct stack failed_stack(const struct result *result) {
-  return named_stack(result->failed ? result->failed->stack : NULL);
+  struct stack stack = named_stack(result->failed ? result->failed->stack : NULL);
+  struct stack own = own_frames(stack);
+  bool is_after_main =
+      own.count == 1 && stack.count > 1 && has_prefix(own.frames[-1].function, "__libc_start_main");
+  for (size_t i = 0; is_after_main && i < stack.count; i++)
+    if (strcmp(stack.frames[i].function, "exit") == 0)
+      return (struct stack){.frames = stack.frames + i, .count = 1};
+  return stack;
 }
 
 /* libstdc++'s operator new is failed through the malloc that it calls. */
@@ -136,7 +144,8 @@ static void describe_run(struct sweep *sweep, struct example *example, const str
   example->call = result->failed ? kept(sweep, describe_call(result, FRAMES_SHOWN)) : "";
   example->stack = stack_copy(failed_stack(result), arena);
   example->failure_stack = stack_copy(named_stack(note ? note->stack : NULL), arena);
-  example->first_free = stack_copy(named_stack(note ? note->other_stack : NULL), arena);
+  example->first_free =
+      stack_copy(named_stack(note && note->kind == NOTE_REPORT ? note->other_stack : NULL), arena);
   example->failure_command = words_copy(note ? note->process->command : (struct words){0}, arena);
   example->leaked_bytes = note && is_leak(note) ? note->number : 0;
   pid_t pid = note ? note->process->pid : result->failed ? result->failed->process->pid : 0;
@@ -156,24 +165,33 @@ static char *place_of(const struct sweep *sweep, const struct result *result,
       is_uncaught_exception(named_stack(fault->note->stack)))
     return format_text("%s uncaught", fault->failure.text);
   if (fault)
-    return fault_place(fault, failed_stack(result), sweep->heap ? NULL : &site, is_lasting);
+    return fault_place(fault, failed_stack(result), uses_gates(sweep) ? &site : NULL, is_lasting);
   struct text text;
   fputs(name_outcome(result->trial->outcome).text, text_open(&text));
   write_place_of_site(&(struct place_text){text.stream, is_lasting}, &site);
   return text_close(&text);
 }
 
-/* An id of the function in which the failed call and the fault meet, or NULL. Two functions that
+/* The function in which the failed call and the fault meet, or NULL. A wrong result has no place
+   of its own, so it is put down to the caller of any wrapper. */
+static const struct frame *culprit_of(const struct result *result, const struct fault *fault) {
+  const struct note *note = fault->note;
+  struct stack failed = failed_stack(result);
+  if (fault->difference && failed.count)
+    return past_helpers(past_allocators(failed), "write,flush,sync,close,read,open,put").frames;
+  if (!note || note->kind == NOTE_THREAD || strcmp(note->text, STACK_OVERFLOW) == 0 ||
+      is_uncaught_exception(named_stack(note->stack)))
+    return NULL;
+  return meeting_frame(named_stack(note->stack), failed);
+}
+
+/* An id of that function, or NULL. Two functions that
    each drop a block of one constructor's have one place, and a baseline must not accept both for
    one. */
 static const char *id_of_culprit(struct sweep *sweep, const struct result *result,
                                  const struct fault *fault, const char *place,
                                  struct arena *arena) {
-  const struct note *note = fault && result->failed ? fault->note : NULL;
-  if (!note || note->kind == NOTE_THREAD || strcmp(note->text, STACK_OVERFLOW) == 0 ||
-      is_uncaught_exception(named_stack(note->stack)))
-    return NULL;
-  const struct frame *frame = meeting_frame(named_stack(note->stack), failed_stack(result));
+  const struct frame *frame = fault && result->failed ? culprit_of(result, fault) : NULL;
   if (!frame || frame->is_system || !*frame->file || !is_within(&sweep->within, frame))
     return NULL;
   return id_text(
@@ -254,6 +272,8 @@ void add_to_group(struct sweep *sweep, struct groups *groups, const struct resul
     if (is_trial)
       describe_attempt(sweep, &example, *attempt, group->failure);
     describe_run(sweep, &example, result, fault ? fault->note : NULL);
+    example.difference =
+        fault && fault->difference ? arena_string(&sweep->arena, fault->difference) : "";
     free(group->example.threads);
     group->example = example;
   }
@@ -276,7 +296,8 @@ void show_journal(void) {
        note++) {
     if (note->process->pid != getppid() || (note->kind != NOTE_LEAK && note->kind != NOTE_REPORT))
       continue;
-    struct group group = {note->text, .example = {.failure_stack = named_stack(note->stack),
+    struct group group = {note->text, .example = {.difference = "",
+                                                  .failure_stack = named_stack(note->stack),
                                                   .first_free = named_stack(note->other_stack),
                                                   .leaked_bytes = note->number}};
     sink_text(sink, "instr: ");

@@ -181,8 +181,9 @@ void find_parts(struct sweep *sweep) {
   for (size_t i = 0; i < parts->count; i++) {
     struct part *part = parts->items[i];
     /* The command itself needs no reason. */
-    keep_in_command(part,
-                    !part->hits || !part->first->index ? "" : why_not_repeatable(sweep, part));
+    keep_in_command(part, !part->hits || !part->first->index ? ""
+                          : sweep->check.command ? "--check judges what the whole command leaves"
+                                                 : why_not_repeatable(sweep, part));
   }
   if (any_runs_alone(parts))
     find_dependences(sweep);

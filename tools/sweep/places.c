@@ -182,10 +182,13 @@ const struct call_place *place_of_call(struct within *within, const struct trace
   uint64_t key = stack.count ? 0 : raw->identity;
   for (size_t depth = 0; depth < DEPTHS; depth++)
     place->keys[depth] = key = depth < site.count ? with_frame(key, &site.frames[depth]) : key;
+  /* A short read is tried apart from a failed one, though its site is the same. */
+  for (size_t depth = 1; depth < DEPTHS; depth++)
+    place->keys[depth] += raw->variant;
   size_t limit = !within->typed || !own.count ? stack.count
                                               : (size_t)(own.frames - stack.frames) +
                                                     (own.count < DEPTHS ? own.count : DEPTHS);
-  place->keys[DEPTHS] = stack.count ? key_of_stack(stack, limit) : key;
+  place->keys[DEPTHS] = stack.count ? key_of_stack(stack, limit) + raw->variant : key;
   place->entry = find_entry(raw, stack, own);
   place->site_id = id_of_site(site);
   place->file = site.count ? site.frames->file : "";

@@ -166,7 +166,8 @@ static void steer_counter(const struct sweep *sweep, const struct attempt *attem
   const char *name = counter_name(sweep, attempt, arena);
   int64_t number = attempt ? number_of(attempt) : 0;
   struct hit_range failed = {number, sweep->persistent ? HIT_UNLIMITED : number};
-  char *spec = hit_set_spec(&(struct hit_set){&failed, attempt != NULL}, name, false);
+  char *spec =
+      hit_set_spec(&(struct hit_set){&failed, attempt && !attempt->is_control}, name, false);
   char *counters = with_users_counters(spec);
   variables[VARIABLE_COUNTER] = arena_string(arena, counters);
   variables[VARIABLE_WATCH] = attempt ? arena_format(arena, "%s=%" PRId64, name, number) : NULL;
@@ -209,14 +210,16 @@ struct trial_settings settings_for(const struct sweep *sweep, const struct attem
   const char **variables = settings.variables;
   struct attempt own = planned ? within_part(sweep, *planned) : (struct attempt){0};
   const struct attempt *attempt = planned ? &own : NULL;
-  if (!sweep->heap)
+  const char *hits = attempt ? arena_format(arena, "%" PRId64 "%s", number_of(attempt),
+                                            sweep->persistent ? "-" : "")
+                             : "none";
+  variables[VARIABLE_HEAP] = sweep->heap ? hits : NULL;
+  variables[VARIABLE_IO] = sweep->io ? hits : NULL;
+  if (uses_gates(sweep))
     steer_counter(sweep, attempt, variables, arena);
-  else if (attempt)
-    variables[VARIABLE_HEAP] =
-        arena_format(arena, "%" PRId64 "%s", number_of(attempt), sweep->persistent ? "-" : "");
   settings.linger = full_linger;
   settings.survey = attempt ? settings.survey : survey_of_clean_run(sweep);
-  settings.survey.records_files = true;
+  settings.survey.records_files = settings.survey.records_outputs = true;
   /* The user's code may be far out, beneath the frames of a template library. */
   settings.survey.frames = sweep->within.typed ? MOST_FRAMES : 0;
   if (!attempt)
@@ -224,8 +227,9 @@ struct trial_settings settings_for(const struct sweep *sweep, const struct attem
   if (attempt->is_alone)
     set_to_run_alone(&settings, member_of(sweep, attempt)->part);
   settings.survey.records_origins = attempt->is_recheck;
+  settings.survey.fails_nothing = attempt->is_control;
   settings.has_spare_variable = attempt->run->has_spare_variable;
-  variables[VARIABLE_PROCESS] = sweep->heap ? attempt->selector : NULL;
+  variables[VARIABLE_PROCESS] = uses_gates(sweep) ? NULL : attempt->selector;
   variables[VARIABLE_CALL] = attempt->is_by_stack ? call_of(sweep, attempt, arena) : NULL;
   if (sweep->clean->killed && !attempt->waits_in_full && !attempt->is_alone)
     settings.linger = short_linger;
@@ -249,11 +253,11 @@ char *replay_of(const struct sweep *sweep, struct attempt attempt, const char *f
   attempt.is_by_stack |= attempt.is_alone && sweep->experiment.settings.counts_variables;
   attempt = within_part(sweep, attempt);
   /* The trial wrote to a pipe. At a terminal, the program may make other calls before this one. */
-  attempt.is_by_stack |= attempt.process->flags & PROCESS_ASKS_FOR_TERMINAL &&
+  attempt.is_by_stack |= (sweep->io || attempt.process->flags & PROCESS_ASKS_FOR_TERMINAL) &&
                          (isatty(STDOUT_FILENO) || isatty(STDERR_FILENO));
   struct arena arena = {0};
   struct trial_settings settings = settings_for(sweep, &attempt, &arena);
-  if (in_gdb && sweep->heap)
+  if (in_gdb && !uses_gates(sweep))
     settings.variables[VARIABLE_HEAP_BREAK] = "1";
   else if (in_gdb)
     settings.variables[VARIABLE_BREAK] = arena_format(
@@ -261,11 +265,17 @@ char *replay_of(const struct sweep *sweep, struct attempt attempt, const char *f
   settings.is_wrapped = !is_the_command(sweep, &attempt);
   settings.counts_variables &= !attempt.is_by_stack;
   settings.replay_keeps_status = sweep->clean_run_leaks;
-  settings.replay_needs_library = sweep->heap || sweep->leaks || attempt.is_by_stack ||
+  settings.replay_needs_library = !uses_gates(sweep) || sweep->leaks || attempt.is_by_stack ||
                                   attempt.process->flags & PROCESS_SANITIZED ||
                                   strcmp(failure, DOUBLE_FREE) == 0 ||
                                   strcmp(failure, INVALID_FREE) == 0;
   char *line = replay_line(&settings);
   arena_free(&arena);
-  return line;
+  if (in_gdb || strcmp(failure, CHECK_FAILED) != 0)
+    return line;
+  char *check = command_text(WORDS("sh", "-c", sweep->check.command));
+  char *both = format_text("%s; INSTR_STATUS=$? %s", line, check);
+  free(check);
+  free(line);
+  return both;
 }

@@ -125,7 +125,8 @@ static bool was_disturbed(struct schedule *schedule, const struct trial *trial) 
 /* A new site or short stack may use the time that is kept for rechecks. */
 static bool has_time_for(const struct schedule *schedule, const struct attempt *attempt) {
   const struct sweep *sweep = schedule->sweep;
-  bool is_urgent = attempt->is_recheck || attempt->twins ||
+  bool is_urgent = attempt->is_recheck || attempt->twins || attempt->is_control ||
+                   attempt->controls ||
                    !keyed_find(&sweep->results.coverage[SHORT_STACKS].keys,
                                attempt->place->keys[depth_of_coverage(SHORT_STACKS)]);
   double kept = fmin(share_for_rechecks * sweep->most_seconds,
@@ -232,7 +233,7 @@ static void show_progress(const struct schedule *schedule) {
   double elapsed = seconds_now() - schedule->started;
   char *note = format_text("runs, %" PRId64 " of %" PRId64 " sites, %" PRId64 " with findings",
                            results->coverage[SITES].tried, results->coverage[SITES].total,
-                           results->crashes + results->leaky_runs);
+                           results->crashes + results->wrong_runs + results->leaky_runs);
   progress_show((uint64_t)results->runs, (uint64_t)results->planned, note);
   if (!isatty(STDERR_FILENO) && elapsed >= next_line + first_progress) {
     complain("%" PRId64 "/%" PRId64 " %s", results->runs, results->planned, note);

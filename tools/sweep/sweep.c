@@ -3,7 +3,6 @@
 
 #include "base/paths.h"
 #include "base/keyed.h"
-#include "call_failures.h"
 #include "shared/render/report.h"
 
 #include <errno.h>
@@ -58,6 +57,13 @@ static bool may_have_missed_hits(const struct sweep *sweep) {
   return false;
 }
 
+static const char *mode_of(const struct sweep *sweep) {
+  return uses_gates(sweep) ? "--counter="
+         : !sweep->io      ? "--heap"
+         : sweep->heap     ? "--heap --io"
+                           : "--io";
+}
+
 static _Noreturn void explain_nothing_to_fail(const struct sweep *sweep) {
   for (size_t i = 0; i < sweep->results.remarks.count; i++)
     complain("%s", ((const struct remark *)sweep->results.remarks.rows[i])->text);
@@ -71,15 +77,17 @@ static _Noreturn void explain_nothing_to_fail(const struct sweep *sweep) {
     complain("no call has code of '%s' on its stack; --within names source files and folders, "
              "which need -g, or shared libraries",
              sweep->within.typed);
-  } else if (!sweep->heap) {
+  } else if (uses_gates(sweep)) {
     struct snapshot run;
     trial_load(sweep->trials, &run);
     explain_no_hits(&sweep->experiment, &run,
                     hit_set_spec(&(struct hit_set){0}, sweep->experiment.counter, false));
   } else if (has_entered) {
-    complain("the command made no allocation that --heap can fail");
+    complain("the command made no %s that %s can fail", sweep->io ? "call" : "allocation",
+             mode_of(sweep));
   } else if (!sweep->experiment.settings.variables[VARIABLE_PROGRAM]) {
-    complain("--heap entered no program; it leaves the system's out, unless --program names them");
+    complain("%s entered no program; it leaves the system's out, unless --program names them",
+             mode_of(sweep));
   }
   exit(STATUS_TROUBLE);
 }
@@ -138,6 +146,8 @@ static enum status run_sweep(struct sweep *sweep) {
   struct results *results = &sweep->results;
   bool is_usable = learn_clean_runs(sweep);
   if (is_usable) {
+    if (sweep->check.command)
+      check_clean_run(sweep);
     find_parts(sweep);
     make_plan(sweep);
     if (!results->total && !may_have_missed_hits(sweep))
@@ -157,8 +167,8 @@ static enum status run_sweep(struct sweep *sweep) {
   if (results->clean_run_fails)
     leave_untested(sweep, "nothing was failed, since the clean run crashes or hangs",
                    results->command, 0);
-  if ((results->crashes || results->leaky_runs) && sweep->experiment.settings.counts_variables &&
-      !sweep->unlike_count)
+  if ((results->crashes || results->wrong_runs || results->leaky_runs) &&
+      sweep->experiment.settings.counts_variables && !sweep->unlike_count)
     warn(sweep, "the hits may depend on the environment, so replay from this shell");
   return report(sweep);
 }
@@ -190,6 +200,10 @@ static void take_value(struct sweep *sweep, int option, const char **baseline) {
     sweep->range = range_option(optarg);
   else if (option == 'R')
     sweep->reset = optarg;
+  else if (option == 'C' && (sweep->check.command || is_blank_text(optarg)))
+    die("give --check once, with a shell command; && joins several");
+  else if (option == 'C')
+    sweep->check.command = optarg;
   else if (option == 'K')
     sweep->keep = optarg;
   else if (option == 'f')
@@ -217,14 +231,15 @@ static const char *describe_scope(struct sweep *sweep) {
   const char *program = sweep->experiment.settings.variables[VARIABLE_PROGRAM];
   struct text text;
   FILE *out = text_open(&text);
-  fprintf(out, "%s%s%s%s%s",
-          sweep->heap ? "--heap" : "--counter=", sweep->heap ? "" : sweep->experiment.typed_counter,
-          sweep->leaks ? " --leaks" : "", sweep->by_stack ? " --by-stack" : "",
-          sweep->persistent ? " --persistent" : "");
+  fprintf(out, "%s%s%s%s%s", mode_of(sweep),
+          uses_gates(sweep) ? sweep->experiment.typed_counter : "", sweep->leaks ? " --leaks" : "",
+          sweep->by_stack ? " --by-stack" : "", sweep->persistent ? " --persistent" : "");
   if (sweep->range.first || sweep->range.last != HIT_UNLIMITED)
     fprintf(out, " --range=%" PRId64 "-%" PRId64, sweep->range.first, sweep->range.last);
   if (program)
     fprintf(out, " --program=%s", program);
+  /* The command may hold a secret, or a folder's name. */
+  fputs(sweep->check.command ? " --check" : "", out);
   for (size_t i = 0; i < sweep->within.count; i++)
     fprintf(out, " --within=%s", path_below(sweep->within.items[i].pattern.text, current_folder()));
   return text_close(&text);
@@ -234,6 +249,7 @@ static void start_results(struct sweep *sweep, const char *baseline) {
   struct results *results = &sweep->results;
   *results = (struct results){sweep->experiment.typed_counter,
                               sweep->heap,
+                              sweep->io,
                               sweep->leaks,
                               sweep->by_stack,
                               describe_scope(sweep),
@@ -252,6 +268,8 @@ static void read_options(struct sweep *sweep, int argc, char **argv) {
                                           {"keep", required_argument, NULL, 'K'},
                                           {"persistent", no_argument, NULL, 'P'},
                                           {"heap", no_argument, NULL, 'H'},
+                                          {"io", no_argument, NULL, 'I'},
+                                          {"check", required_argument, NULL, 'C'},
                                           {"by-stack", no_argument, NULL, 'S'},
                                           {"leaks", no_argument, NULL, 'L'},
                                           {"reset", required_argument, NULL, 'R'},
@@ -266,21 +284,50 @@ static void read_options(struct sweep *sweep, int argc, char **argv) {
   for (int option; (option = next_option(argc, argv, "+:hj:", options, &sweep_subcommand)) != -1;) {
     sweep->persistent |= option == 'P';
     sweep->heap |= option == 'H';
+    sweep->io |= option == 'I';
     sweep->by_stack |= option == 'S';
     sweep->leaks |= option == 'L';
     take_value(sweep, option, &baseline);
   }
-  if (sweep->heap == (sweep->experiment.typed_counter != NULL))
-    die("%s; usage: instr sweep --heap|--counter=NAME -- COMMAND...",
-        sweep->heap ? "give only one of --heap and --counter" : "--counter is missing, or --heap");
-  if (sweep->reset && sweep->jobs > 1) {
-    complain("--reset would disturb the trials that are running, so they run one at a time");
+  if (uses_gates(sweep) != (sweep->experiment.typed_counter != NULL))
+    die("%s; usage: instr sweep --heap|--io|--counter=NAME -- COMMAND...",
+        uses_gates(sweep) ? "--counter is missing, or --heap or --io"
+        : sweep->heap     ? "give only one of --heap and --counter"
+                          : "give only one of --io and --counter");
+  if ((sweep->reset || sweep->check.command) && sweep->jobs > 1) {
+    complain(sweep->reset
+                 ? "--reset would disturb the trials that are running, so they run one at a time"
+                 : "--check must see what one trial has left, so they run one at a time");
     sweep->jobs = 1;
   }
-  if (sweep->heap)
-    sweep->experiment.typed_counter = "heap";
+  if (!uses_gates(sweep))
+    sweep->experiment.typed_counter = !sweep->io ? "heap" : sweep->heap ? "heap,io" : "io";
   experiment_finish_options(&sweep->experiment, argv, "sweep");
   start_results(sweep, baseline);
+}
+
+/* The value of INSTR_CALL_FAILURES for the functions that a counter names, or NULL. */
+static const char *call_failures_for(const char *counter) {
+  struct arena scratch = {0};
+  struct pattern pattern;
+  struct parse_error error;
+  if (!pattern_parse(&pattern, span_of(counter), &scratch, &error))
+    die("bad --counter '%s': %s", counter, error.message);
+  struct text text;
+  FILE *out = text_open(&text);
+  const struct call_failure *failure;
+  for (size_t i = 0; (failure = call_failure_at(i)); i++) {
+    struct span list = span_of(failure->functions);
+    for (struct span item; span_next_item(&list, &item);) {
+      const char *name = arena_copy(&scratch, item.begin, span_length(item));
+      if (pattern_matches(&pattern, name) ||
+          pattern_matches(&pattern, ARENA_JOIN(&scratch, "std::", name)))
+        fprintf(out, "%s%s:%d%s%s", ftell(out) ? "," : "", name, failure->value,
+                failure->error ? ":" : "", failure->error ? strerrorname_np(failure->error) : "");
+    }
+  }
+  arena_free(&scratch);
+  return *text_close(&text) ? text.string : NULL;
 }
 
 static enum status run(int argc, char **argv) {
@@ -299,30 +346,34 @@ static enum status run(int argc, char **argv) {
   const char **variables = experiment->settings.variables;
   experiment->settings.library = HEAP_LIBRARY;
   variables[VARIABLE_LEAKS] = sweep->leaks ? "1" : NULL;
-  variables[VARIABLE_HEAP] = sweep->heap ? "none" : NULL;
-  variables[VARIABLE_TRACED] = sweep->heap ? NULL : experiment->counter;
-  char *failures = sweep->heap ? NULL : call_failures_for(experiment->counter);
-  variables[VARIABLE_CALL_FAILURES] = failures && *failures ? failures : NULL;
+  if (uses_gates(sweep)) {
+    variables[VARIABLE_TRACED] = experiment->counter;
+    variables[VARIABLE_CALL_FAILURES] = call_failures_for(experiment->counter);
+  }
   experiment->setup.is_known_hang = hangs_in_known_way;
-  sweep->trials = allocate(sweep->jobs, sizeof *sweep->trials);
-  trials_prepare(&experiment->setup, sweep->trials, sweep->jobs);
+  size_t count = sweep->jobs + (sweep->check.command != NULL);
+  sweep->trials = allocate(count, sizeof *sweep->trials);
+  trials_prepare(&experiment->setup, sweep->trials, count);
   return run_sweep(sweep);
 }
 
 const struct subcommand sweep_subcommand = {
     "sweep", "fail each allocation or call in turn, and list the bugs",
-    "usage: instr sweep --heap|--counter=NAME [OPTION...] -- COMMAND...\n"
+    "usage: instr sweep --heap|--io|--counter=NAME [OPTION...] -- COMMAND...\n"
     "\n"
-    "Runs COMMAND once for each allocation, or each hit of a counter, in each of its\n"
-    "processes, and fails that one. It prints each distinct crash, hang, bad free,\n"
-    "leak and sanitizer's report once. New code comes first, and a test that needs\n"
-    "nothing else of COMMAND is run alone. --heap needs no rebuild. For --counter, use\n"
+    "Runs COMMAND once for each allocation, I/O call or hit of a counter, in each of\n"
+    "its processes, and fails that one. It prints each distinct crash, hang, bad free,\n"
+    "leak, sanitizer's report, ignored error and wrong output once. New code comes\n"
+    "first, and a test that needs nothing else of COMMAND is run alone. --heap and --io\n"
+    "need no rebuild, and can be given together. For --counter, use\n"
     "-fplugin-arg-instr-gate-calls=NAME or gate=NAME. A call to libc fails as its\n"
     "manual says, and others return zero, unless return= or INSTR_RETURN is given.\n"
     "\n"
-    "  --heap             fail every allocation, by whatever route\n" EXPERIMENT_HELP
+    "  --heap             fail every allocation, by whatever route\n"
+    "  --io               fail every call on a file, a descriptor or a stream\n" EXPERIMENT_HELP
     "  --format=FORMAT    text (the default), json or sarif\n"
-    "  --leaks            find the blocks that a failure leaves unreachable\n"
+    "  --leaks            find the blocks and descriptors that a failure leaks\n"
+    "  --check=COMMAND    a shell command that judges what each trial has left\n"
     "  --within=PATTERN   fail only calls under these source files or libraries\n"
     "  --by-stack         try only the first and last hit of each call stack\n"
     "  --max-time=SECONDS stop after this long, and say how much was covered\n"

@@ -1,8 +1,9 @@
 /* instr sweep. clean.c learns what the command does with nothing failed, and parts.h which of its
    tests can run alone. plan.c chooses the calls to fail, and order.c the order. schedule.c starts
    a trial for each. trials.c judges it, and asks faults.c what went wrong and gaps.c what went
-   unseen. joint.c adds trials for processes that cannot be told apart. groups.c hands each run to
-   tools/results, which sorts the runs by bug and prints them. */
+   unseen. silence.c, descriptors.c and check.c judge what it left. joint.c adds trials for
+   processes that cannot be told apart. groups.c hands each run to tools/results, which sorts the
+   runs by bug and prints them. */
 #ifndef INSTR_TOOLS_SWEEP_SWEEP_H
 #define INSTR_TOOLS_SWEEP_SWEEP_H
 
@@ -11,6 +12,7 @@
 #include "places.h"
 #include "results/results.h"
 #include "search/hit_set.h"
+#include "shared/spec/call_failures.h"
 #include "shared/spec/programs.h"
 
 #include <string.h>
@@ -29,6 +31,8 @@ struct clean_run {
   size_t processes; /* with hits */
   struct table stacks;
   struct table programs;
+  struct table descriptors; /* descriptors.c has it */
+  struct span output;       /* with its stderr */
 };
 
 /* The hits that one program had with one stack, in all its processes. */
@@ -63,15 +67,18 @@ struct attempt {
   bool waits_in_full; /* for the processes that outlive the command */
   bool is_alone;      /* its next trial runs only its part of the command */
   bool is_recheck;    /* of a call that has been tried alone */
-  int tries;
+  bool is_control; /* its next run fails nothing, to show what the trial is to be compared with */
+  int tries, controls;
+  uint64_t departure; /* where its last trial's output differed from the clean runs'; or zero */
   const struct clean_run *run; /* that has its process */
   bool was_usurped;            /* a twin of its process has taken that one's turn */
   size_t twins;                /* for a joint trial, how many processes make the call; or zero */
   size_t joint;                /* the position in the plan of its joint trial; or zero */
   /* From its last try. */
-  bool is_done, was_reached, has_crashed, has_leaked;
-  bool ends_unusually; /* alone, and has had no recheck */
-  const char *missing; /* why that did not settle it, or NULL */
+  bool is_done, was_reached;
+  enum harm { NO_HARM, LEAKED, WENT_WRONG, CRASHED } harm; /* the worst of all its runs */
+  bool ends_unusually;                                     /* alone, and has had no recheck */
+  const char *missing;                                     /* why that did not settle it, or NULL */
 };
 
 /* A trial that has ended. */
@@ -93,17 +100,22 @@ struct sweep {
   struct experiment experiment;
   enum results_format format;
   struct hit_range range;
-  bool heap, persistent, by_stack, leaks;
+  bool heap, io, persistent, by_stack, leaks;
   struct within within;
   const char *keep;
   const char *reset;
+  struct {
+    const char *command; /* or NULL */
+    double seconds;      /* after the clean run */
+    bool has_rejected;   /* what the last run left */
+  } check;
   const char *source_root;
   size_t jobs;
   size_t most_runs;           /* or zero */
   double most_seconds;        /* or zero */
   int64_t shard, shard_count; /* zero without --shard */
   double started;
-  struct trial *trials;
+  struct trial *trials; /* one for each job, and one for --check */
 
   /* `clean` is the one that the plan is made from, and `again` the one most like it. The plan also
      has any other calls that those in `unlike` made. */
@@ -122,12 +134,16 @@ struct sweep {
   struct table announced; /* the places and paths of the findings so far */
   struct table hangs;     /* each way_of_hanging that has lasted a whole timeout */
   struct table written_files;
+  struct table expectations; /* silence.c has it */
   struct bystander *bystanders;
   size_t bystander_count;
   bool has_kept_apart;
   bool waits_in_full; /* in every trial, since that has proved to be needed */
   struct arena arena;
 };
+
+/* Otherwise the preloaded library fails the calls. */
+static inline bool uses_gates(const struct sweep *sweep) { return !sweep->heap && !sweep->io; }
 
 /* For a call of the clean run. */
 static inline const struct part_member *member_of(const struct sweep *sweep,
@@ -194,6 +210,26 @@ bool conclude_trial(struct sweep *sweep, const struct trial *trial, size_t run,
 void account_for(struct sweep *sweep, const struct attempt *attempt);
 bool is_known_hang(const struct sweep *sweep, const struct trial *trial);
 
+/* silence.c and check.c. Each judge adds any fault that it finds, with its texts in the arena. It
+   returns false if it needs a control first. Each control returns why it is of no use, or NULL. */
+
+bool judge_silence(struct sweep *sweep, const struct result *result, struct faults *faults,
+                   struct arena *arena);
+const char *take_control(struct sweep *sweep, const struct result *result);
+/* Exits if the --check command rejects it. */
+void check_clean_run(struct sweep *sweep);
+/* A rejection that follows another needs a control, since it may be of the same damage. */
+bool judge_with_check(struct sweep *sweep, const struct result *result, struct faults *faults,
+                      struct arena *arena);
+const char *check_control(struct sweep *sweep, const struct trial *control);
+
+/* descriptors.c */
+
+void learn_descriptors(struct clean_run *run);
+void forget_descriptors(struct clean_run *run);
+void find_descriptor_leaks(const struct clean_run *run, const struct trace *trace,
+                           struct faults *faults);
+
 /* joint.c */
 
 /* Whether its trials may have mistaken its process for a twin. */
@@ -222,6 +258,9 @@ void find_unseen_programs(struct sweep *sweep, const struct trace *trace);
 void find_gaps_of_clean_run(struct sweep *sweep, const struct trial *trial);
 /* Why a trial with no finding does not show that the failure was harmless, or NULL if it does. */
 const char *missing_evidence(struct sweep *sweep, const struct result *result);
+
+/* Why the failed call was no true failure, or NULL if it was. */
+const char *missing_failure(struct sweep *sweep, const struct note *failed);
 
 void warn_of_bystanders(struct sweep *sweep);
 

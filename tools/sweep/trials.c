@@ -57,19 +57,29 @@ static struct faults faults_of(const struct sweep *sweep, const struct trial *tr
   return find_faults(&trial->trace, outcome, &member_of(sweep, attempt)->part->faults, call);
 }
 
-static void record_faults(struct sweep *sweep, const struct result *result, struct faults faults) {
-  bool crashed = false;
-  for (size_t i = 0; i < faults.count; i++) {
-    add_to_group(sweep, &sweep->results.sightings, result, &faults.items[i]);
-    crashed |= !is_leak(faults.items[i].note);
+static enum harm worst_harm(struct faults faults) {
+  enum harm worst = NO_HARM;
+  for (const struct fault *fault = faults.items; fault < faults.items + faults.count; fault++) {
+    bool leaks = is_leak(fault->note) || (fault->note && fault->note->kind == NOTE_LEFT_OPEN);
+    enum harm harm = leaks ? LEAKED : fault->difference ? WENT_WRONG : CRASHED;
+    worst = harm > worst ? harm : worst;
   }
+  return worst;
+}
+
+static void record_faults(struct sweep *sweep, const struct result *result, struct faults faults) {
+  for (size_t i = 0; i < faults.count; i++)
+    add_to_group(sweep, &sweep->results.sightings, result, &faults.items[i]);
   /* A call counts once, for the worst of its runs. */
-  struct attempt *attempt = &sweep->plan[result->run];
-  sweep->results.crashes += crashed && !attempt->has_crashed;
-  sweep->results.leaky_runs -= attempt->has_leaked;
-  attempt->has_crashed |= crashed;
-  attempt->has_leaked = !attempt->has_crashed;
-  sweep->results.leaky_runs += attempt->has_leaked;
+  struct results *results = &sweep->results;
+  int64_t *counts[] = {[NO_HARM] = &(int64_t){0},
+                       [LEAKED] = &results->leaky_runs,
+                       [WENT_WRONG] = &results->wrong_runs,
+                       [CRASHED] = &results->crashes};
+  enum harm *harm = &sweep->plan[result->run].harm;
+  --*counts[*harm];
+  *harm = worst_harm(faults) > *harm ? worst_harm(faults) : *harm;
+  ++*counts[*harm];
   if (result->trial->outcome.kind == OUTCOME_TIMEOUT)
     learn_hang(sweep, result->trial);
 }
@@ -111,7 +121,23 @@ struct judgement {
   const char *missing; /* why the trial does not settle its call, or NULL if it does */
   bool was_reached;
   const struct traced_process *usurper;
+  bool needs_control; /* so nothing has been recorded */
+  bool is_hopeless;   /* another try would be no better */
 };
+
+/* Adds what is wrong with the things that a run left. Returns false if it needs a control. A
+   recheck's program has done the same alone, and was judged then. */
+static bool judge_remains(struct sweep *sweep, const struct result *result, struct faults *faults,
+                          struct arena *arena) {
+  const struct attempt *attempt = &sweep->plan[result->run];
+  if (attempt->is_recheck || trial_losses(result->trial))
+    return true;
+  bool has_crashed = worst_harm(*faults) == CRASHED;
+  if (!has_crashed)
+    find_descriptor_leaks(attempt->run, &result->trial->trace, faults);
+  bool is_settled = has_crashed || judge_silence(sweep, result, faults, arena);
+  return (!sweep->check.command || judge_with_check(sweep, result, faults, arena)) && is_settled;
+}
 
 /* Records what the trial showed. */
 static struct judgement judge(struct sweep *sweep, const struct trial *trial, size_t run) {
@@ -129,13 +155,26 @@ static struct judgement judge(struct sweep *sweep, const struct trial *trial, si
   /* A call that only took the planned one's number may be the test framework's. */
   bool is_foreign =
       failed && !verdict.was_reached && !has_frame_within(&sweep->within, result.failed->stack);
+  verdict.missing = failed ? missing_failure(sweep, result.failed) : NULL;
+  verdict.is_hopeless = verdict.missing;
+  if (verdict.is_hopeless) {
+    verdict.was_reached = false;
+    return verdict;
+  }
   struct faults faults = is_foreign
                              ? (struct faults){0}
                              : faults_of(sweep, trial, attempt, verdict.was_reached ? &call : NULL);
   if (!faults.count && verdict.was_reached && is_unfinished(trial, attempt, failed))
     faults_add(&faults, "unfinished", NULL);
+  struct arena scratch = {0};
+  verdict.needs_control = verdict.was_reached && !judge_remains(sweep, &result, &faults, &scratch);
+  if (verdict.needs_control && worst_harm(faults) != CRASHED) {
+    free(faults.items);
+    arena_free(&scratch);
+    return verdict;
+  }
   find_unseen_programs(sweep, trace);
-  if (!sweep->heap && failed && *result.failed->caller)
+  if (uses_gates(sweep) && failed && *result.failed->caller)
     warn(sweep, "gate-calls cannot see calls from code built without it, nor calls through a "
                 "pointer other than to libc's allocators; --heap sees every allocation");
   if (!verdict.was_reached)
@@ -159,14 +198,24 @@ static struct judgement judge(struct sweep *sweep, const struct trial *trial, si
   if (!faults.count && !verdict.missing && !attempt->twins && !attempt->is_recheck)
     add_to_group(sweep, &sweep->results.sightings, &result, NULL);
   free(faults.items);
+  arena_free(&scratch);
   return verdict;
+}
+
+/* Its call is tried again, unless the control is of no use. */
+static struct judgement judge_control(struct sweep *sweep, const struct trial *trial, size_t run) {
+  struct result result = {trial, run, find_failed(&trial->trace, NULL, &(bool){false})};
+  const char *missing = sweep->check.command ? check_control(sweep, trial) : NULL;
+  missing = missing || !sweep->plan[run].departure ? missing : take_control(sweep, &result);
+  return (struct judgement){missing, .was_reached = true, .is_hopeless = true};
 }
 
 /* Changes the attempt so that another try has the best chance. Returns false if it has none. */
 static bool prepare_next_try(const struct sweep *sweep, const struct trial *trial,
                              struct attempt *attempt, struct judgement verdict) {
   enum process_end usual = attempt->process->end;
-  if (attempt->twins || attempt->tries == MOST_TRIES || trial->outcome.kind == OUTCOME_TIMEOUT ||
+  if (attempt->twins || verdict.is_hopeless || attempt->tries >= MOST_TRIES ||
+      trial->outcome.kind == OUTCOME_TIMEOUT ||
       (verdict.was_reached &&
        (attempt->tries > 2 || usual == END_UNKNOWN || usual == END_KILLED_BY_US)))
     return false;
@@ -204,8 +253,15 @@ void account_for(struct sweep *sweep, const struct attempt *attempt) {
 
 bool conclude_trial(struct sweep *sweep, const struct trial *trial, size_t run,
                     size_t *spare_tries) {
-  struct judgement verdict = judge(sweep, trial, run);
+  bool is_control = sweep->plan[run].is_control;
+  struct judgement verdict = (is_control ? judge_control : judge)(sweep, trial, run);
   struct attempt *attempt = &sweep->plan[run];
+  attempt->is_control = verdict.needs_control;
+  if (is_control ? !verdict.missing : verdict.needs_control) {
+    attempt->controls += is_control;
+    attempt->tries--;
+    return false;
+  }
   attempt->was_usurped |= verdict.usurper != NULL;
   if (verdict.missing && *spare_tries && prepare_next_try(sweep, trial, attempt, verdict)) {
     --*spare_tries;
@@ -220,7 +276,7 @@ bool conclude_trial(struct sweep *sweep, const struct trial *trial, size_t run,
     take_recheck(sweep, trial, attempt);
   if (attempt->twins || attempt->is_recheck)
     return true;
-  if (attempt->is_alone && verdict.was_reached)
+  if (attempt->is_alone && verdict.was_reached && !is_control)
     note_ending(sweep, trial, run);
   sweep->waits_in_full |= !verdict.missing && attempt->waits_in_full;
   sweep->results.runs++;

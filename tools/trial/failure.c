@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { SHELL_SIGNAL_BASE = 128, DEFAULT_REPEATS = 2 };
+enum { DEFAULT_REPEATS = 2 };
 
 static int signal_option(const char *value) {
   const char *name = strncasecmp(value, "SIG", 3) == 0 ? value + 3 : value;
@@ -112,14 +112,14 @@ void failure_take_example(struct failure *failure, struct outcome outcome) {
 }
 
 bool outcome_is_crash(struct outcome outcome) {
-  int signal_number = outcome.number - SHELL_SIGNAL_BASE;
+  int signal_number = outcome.number - SIGNALLED;
   return outcome.kind == OUTCOME_SIGNAL ||
          (outcome.kind == OUTCOME_EXIT && signal_number > 0 && signal_number <= SIGSYS);
 }
 
 static bool is_outcome(struct outcome outcome, struct outcome wanted) {
   return is_same_outcome(outcome, wanted) ||
-         (wanted.kind == OUTCOME_SIGNAL && is_status(outcome, SHELL_SIGNAL_BASE + wanted.number));
+         (wanted.kind == OUTCOME_SIGNAL && is_status(outcome, SIGNALLED + wanted.number));
 }
 
 static bool is_same_kind(struct outcome a, struct outcome b) {

@@ -105,6 +105,7 @@ void *read_process(struct reader *reader, const struct process_record *record, s
   process.flags = record->flags;
   process.first_hit = record->first_hit;
   process.hit_limit = record->hit_limit;
+  process.bytes_written = record->bytes_written;
   process.lineage = record->lineage;
   process.signal = (int)record->signal;
   process.end = record->signal                   ? END_SIGNAL
@@ -122,6 +123,8 @@ void *read_process(struct reader *reader, const struct process_record *record, s
     both.is_from_thread = first->is_from_thread;
     both.origin = first->origin;
     both.flags = first->flags | process.flags;
+    both.bytes_written = probed->bytes_written;
+    both.inode_of_stdout = first->inode_of_stdout;
     both.end = probed->end;
     both.signal = probed->signal;
     *first = both;

@@ -247,7 +247,10 @@ static void finish(struct trial *trial) {
   trial->filled_disk = trial->settings.library != NO_LIBRARY && is_disk_full(trial->folder);
   trial->will_fit_next_time =
       trial->trace.losses == LOST_TO_SIZE && trial->journal_size < runner.largest_journal;
-  if (trial->will_fit_next_time && runner.journal_size == trial->journal_size)
+  /* Only a clean run's outputs earn more room, since a trial may write without end. */
+  bool wants_room = trial->trace.has_cut_outputs && trial->settings.survey.limit &&
+                    trial->journal_size < LARGEST_JOURNAL / 2;
+  if ((trial->will_fit_next_time || wants_room) && runner.journal_size == trial->journal_size)
     runner.journal_size *= JOURNAL_GROWTH;
 }
 
@@ -413,6 +416,12 @@ bool outcome_is_ok(struct outcome outcome) {
 
 bool is_same_outcome(struct outcome a, struct outcome b) {
   return a.kind == b.kind && a.number == b.number;
+}
+
+int shell_status(struct outcome outcome) {
+  return outcome.kind == OUTCOME_EXIT     ? outcome.number
+         : outcome.kind == OUTCOME_SIGNAL ? SIGNALLED + outcome.number
+                                          : SIGNALLED + SIGKILL;
 }
 
 struct outcome_name name_outcome(struct outcome outcome) {

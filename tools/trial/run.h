@@ -83,6 +83,9 @@ struct outcome_name {
   char text[64];
 };
 struct outcome_name name_outcome(struct outcome outcome);
+/* As `$?` would have it. A run that hangs is killed. */
+enum { SIGNALLED = 128 };
+int shell_status(struct outcome outcome);
 bool outcome_is_ok(struct outcome outcome);
 bool is_same_outcome(struct outcome a, struct outcome b);
 

@@ -34,6 +34,7 @@ struct raw_stack {
   size_t count;
   uint64_t hash;     /* of the places, whatever their folders and the program are called */
   uint64_t identity; /* as the journal has it */
+  uint64_t variant;  /* likewise */
   struct stack named;
   bool is_named;
   struct arena *arena;

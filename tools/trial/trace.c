@@ -43,6 +43,35 @@ static void read_file_use(struct reader *reader, const struct file_use_record *r
   trace->uses[trace->use_count++] = use;
 }
 
+/* Outputs */
+
+static void *read_output(struct reader *reader, const struct output_record *record,
+                         struct span rest) {
+  struct trace *trace = reader->trace;
+  struct traced_process *process = object_at(reader, record->process, JOURNAL_PROCESS);
+  int64_t kept = record->size < record->kept ? record->size : record->kept;
+  if (!process || record->kind > TO_FILE || kept < 0 ||
+      kept > (int64_t)span_length(reader->journal))
+    return NULL;
+  const char *bytes = arena_allocate(&trace->arena, (size_t)kept + 1);
+  struct traced_output *output = arena_allocate(&trace->arena, sizeof *output);
+  *output = (struct traced_output){
+      process,         record->kind, record->flags, take_string(reader, &rest), record->inode,
+      record->read_at, record->hash, record->size,  {bytes, bytes + kept}};
+  if (record->kind == TO_STDOUT)
+    process->inode_of_stdout = record->inode;
+  trace->outputs = make_room(trace->outputs, trace->output_count, sizeof output);
+  return trace->outputs[trace->output_count++] = output;
+}
+
+static void read_bytes(struct reader *reader, const struct bytes_record *record, struct span rest) {
+  struct traced_output *output = object_at(reader, record->output, JOURNAL_OUTPUT);
+  size_t kept = output ? span_length(output->start) : 0;
+  if (record->offset < kept && record->size <= span_length(rest))
+    memcpy((char *)output->start.begin + record->offset, record->bytes,
+           record->size < kept - record->offset ? record->size : kept - record->offset);
+}
+
 /* Stacks and notes */
 
 /* With --leaks, a trial records the stack of every block, and few of those are ever needed. */
@@ -58,6 +87,7 @@ static struct raw_stack *stack_at(struct reader *reader, record_id id) {
     return NULL;
   struct raw_stack *stack = raw_stack_new(&reader->trace->arena);
   stack->identity = record->identity;
+  stack->variant = record->variant;
   for (size_t i = 0; i < record->depth; i++) {
     const char *module = object_at(reader, record->frames[i].module, JOURNAL_MODULE);
     if (module)
@@ -80,7 +110,7 @@ void trace_add_note(struct trace *trace, struct note note) {
 static void read_note(struct reader *reader, const struct note_record *record, struct span rest) {
   struct traced_process *process = object_at(reader, record->process, JOURNAL_PROCESS);
   bool is_leak = record->kind == NOTE_LEAK || record->kind == NOTE_INDIRECT_LEAK;
-  if (!process || record->count <= 0 || record->kind > NOTE_INDIRECT_LEAK ||
+  if (!process || record->count <= 0 || record->kind >= NOTE_THREAD ||
       (is_leak &&
        record->detail !=
            ((const struct process_record *)record_at(reader, record->process))->leak_checks))
@@ -140,6 +170,8 @@ static const size_t least_sizes[] = {
     [JOURNAL_NOTE] = sizeof(struct note_record),
     [JOURNAL_ORIGIN] = sizeof(struct origin_record),
     [JOURNAL_FILE_USE] = sizeof(struct file_use_record),
+    [JOURNAL_OUTPUT] = sizeof(struct output_record),
+    [JOURNAL_BYTES] = sizeof(struct bytes_record),
 };
 
 /* A note is written before its stack, so the first pass leaves the notes to the second. */
@@ -172,6 +204,10 @@ static void read_record(struct reader *reader, record_id id, bool reads_notes) {
     read_origin(reader, record);
   else if (head->kind == JOURNAL_FILE_USE)
     read_file_use(reader, record, rest);
+  else if (head->kind == JOURNAL_OUTPUT)
+    reader->objects[id] = read_output(reader, record, rest);
+  else if (head->kind == JOURNAL_BYTES)
+    read_bytes(reader, record, rest);
 }
 
 static bool read_records(struct reader *reader, bool reads_notes) {
@@ -197,6 +233,7 @@ static void read_journal(struct reader *reader) {
   bool has_header =
       span_length(reader->journal) >= sizeof *journal && journal->version == JOURNAL_VERSION;
   reader->trace->losses = has_header ? journal->losses : 0;
+  reader->trace->has_cut_outputs = has_header && journal->has_cut_outputs;
   if (!has_header || !read_records(reader, false) || !read_records(reader, true))
     reader->trace->losses |= LOST_TO_DAMAGE;
 }
@@ -285,6 +322,7 @@ void trace_free(struct trace *trace) {
   free(trace->calls);
   free(trace->unseen);
   free(trace->uses);
+  free(trace->outputs);
   arena_free(&trace->arena);
   *trace = (struct trace){0};
 }

@@ -41,7 +41,9 @@ struct traced_process {
   int64_t first_hit;
   int64_t hit_limit;    /* the same, if it had none */
   int64_t foreign_hits; /* among those, that sweep does not count as the program's */
-  size_t family;        /* the index of the program's start, which its forks share */
+  int64_t bytes_written;
+  uint64_t inode_of_stdout; /* if it records its outputs */
+  size_t family;            /* the index of the program's start, which its forks share */
   uint64_t lineage;
   uint64_t birth; /* a hash of the forks and launches that lead to it from the command */
   uint64_t launches;
@@ -89,6 +91,17 @@ struct file_use {
   size_t processes_before; /* how many had started by then */
 };
 
+/* From an output record, and the records of its bytes. */
+struct traced_output {
+  const struct traced_process *process;
+  enum output_kind kind;
+  uint32_t flags;
+  const char *path;
+  uint64_t inode, read_at, hash;
+  int64_t size;
+  struct span start; /* the bytes that were kept */
+};
+
 /* protocol.h says what the fields mean for each kind. No pointer is NULL, but for the stacks. */
 struct note {
   enum note_kind kind;
@@ -119,6 +132,9 @@ struct trace {
   size_t unseen_count;
   struct file_use *uses;
   size_t use_count;
+  struct traced_output **outputs;
+  size_t output_count;
+  bool has_cut_outputs;
   uint64_t losses;
   struct arena arena;
 };

@@ -1,6 +1,6 @@
 /* What the loaded files say of themselves. dl_iterate_phdr would take a lock, which a stopped
    thread may hold, or one that a fork has left behind. */
-#include "heap/preloaded.h"
+#include "probe/probe.h"
 
 #include "os/system.h"
 

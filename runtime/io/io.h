@@ -1,0 +1,93 @@
+/* Stands in front of libc's calls on files, descriptors and streams. It fails those that a trial
+   names. In any sweep, it also records what a program writes, and which descriptors it leaves open.
+
+   Any thread or signal handler may call these, and none changes errno unless it says so. In a child
+   of vfork, which shares its parent's memory, they do nothing. */
+#ifndef INSTR_IO_IO_H
+#define INSTR_IO_IO_H
+
+#include "probe/probe.h"
+
+#include <sys/stat.h>
+#include <sys/uio.h>
+
+/* Call it last of all, when the library starts. */
+void start_io(void);
+/* Call it as the process exits. */
+void record_open_descriptors(void);
+/* These three are for struct checker. */
+void flush_streams(const void *caller);
+void record_results(void);
+void pipe_opened(FILE *stream, const void *caller);
+
+/* The rest is for this folder's own files. */
+
+/* descriptors.c: what is known of each descriptor */
+
+enum role {
+  ROLE_OTHER,
+  ROLE_STDOUT,  /* it leads where the program's stdout did at its start */
+  ROLE_STDERR,  /* likewise. The terminal and descriptor 2 always have this role. */
+  ROLE_PRIVATE, /* a pipe or a pair of sockets that the process has made */
+  ROLE_FOREIGN, /* a coverage runtime's file */
+};
+
+struct descriptor {
+  enum role role;
+  bool is_dirty;     /* it has been written since it was last synced */
+  bool was_opened;   /* and not inherited by the program, nor copied from one that was */
+  record_id process; /* that made it */
+  record_id stack;   /* that opened it, if leaks or I/O are tested */
+  uint64_t inode;
+  const char *thread;
+};
+
+/* Whether this process is followed at all. */
+bool follows_io(void);
+/* One that is not followed gives zeros. */
+struct descriptor descriptor_at(int number);
+enum role role_of_path(const char *path);
+/* Each takes a call's result, and does nothing if that is negative. `path` may be NULL. */
+void opened(int number, int folder, const char *path, int flags, const void *caller);
+void opened_pair(int result, const int numbers[2], const void *caller);
+void copied(int old, int number, const void *caller);
+void synced(int result, int number);
+/* `pieces` is NULL if the kernel has moved the bytes. */
+void wrote(int number, const struct iovec *pieces, ssize_t size);
+/* Before the call, since another thread may then get the same number. */
+void closing(int number, const void *caller);
+
+/* outputs.c: what the process writes */
+
+/* Returns whether this process is to record them. */
+bool start_outputs(void);
+void record_stream(enum output_kind kind, const struct iovec *pieces, size_t size);
+/* A file that has just been opened, moved or removed. `flags` are those of `open`. */
+void record_file(int folder, const char *path, int flags);
+
+/* failures.c. Each numbers its hits, and sets errno if the call is to fail. */
+
+bool call_on_path_fails(const char *function, const char *path, enum call_job job,
+                        const void *caller);
+/* `size` is how many bytes are at stake, or zero. */
+bool call_fails(const char *function, int descriptor, enum call_job job, size_t size,
+                const void *caller);
+/* A read or a write, which may be made short too. Returns how many bytes it may move, SSIZE_MAX for
+   all, or -1. A negative offset stands for the file's position. */
+ssize_t allowed_size(const char *function, int descriptor, enum call_job job, size_t size,
+                     off_t offset, const void *caller);
+/* The file has been synced or emptied, so an earlier failure to sync or close it is made good. */
+void forgive_failure(uint64_t inode);
+/* Only the streams are flushed after this, and then `caller` stands for the program. */
+void begin_last_calls(const void *caller);
+void end_last_calls(void);
+
+/* calls.c. At the start, since dlsym clears the program's dlerror. */
+void find_io_functions(void);
+
+/* streams.c */
+
+/* Returns false if libc's streams are not as expected. */
+bool reach_streams(void);
+
+#endif

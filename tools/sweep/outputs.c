@@ -1,0 +1,123 @@
+#include "outputs.h"
+
+#include "base/cli.h"
+#include "base/keyed.h"
+#include "parts.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool descends_from(const struct traced_process *process,
+                          const struct traced_process *first) {
+  while (process && process->index > first->index)
+    process = process->parent;
+  return process == first;
+}
+
+static struct sample sample_of(const struct traced_output *output) {
+  return (struct sample){output->start, output->size, output->hash,
+                         output->flags & OUTPUT_IS_OPAQUE};
+}
+
+/* Streams */
+
+/* A child's stdout may be a pipe to its parent, and is then no output of the program's. */
+static bool belongs_to_stream(const struct traced_output *output, enum output_kind kind,
+                              const struct traced_process *first) {
+  return output->kind == kind && output->size && descends_from(output->process, first) &&
+         (kind == TO_STDERR || output->inode == first->inode_of_stdout);
+}
+
+/* One process after another, which is the same in every run even if they race. */
+static struct sample join_stream(const struct trace *trace, const struct traced_process *first,
+                                 enum output_kind kind, struct arena *arena) {
+  struct sample joined = {0};
+  struct text text;
+  FILE *out = text_open(&text);
+  bool is_whole = true;
+  for (size_t i = 0; i < trace->output_count; i++) {
+    const struct traced_output *output = trace->outputs[i];
+    if (!belongs_to_stream(output, kind, first))
+      continue;
+    if (is_whole && joined.size < LONGEST_KEPT_OUTPUT)
+      fwrite(output->start.begin, 1, span_length(output->start), out);
+    is_whole &= (int64_t)span_length(output->start) == output->size;
+    joined.size += output->size;
+    joined.hash += output->hash;
+    joined.is_opaque |= (output->flags & OUTPUT_IS_OPAQUE) != 0;
+  }
+  text_close(&text);
+  char *bytes = arena_copy(arena, text.string, text.size);
+  joined.start = (struct span){bytes, bytes + text.size};
+  free(text.string);
+  return joined;
+}
+
+/* Files */
+
+/* A script may give its program a temporary folder or file, with another name in each run. So a
+   path that starts with one of the program's arguments, or with its folder, is known by the rest.
+ */
+static uint64_t key_of_file(const char *path, const struct traced_process *first) {
+  size_t longest = 0;
+  size_t which = 0;
+  const char *word;
+  size_t position = 1;
+  for (struct span words = first->words; span_take_strings(&words, &word, 1); position++) {
+    const char *start = *word == '-' && strchr(word, '/') ? strchr(word, '/') : word;
+    if (*start == '/' && strlen(start) > longest && has_prefix(path, start)) {
+      longest = strlen(start);
+      which = position;
+    }
+  }
+  return hash_string(which, path + longest);
+}
+
+/* One file may be spelt in several ways. The process that ended last has seen it last. */
+static void gather_files(struct outputs *outputs, const struct trace *trace,
+                         const struct traced_process *first) {
+  struct table spellings = {0};
+  for (size_t i = 0; i < trace->output_count; i++) {
+    const struct traced_output *output = trace->outputs[i];
+    if (output->kind != TO_FILE || !descends_from(output->process, first))
+      continue;
+    const char *path = plain_path(&(struct file_use){.path = output->path, .size = NO_FILE});
+    struct {
+      uint64_t hash;
+      struct written_file *file;
+      uint64_t read_at;
+    } *known = keyed_row(&spellings, hash_string(0, path), sizeof *known, &outputs->arena);
+    if (!known->file)
+      known->file = keyed_row(&outputs->files, key_of_file(output->path, first),
+                              sizeof *known->file, &outputs->arena);
+    uint32_t flags = (known->file->flags & OUTPUT_IS_REMADE) | output->flags;
+    if (output->read_at >= known->read_at) {
+      *known->file =
+          (struct written_file){known->file->key, path, flags, output->inode, sample_of(output)};
+      known->read_at = output->read_at;
+    }
+    known->file->flags |= flags & OUTPUT_IS_REMADE;
+  }
+}
+
+void gather_outputs(struct outputs *outputs, const struct trace *trace,
+                    const struct traced_process *first, struct span captured) {
+  *outputs = (struct outputs){.is_unseen = !(first->flags & PROCESS_PROBED)};
+  const struct traced_process *last = first;
+  for (size_t i = first->index; i < trace->count; i++) {
+    const struct traced_process *process = trace->processes[i];
+    if (!descends_from(process, first))
+      continue;
+    last = process->pid == first->pid ? process : last;
+    outputs->may_race |= process->pid != first->pid || process->flags & PROCESS_THREADS_SHARE_HITS;
+    outputs->bytes_written += process->bytes_written;
+  }
+  outputs->has_succeeded = last->end == END_EXIT && !exit_status_of(last);
+  size_t size = span_length(captured);
+  for (enum output_kind kind = TO_STDOUT; kind <= TO_STDERR; kind++)
+    outputs->streams[kind] =
+        outputs->is_unseen
+            ? (struct sample){captured, (int64_t)size, hash_bytes(0, captured.begin, size), false}
+            : join_stream(trace, first, kind, &outputs->arena);
+  gather_files(outputs, trace, first);
+}
