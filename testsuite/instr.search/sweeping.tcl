@@ -8,14 +8,20 @@ proc findings {arguments} {
     join [split $::out \n]
 }
 proc found {filter} { sh "jq -rc '$filter' found.json" }
+# The status, then each finding as FAILURE:CALL:RUNS, where CALL is the function that was failed.
+proc results_of {arguments} {
+    findings $arguments
+    concat [lindex [split $::out \n] 0] [lsort [split [found {.groups[] | select(.finding) |
+        "\(.failure):\(.site | sub(" (in|at) .*"; "") | sub(" "; "-")):\(.hits | length)"}] \n]]
+}
 proc replay_status {} { sh {sh -c "$(jq -r '.groups[0].replay' found.json)" &>replayed && echo 0 || echo $?} }
 
 # Builds a program, without instr, from some declarations and the body of its main.
 proc program {name declarations body {flags -O0}} {
     set suffix [expr {[regexp {std::|\mnew\M} "$declarations $body"] ? "cc" : "c"}]
     set headers {dlfcn.h errno.h fcntl.h pthread.h signal.h stdint.h stdio.h stdlib.h string.h
-        sys/mman.h sys/resource.h sys/wait.h ucontext.h unistd.h}
-    if {$suffix eq "cc"} { lappend headers new string }
+        sys/mman.h sys/resource.h sys/socket.h sys/uio.h sys/wait.h ucontext.h unistd.h}
+    if {$suffix eq "cc"} { lappend headers fstream iostream new string }
     write_file $name.$suffix "[join [lmap header $headers { string cat "#include <$header>" }] \n]
         static void *volatile kept;
         static void careless(void) { kept = malloc(1); *(volatile char *)kept = 0; free(kept); }
