@@ -44,3 +44,37 @@ project bzip2 {
     frees {free|BZFREE}
     destructors {BZ2_\w+End}
 }
+
+# The projects for files.tcl. Each has a main of its own, or workloads/NAME_files.c.
+#
+#   mutated       those of its files in which bugs are planted
+#   arguments     for the program, which reads data.json or data.gif
+#   output        the files that it writes
+#   kinds         of bug. A program that exits on each error has no use for a dropped close.
+
+file_project jansson [dict merge [dict get $projects jansson] {
+    mutated {src/dump.c src/load.c}
+    kinds {"ignored error" "dropped close"}
+}]
+
+file_project json-c [dict merge [dict get $projects json-c] {
+    mutated json_util.c
+    kinds {"ignored error" "dropped close"}
+}]
+
+file_project zlib {
+    files {adler32.c crc32.c deflate.c gz*.c inf*.c trees.c zutil.c}
+    flags {-I. -DHAVE_UNISTD_H}
+    mutated {gzread.c gzwrite.c}
+    output {out out2}
+    kinds {"ignored error" "dropped close"}
+}
+
+file_project giflib {
+    prepare {cp pic/porsche.gif data.gif}
+    files {gif2rgb.c dgif_lib.c egif_lib.c gif_err.c gif_hash.c gifalloc.c getarg.c qprintf.c quantize.c
+           openbsd-reallocarray.c}
+    mutated gif2rgb.c
+    arguments {-o out data.gif}
+    output {out.R out.G out.B}
+}

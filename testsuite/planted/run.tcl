@@ -3,6 +3,7 @@
 # an oracle: an ASan build in which oracle.c fails each allocation in turn. Then it sweeps each bug
 # again in hostile settings, where the sweep may give up but must not say that all is well.
 # Last, it sweeps a suite of all the project's workloads for each bug, within a share of two minutes.
+# files.tcl does the like for I/O.
 #
 # OUT names the folder of the products. PLANTED_EACH is the most bugs of one kind in one project,
 # and PLANTED_SEED chooses those bugs and their settings.
@@ -10,6 +11,7 @@
 set here [file dirname [file normalize [info script]]]
 source $here/../world/basics.tcl
 source $here/mutate.tcl
+source $here/files.tcl
 
 set least_bugs 100
 set sweep_seconds 120
@@ -279,7 +281,9 @@ proc try_project {name} {
     }
 }
 
-proc total {column} { tcl::mathop::+ {*}[dict values [array get ::figures "* * $column"]] }
+proc total {column} {
+    tcl::mathop::+ {*}[lmap {key value} [array get ::figures "* * $column"] { expr {[lindex $key 0] eq "files" ? 0 : $value} }]
+}
 
 proc print_figures {names} {
     set columns {planted confirmed found unconfirmed in_time}
@@ -309,13 +313,12 @@ set gcc [setting GCC gcc]
 set seed [setting PLANTED_SEED 1]
 set most_of_each [setting PLANTED_EACH 15]
 source $here/projects.tcl
+set all_names [dict keys [dict merge $projects $file_projects]]
 foreach name $names {
-    if {![dict exists $projects $name]} {
-        stop "there is no project '$name'; the choices are [join [dict keys $projects] {, }]"
-    }
+    if {$name ni $all_names} { stop "there is no project '$name'; the choices are [join $all_names {, }]" }
 }
 set everything [expr {![llength $names]}]
-if {$everything} { set names [dict keys $projects] }
+if {$everything} { set names $all_names }
 
 # The caller's settings must not change what the oracle sees.
 unset -nocomplain env(ASAN_OPTIONS) env(LSAN_OPTIONS)
@@ -328,13 +331,15 @@ if {[run unshare -rm mount -t tmpfs tmpfs $folder] ne 0} {
 }
 
 lassign {0 0} passed failed
-foreach name $names { try_project $name }
+foreach name [common $names [dict keys $projects]] { try_project $name }
+foreach name [common $names [dict keys $file_projects]] { try_file_project $name }
 if {$everything} {
     judge [expr {[total confirmed] >= $least_bugs}] "the oracle confirms [total confirmed] bugs, and $least_bugs are needed"
 }
 judge [expr {[total in_time] >= $least_share_in_time * [total confirmed]}] \
     "sweeps of whole suites find [total in_time] of [total confirmed] bugs in time"
-print_figures $names
+print_figures [common $names [dict keys $projects]]
+print_file_figures [common $names [dict keys $file_projects]]
 set summary "$passed passed, $failed failed"
 write_file $folder/summary $summary\n
 puts $summary
