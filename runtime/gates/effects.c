@@ -5,7 +5,6 @@
 
 #include <dirent.h>
 #include <glob.h>
-#include <regex.h>
 #include <stdio_ext.h>
 #include <wordexp.h>
 
@@ -15,6 +14,12 @@
 #pragma weak closedir
 #pragma weak freopen
 #pragma weak freopen64
+
+/* A program may have a function of its own that is called getline, say. */
+static bool is_libcs_stream(const FILE *stream) {
+  const unsigned mark_of_glibc = 0xfbad;
+  return (unsigned)stream->_flags >> 16 == mark_of_glibc;
+}
 
 static void fail_on_stream(enum call_job job, FILE *stream) {
   if (job == JOB_CLOSE)
@@ -30,7 +35,7 @@ void fail_as_libc_does(const struct call_failure *failure, const uint64_t *argum
   enum call_subject kind = failure->subject;
   void *subject = kind == ON_STDIN ? stdin : kind == ON_STDOUT ? stdout : (void *)argument;
   bool is_stream = kind == ON_STREAM || kind == ON_STDIN || kind == ON_STDOUT || kind == ON_PIPE;
-  if (kind != ON_DESCRIPTOR && !is_readable(subject))
+  if ((kind != ON_DESCRIPTOR && !is_readable(subject)) || (is_stream && !is_libcs_stream(subject)))
     return;
   bool drops_buffer = kind == ON_STREAM && (failure->job == JOB_FLUSH || failure->job == JOB_CLOSE);
   size_t dropped = drops_buffer ? __fpending(subject) : 0;
@@ -50,8 +55,6 @@ void fail_as_libc_does(const struct call_failure *failure, const uint64_t *argum
     closedir(subject);
   else if (kind == ON_RESULT)
     *(void **)subject = NULL;
-  else if (kind == ON_REGEX)
-    *(regex_t *)subject = (regex_t){0};
   else if (kind == ON_MATCHES && !(arguments[1] & GLOB_APPEND))
     *(glob_t *)subject = (glob_t){0};
   else if (kind == ON_WORDS && !(arguments[2] & (WRDE_APPEND | WRDE_REUSE)))

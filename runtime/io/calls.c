@@ -3,6 +3,8 @@
    `open` and its like get their last argument whether or not the caller gave one. */
 #include "io/io.h"
 
+#include "os/system.h"
+
 #include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
@@ -44,7 +46,8 @@ static bool allows_pieces(const char *function, int file, enum call_job job,
                           const struct iovec **pieces, int *count, off_t offset,
                           struct iovec *shortened, const void *caller) {
   size_t size = 0;
-  for (int i = 0; fails_io() && *pieces && i < *count && *count <= IOV_MAX; i++)
+  for (int i = 0;
+       fails_io() && i < *count && *count <= IOV_MAX && (i % 128 || is_readable(*pieces + i)); i++)
     size += (*pieces)[i].iov_len;
   ssize_t allowed = allowed_size(function, file, job, size, offset, caller);
   if (allowed < 0 || allowed == SSIZE_MAX)
@@ -90,7 +93,8 @@ static bool allows_pieces(const char *function, int file, enum call_job job,
   UNLESS_PATH_FAILS(function, path, JOB_OPEN, -1), made(result, path, CALLER)
 #define MOVES(function, from, to)                                                                  \
   UNLESS_PATH_FAILS(function, new, JOB_RENAME, -1); uses_at(from, old, USE_CHANGES);               \
-  uses_at(to, new, USE_WRITES), changed(result, from, old); changed(result, to, new)
+  uses_at(to, new, USE_WRITES), changed(result, from, old); changed(result, to, new);              \
+  if (result == 0) record_moved_folder(from, old, to, new)
 #define REMOVES(function, at)                                                                      \
   UNLESS_PATH_FAILS(function, path, JOB_REMOVE, -1); uses_at(at, path, USE_WRITES),                \
   changed(result, at, path)
@@ -205,8 +209,12 @@ static bool allows_pieces(const char *function, int file, enum call_job job,
   X(int, dup, (int old), (old), , copied(old, result, CALLER))                                     \
   X(int, dup2, (int old, int new), (old, new), , copied(old, result, CALLER))                      \
   X(int, dup3, (int old, int new, int flags), (old, new, flags), , copied(old, result, CALLER))    \
-  WITH_64(X, int, fcntl, (int old, int command, void *argument), (old, command, argument), ,       \
+  WITH_64(X, int, fcntl, (int old, int command, void *argument), (old, command, argument),         \
+          if (command == F_SETLK || command == F_SETLKW) expect_locks(),                           \
           if (command == F_DUPFD || command == F_DUPFD_CLOEXEC) copied(old, result, CALLER))       \
+  WITH_64(X, int, lockf, (int file, int command, off_t size), (file, command, size),               \
+          expect_locks(), )                                                                        \
+  X(FILE *, fdopen, (int file, const char *mode), (file, mode), adopted(file), )                   \
   X(int, pipe, (int *ends), (ends), , opened_pair(result, ends, CALLER))                           \
   X(int, pipe2, (int *ends, int flags), (ends, flags), , opened_pair(result, ends, CALLER))        \
   X(int, socketpair, (int domain, int type, int protocol, int *ends),                              \
@@ -224,8 +232,7 @@ static bool allows_pieces(const char *function, int file, enum call_job job,
   X(int, inotify_init1, (int flags), (flags), , MADE)                                              \
   X(int, memfd_create, (const char *name, int flags), (name, flags), , MADE)                       \
   X(int, shm_open, (const char *name, int flags, int mode), (name, flags, mode),                   \
-    shares("shared memory:", name), MADE)                                                          \
-  X(int, pclose, (FILE *stream), (stream), closing(descriptor_of(stream), CALLER), )
+    shares("shared memory:", name), MADE)
 
 #define OTHER_USERS_OF_FILES(X)                                                                    \
   WITH_64(X, int, truncate, (const char *path, off_t size), (path, size),                          \
@@ -261,8 +268,14 @@ static bool allows_pieces(const char *function, int file, enum call_job job,
     shares(ANY_SYSTEM_V_OBJECT, key ? "" : NULL), )                                                \
   X(int, kill, (pid_t pid, int number), (pid, number), signals(pid), )
 
+#define PRINTS                                                                                     \
+  adopted(file); if (must_print_for_libc()) return print_for_libc(file, format, rest, CALLER)
+
 /* What goes to the system's log is a complaint, as it would be on stderr. */
-#define CALLS_THAT_LOG(X)                                                                          \
+#define CALLS_THAT_PRINT(X)                                                                        \
+  X(int, vdprintf, (int file, const char *format, va_list rest), (file, format, rest), PRINTS, )   \
+  X(int, __vdprintf_chk, (int file, int check, const char *format, va_list rest),                  \
+    (file, check, format, rest), PRINTS, )                                                         \
   X(int, vsyslog, (int level, const char *format, va_list rest), (level, format, rest),            \
     logs(format), )                                                                                \
   X(int, __vsyslog_chk, (int level, int check, const char *format, va_list rest),                  \
@@ -270,7 +283,7 @@ static bool allows_pieces(const char *function, int file, enum call_job job,
 
 #define ALL_CALLS(X)                                                                               \
   CALLS_THAT_OPEN(X) CALLS_THAT_READ(X) CALLS_THAT_WRITE(X) OTHER_CALLS_THAT_FAIL(X)               \
-  OTHER_CALLS_ON_DESCRIPTORS(X) OTHER_USERS_OF_FILES(X) CALLS_THAT_LOG(X)
+  OTHER_CALLS_ON_DESCRIPTORS(X) OTHER_USERS_OF_FILES(X) CALLS_THAT_PRINT(X)
 /* clang-format on */
 
 static void logs(const char *format) {
@@ -305,18 +318,19 @@ void find_io_functions(void) {
     return result;                                                                                 \
   }
 ALL_CALLS(WRAPPER)
+
+#define WITH_LIST(name, parameters, call)                                                          \
+  DEFINE(int, name, parameters) {                                                                  \
+    va_list rest;                                                                                  \
+    va_start(rest, format);                                                                        \
+    int result = watched_##call;                                                                   \
+    va_end(rest);                                                                                  \
+    return result;                                                                                 \
+  }
 /* NOLINTEND(bugprone-macro-parentheses) */
-
-DEFINE(void, syslog, (int level, const char *format, ...)) {
-  va_list rest;
-  va_start(rest, format);
-  watched_vsyslog(level, format, rest);
-  va_end(rest);
-}
-
-DEFINE(void, __syslog_chk, (int level, int check, const char *format, ...)) {
-  va_list rest;
-  va_start(rest, format);
-  watched___vsyslog_chk(level, check, format, rest);
-  va_end(rest);
-}
+WITH_LIST(dprintf, (int file, const char *format, ...), vdprintf(file, format, rest))
+WITH_LIST(__dprintf_chk, (int file, int check, const char *format, ...),
+          __vdprintf_chk(file, check, format, rest))
+WITH_LIST(syslog, (int level, const char *format, ...), vsyslog(level, format, rest))
+WITH_LIST(__syslog_chk, (int level, int check, const char *format, ...),
+          __vsyslog_chk(level, check, format, rest))

@@ -33,10 +33,38 @@ static struct descriptor *entry_at(int number) {
   return number >= 0 && number < MOST_DESCRIPTORS && follows_io() ? &table[number] : NULL;
 }
 
+static struct stat status_of(int number) {
+  struct stat status = {0};
+  SYSTEM(fstat, number, &status);
+  return status;
+}
+
+/* perror may write to a copy of stderr that libc has made unseen. */
+static bool is_unseen_copy_of_stderr(int number) {
+  struct stat own = status_of(number);
+  struct stat errors = status_of(STDERR_FILENO);
+  return own.st_mode && own.st_ino == errors.st_ino && own.st_dev == errors.st_dev;
+}
+
 struct descriptor descriptor_at(int number) {
-  struct descriptor known = entry_at(number) ? table[number] : (struct descriptor){0};
-  known.role = number == STDERR_FILENO ? ROLE_STDERR : known.role;
+  bool is_listed = table && number >= 0 && number < MOST_DESCRIPTORS;
+  struct descriptor known = is_listed ? table[number] : (struct descriptor){0};
+  if (number == STDERR_FILENO ||
+      (number > STDERR_FILENO && !known.type && !known.inode && is_unseen_copy_of_stderr(number)))
+    known.role = ROLE_STDERR;
   return known;
+}
+
+static record_id own_process(void) { return id_of(probe_tracer(), probe_tracer()->process); }
+
+bool has_unsynced_writes(int number) {
+  return descriptor_at(number).writer == own_process() &&
+         !(SYSTEM(fcntl, number, F_GETFL) & O_DSYNC);
+}
+
+bool is_programs_stream(const FILE *stream) {
+  int number = stream->_fileno;
+  return number <= STDERR_FILENO || number >= MOST_DESCRIPTORS || table[number].type;
 }
 
 static bool ends_with(const char *text, const char *end) {
@@ -56,43 +84,52 @@ enum role role_of_path(const char *path) {
   return ends_with(path, ".gcda") || ends_with(path, ".profraw") ? ROLE_FOREIGN : ROLE_OTHER;
 }
 
-static uint64_t inode_of(int number) {
-  struct stat status = {0};
-  SYSTEM(fstat, number, &status);
-  return status.st_ino;
-}
-
 static record_id stack_of(const void *caller) {
   return tracer_record_stack(probe_tracer(), (struct call_site){.address = caller}, MOST_FRAMES)
       .record;
 }
 
-static void count_note(enum note_kind kind, record_id stack, record_id other) {
-  struct note_record *note = tracer_shared_note(probe_tracer(), kind, stack, other);
+/* Opening and closing */
+
+static void count_opening(struct descriptor *entry) {
+  uintptr_t thread = (uintptr_t)entry->thread;
+  struct note_record *note = tracer_shared_note(probe_tracer(), NOTE_OPENED, entry->stack,
+                                                (uint32_t)hash_bytes(0, &thread, sizeof thread));
+  entry->openings = id_of(probe_tracer(), note);
+  entry->turn = note ? ++note->count : 0;
+}
+
+static void note_fate(const struct descriptor *entry, enum note_kind kind, record_id stack) {
+  const struct note_record *openings = record_with(probe_tracer(), entry->openings);
+  struct note_record *note = tracer_shared_note(probe_tracer(), kind, entry->stack, stack);
   if (note) {
-    note->other_stack = other;
+    note->other_stack = stack;
+    note->number |= openings->count != entry->turn;
     note->count++;
   }
 }
 
-/* Opening and closing */
-
 static void begin(int number, enum role role, const void *caller) {
-  struct tracer *tracer = probe_tracer();
-  table[number] = (struct descriptor){.role = role};
-  if (!tracer->journal || role == ROLE_FOREIGN)
-    return;
-  table[number] = (struct descriptor){role,
-                                      false,
-                                      true,
-                                      id_of(tracer, tracer->process),
-                                      checks_leaks || fails_io() ? stack_of(caller) : 0,
-                                      inode_of(number),
-                                      thread_pointer()};
+  struct stat status = status_of(number);
+  struct descriptor *entry = &table[number];
+  *entry = (struct descriptor){role, status.st_mode & S_IFMT, true, .inode = status.st_ino};
   for (int old = limit; old <= number && !atomic_compare_exchange_weak(&limit, &old, number + 1);)
     continue;
-  if (checks_leaks && tracer->journal->has_failed_call)
-    count_note(NOTE_OPENED_LATER, table[number].stack, 0);
+  if (!probe_tracer()->journal || role == ROLE_FOREIGN || (!checks_leaks && !fails_io()))
+    return;
+  entry->process = own_process();
+  entry->stack = stack_of(caller);
+  entry->thread = thread_pointer();
+  if (checks_leaks)
+    count_opening(entry);
+}
+
+void adopted(int number) {
+  struct descriptor *entry = entry_at(number);
+  if (entry && !entry->type) {
+    entry->role = descriptor_at(number).role;
+    entry->type = status_of(number).st_mode & S_IFMT;
+  }
 }
 
 void opened(int number, int folder, const char *path, int flags, const void *caller) {
@@ -106,8 +143,10 @@ void opened(int number, int folder, const char *path, int flags, const void *cal
 
 void opened_pair(int result, const int numbers[2], const void *caller) {
   for (int i = 0; result == 0 && i < 2; i++)
-    if (entry_at(numbers[i]))
+    if (entry_at(numbers[i])) {
       begin(numbers[i], ROLE_PRIVATE, caller);
+      table[numbers[i]].other_end = numbers[!i];
+    }
 }
 
 void pipe_opened(FILE *stream, const void *caller) {
@@ -120,30 +159,32 @@ void copied(int old, int number, const void *caller) {
   struct descriptor original = descriptor_at(old);
   closing(number, caller);
   begin(number, original.role, caller);
-  table[number].is_dirty = original.is_dirty;
+  table[number].writer = original.writer;
+  table[number].other_end = original.other_end;
   table[number].was_opened = original.was_opened;
 }
 
-static bool is_own(const struct descriptor *entry) {
-  return entry->stack && entry->process == id_of(probe_tracer(), probe_tracer()->process);
+static bool may_leak(const struct descriptor *entry) {
+  return entry->openings && probe_tracer()->journal && entry->process == own_process();
 }
 
 void closing(int number, const void *caller) {
   struct descriptor *entry = entry_at(number);
-  if (!entry || (!entry->role && !entry->inode && !entry->is_dirty))
+  /* A loop that closes every number must not make the whole table take memory. */
+  if (!entry || (!entry->role && !entry->type && !entry->inode && !entry->writer))
     return;
-  if (checks_leaks && is_own(entry) && probe_tracer()->journal->survey.limit)
-    count_note(NOTE_CLOSED, entry->stack, stack_of(caller));
+  if (may_leak(entry) && probe_tracer()->journal->survey.limit)
+    note_fate(entry, NOTE_CLOSED, stack_of(caller));
   *entry = (struct descriptor){0};
 }
 
 /* Writing */
 
 void wrote(int number, const struct iovec *pieces, ssize_t size) {
-  if (size <= 0 || !entry_at(number))
+  if (size <= 0 || !entry_at(number) || !probe_tracer()->journal)
     return;
-  enum role role = number == STDERR_FILENO ? ROLE_STDERR : table[number].role;
-  table[number].is_dirty = true;
+  enum role role = descriptor_at(number).role;
+  table[number].writer = own_process();
   if (role == ROLE_STDOUT || role == ROLE_STDERR)
     record_stream(role == ROLE_STDOUT ? TO_STDOUT : TO_STDERR, pieces, (size_t)size);
   if (role == ROLE_STDOUT || role == ROLE_OTHER)
@@ -153,8 +194,12 @@ void wrote(int number, const struct iovec *pieces, ssize_t size) {
 void synced(int result, int number) {
   if (result < 0 || !entry_at(number))
     return;
-  table[number].is_dirty = false;
-  forgive_failure(inode_of(number));
+  uint64_t inode = status_of(number).st_ino;
+  table[number].writer = 0;
+  for (int other = 0; other < limit; other++)
+    if (table[other].inode == inode)
+      table[other].writer = 0;
+  forgive_failure(inode);
 }
 
 /* The end */
@@ -172,9 +217,9 @@ static void note_open_descriptors(record_id exit_stack) {
   bool has_threads = has_other_threads();
   for (int number = STDERR_FILENO + 1; number < limit; number++) {
     struct descriptor *entry = &table[number];
-    if (is_own(entry) && entry->inode == inode_of(number) &&
+    if (may_leak(entry) && entry->inode == status_of(number).st_ino &&
         (!has_threads || entry->thread == thread_pointer()))
-      count_note(NOTE_LEFT_OPEN, entry->stack, exit_stack);
+      note_fate(entry, NOTE_LEFT_OPEN, exit_stack);
   }
 }
 

@@ -8,8 +8,9 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/sysmacros.h>
 
-enum { SHORT_VARIANT = 1 };
+enum { SHORT_VARIANT = 1, SMALLEST_BLOCK = 512 };
 
 static _Thread_local __attribute__((tls_model("initial-exec"))) const void *exit_caller;
 static bool has_ended;
@@ -34,14 +35,15 @@ static int64_t weigh_output(const struct output_failure *failure, struct descrip
   SYSTEM(fstat, failure->descriptor, &status);
   bool is_file = S_ISREG(status.st_mode);
   bool moves_bytes = failure->job == JOB_WRITE || failure->job == JOB_FLUSH || failure->size;
-  if (!moves_bytes && ((failure->job == JOB_CLOSE && !known.is_dirty) ||
+  if (!moves_bytes && ((failure->job == JOB_CLOSE && !has_unsynced_writes(failure->descriptor)) ||
                        (!is_file && (known.role != ROLE_STDOUT || failure->job == JOB_SYNC))))
     return FAILED_SCRATCH;
   if (known.role == ROLE_STDOUT)
     return FAILED_FOR_GOOD;
-  return known.role != ROLE_OTHER || !status.st_nlink || !status.st_mode ? FAILED_SCRATCH
-         : is_file && known.was_opened                                   ? (int64_t)status.st_ino
-                                                                         : FAILED_FOR_GOOD;
+  bool is_null = S_ISCHR(status.st_mode) && status.st_rdev == makedev(1, 3);
+  return known.role != ROLE_OTHER || !status.st_nlink || !status.st_mode || is_null ? FAILED_SCRATCH
+         : is_file && known.was_opened ? (int64_t)status.st_ino
+                                       : FAILED_FOR_GOOD;
 }
 
 static void write_note(void *argument) {
@@ -62,8 +64,7 @@ static void note_failure(int descriptor, enum call_job job, size_t size) {
   if ((job == JOB_WRITE || job == JOB_FLUSH || job == JOB_SYNC || job == JOB_CLOSE) &&
       tracer->journal && follows_io() && descriptor_at(descriptor).role != ROLE_STDERR &&
       (!earlier || earlier->process != id_of(tracer, tracer->process) || !earlier->count ||
-       (earlier->number == FAILED_SCRATCH && job == JOB_CLOSE &&
-        descriptor_at(descriptor).is_dirty)))
+       (earlier->number == FAILED_SCRATCH && job == JOB_CLOSE && has_unsynced_writes(descriptor))))
     tracer_run_apart(tracer, write_note, &(struct output_failure){descriptor, job, size});
 }
 
@@ -97,21 +98,36 @@ bool call_on_path_fails(const char *function, const char *path, enum call_job jo
          fails(function, job, caller);
 }
 
-/* An eventfd, a timerfd and their like have no type, and no device that could fail. A pipe cannot
-   seek or sync in any case, and a program may find that out by trying. */
-static bool is_hit(int descriptor, enum call_job job, struct stat *status) {
+/* A pipe that wakes the program's own loop has no reader or writer that could go away. */
+static bool holds_both_ends(struct descriptor known) {
+  struct descriptor other = descriptor_at(known.other_end);
+  return known.role == ROLE_PRIVATE && other.role == ROLE_PRIVATE &&
+         descriptor_at(other.other_end).inode == known.inode;
+}
+
+/* The descriptor's type, or zero if the call is no hit. An eventfd, a timerfd and their like have
+   none, and no device that could fail. A pipe cannot seek or sync in any case, and a program may
+   find that out by trying. */
+static mode_t type_for_hit(int descriptor, enum call_job job) {
   if (!may_fail(job))
-    return false;
-  enum role role = descriptor_at(descriptor).role;
-  return role != ROLE_STDERR && role != ROLE_FOREIGN && SYSTEM(fstat, descriptor, status) == 0 &&
-         status->st_mode & S_IFMT &&
-         ((job != JOB_SEEK && job != JOB_SYNC) || S_ISREG(status->st_mode) ||
-          S_ISDIR(status->st_mode) || S_ISBLK(status->st_mode));
+    return 0;
+  struct descriptor known = descriptor_at(descriptor);
+  struct stat status = {.st_mode = known.type};
+  if (!known.type || job == JOB_CLOSE) {
+    status.st_mode = 0;
+    SYSTEM(fstat, descriptor, &status);
+  }
+  mode_t type = status.st_mode & S_IFMT;
+  bool is_spared =
+      known.role == ROLE_STDERR || known.role == ROLE_FOREIGN ||
+      ((job == JOB_SEEK || job == JOB_SYNC) && !S_ISREG(type) && !S_ISDIR(type) && !S_ISBLK(type));
+  return is_spared ? 0 : type;
 }
 
 static bool hit_on_descriptor_fails(const char *function, int descriptor, enum call_job job,
                                     size_t size, const void *caller) {
-  bool has_failed = fails(function, job, caller);
+  bool has_failed = (job == JOB_CLOSE || !holds_both_ends(descriptor_at(descriptor))) &&
+                    fails(function, job, caller);
   if (has_failed)
     note_failure(descriptor, job, size);
   return has_failed;
@@ -119,7 +135,7 @@ static bool hit_on_descriptor_fails(const char *function, int descriptor, enum c
 
 bool call_fails(const char *function, int descriptor, enum call_job job, size_t size,
                 const void *caller) {
-  return is_hit(descriptor, job, &(struct stat){0}) &&
+  return type_for_hit(descriptor, job) &&
          hit_on_descriptor_fails(function, descriptor, job, size, caller);
 }
 
@@ -127,24 +143,26 @@ bool call_fails(const char *function, int descriptor, enum call_job job, size_t 
 
 /* A datagram goes whole, as does a small message in a pipe, and O_DIRECT moves only whole blocks.
    stdin and stdout stand for any file, whatever the sweep has given the program. */
-static bool can_be_short(int descriptor, const struct stat *status, size_t size) {
-  int type = 0;
-  if (S_ISSOCK(status->st_mode))
-    SYSTEM(getsockopt, descriptor, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type});
+static bool can_be_short(int descriptor, mode_t type, size_t size) {
+  int sockets = 0;
+  if (S_ISSOCK(type))
+    SYSTEM(getsockopt, descriptor, SOL_SOCKET, SO_TYPE, &sockets, &(socklen_t){sizeof sockets});
   enum role role = descriptor_at(descriptor).role;
-  if (SYSTEM(fcntl, descriptor, F_GETFL) & O_DIRECT || (type && type != SOCK_STREAM))
+  if ((sockets && sockets != SOCK_STREAM) ||
+      (size % SMALLEST_BLOCK == 0 && SYSTEM(fcntl, descriptor, F_GETFL) & O_DIRECT))
     return false;
-  return S_ISREG(status->st_mode) || role == ROLE_STDOUT ||
-         (role != ROLE_PRIVATE && (type || descriptor == STDIN_FILENO)) ||
-         ((type || S_ISFIFO(status->st_mode)) && size > PIPE_BUF);
+  return S_ISREG(type) || role == ROLE_STDOUT ||
+         (role != ROLE_PRIVATE && (sockets || descriptor == STDIN_FILENO)) ||
+         ((sockets || S_ISFIFO(type)) && size > PIPE_BUF);
 }
 
 /* How many bytes a read of a file would get. What a pipe holds varies, so it must not decide
    whether there is a hit. */
-static size_t readable_size(int descriptor, const struct stat *status, size_t size, off_t offset) {
-  if (!S_ISREG(status->st_mode))
+static size_t readable_size(int descriptor, mode_t type, size_t size, off_t offset) {
+  struct stat status = {0};
+  if (!S_ISREG(type) || SYSTEM(fstat, descriptor, &status) != 0)
     return size;
-  off_t left = status->st_size - (offset < 0 ? SYSTEM(lseek, descriptor, 0, SEEK_CUR) : offset);
+  off_t left = status.st_size - (offset < 0 ? SYSTEM(lseek, descriptor, 0, SEEK_CUR) : offset);
   return left <= 0 ? 0 : (size_t)left < size ? (size_t)left : size;
 }
 
@@ -156,17 +174,17 @@ static size_t half_of_waiting(int descriptor, size_t size) {
 
 ssize_t allowed_size(const char *function, int descriptor, enum call_job job, size_t size,
                      off_t offset, const void *caller) {
-  struct stat status = {0};
-  if (!size || size > SSIZE_MAX || !is_hit(descriptor, job, &status))
+  mode_t type = size && size <= SSIZE_MAX ? type_for_hit(descriptor, job) : 0;
+  if (!type)
     return SSIZE_MAX;
   if (hit_on_descriptor_fails(function, descriptor, job, job == JOB_WRITE ? size : 0, caller))
     return -1;
-  size_t whole = job == JOB_READ ? readable_size(descriptor, &status, size, offset) : size;
-  if (whole < 2 || !can_be_short(descriptor, &status, whole) ||
+  size_t whole = job == JOB_READ ? readable_size(descriptor, type, size, offset) : size;
+  if (whole < 2 || !can_be_short(descriptor, type, size) ||
       !hit_fails(job == JOB_READ ? "short read" : "short write", job,
                  (struct call_site){.address = caller, .variant = SHORT_VARIANT}))
     return SSIZE_MAX;
   note_failure(descriptor, job, whole - whole / 2);
-  return (ssize_t)(job == JOB_READ && !S_ISREG(status.st_mode) ? half_of_waiting(descriptor, size)
-                                                               : whole / 2);
+  return (ssize_t)(job == JOB_READ && !S_ISREG(type) ? half_of_waiting(descriptor, size)
+                                                     : whole / 2);
 }

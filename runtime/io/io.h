@@ -8,6 +8,7 @@
 
 #include "probe/probe.h"
 
+#include <stdarg.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 
@@ -17,7 +18,7 @@ void start_io(void);
 void record_open_descriptors(void);
 /* These three are for struct checker. */
 void flush_streams(const void *caller);
-void record_results(void);
+void record_results(bool is_before_exec);
 void pipe_opened(FILE *stream, const void *caller);
 
 /* The rest is for this folder's own files. */
@@ -34,10 +35,14 @@ enum role {
 
 struct descriptor {
   enum role role;
-  bool is_dirty;     /* it has been written since it was last synced */
-  bool was_opened;   /* and not inherited by the program, nor copied from one that was */
-  record_id process; /* that made it */
-  record_id stack;   /* that opened it, if leaks or I/O are tested */
+  mode_t type;      /* zero unless its start has been seen */
+  bool was_opened;  /* and not inherited by the program, nor copied from one that was */
+  int other_end;    /* of a private pipe */
+  record_id writer; /* the process that has written to it since its file was last synced; or zero */
+  record_id process;  /* that made it */
+  record_id stack;    /* likewise, if leaks or I/O are tested */
+  record_id openings; /* that stack's NOTE_OPENED, if leaks are */
+  int64_t turn;       /* what that note's count became */
   uint64_t inode;
   const char *thread;
 };
@@ -46,11 +51,16 @@ struct descriptor {
 bool follows_io(void);
 /* One that is not followed gives zeros. */
 struct descriptor descriptor_at(int number);
+bool has_unsynced_writes(int number);
+/* libc opens some streams for itself, as to read the time zone. */
+bool is_programs_stream(const FILE *stream);
 enum role role_of_path(const char *path);
 /* Each takes a call's result, and does nothing if that is negative. `path` may be NULL. */
 void opened(int number, int folder, const char *path, int flags, const void *caller);
 void opened_pair(int result, const int numbers[2], const void *caller);
 void copied(int old, int number, const void *caller);
+/* A stream has been made for it. */
+void adopted(int number);
 void synced(int result, int number);
 /* `pieces` is NULL if the kernel has moved the bytes. */
 void wrote(int number, const struct iovec *pieces, ssize_t size);
@@ -64,6 +74,10 @@ bool start_outputs(void);
 void record_stream(enum output_kind kind, const struct iovec *pieces, size_t size);
 /* A file that has just been opened, moved or removed. `flags` are those of `open`. */
 void record_file(int folder, const char *path, int flags);
+
+void record_moved_folder(int from, const char *old, int to, const char *new);
+/* Call it before the process takes a record lock. */
+void expect_locks(void);
 
 /* failures.c. Each numbers its hits, and sets errno if the call is to fail. */
 
@@ -87,6 +101,9 @@ void find_io_functions(void);
 
 /* streams.c */
 
+/* For a glibc whose dprintf goes past the tables of its streams. Returns what that would. */
+bool must_print_for_libc(void);
+int print_for_libc(int descriptor, const char *format, va_list rest, const void *caller);
 /* Returns false if libc's streams are not as expected. */
 bool reach_streams(void);
 

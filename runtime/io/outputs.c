@@ -9,12 +9,18 @@
 #include <string.h>
 
 /* Later files are left out, so that a program that unpacks a huge tree cannot fill the journal. */
-enum { MOST_FILES = 10000, PIECE_SIZE = 64 << 10, LARGEST_READ_FILE = 256 << 20 };
+enum {
+  MOST_FILES = 10000,
+  MOST_LEFT_OPEN = 256,
+  PIECE_SIZE = 64 << 10,
+  LARGEST_READ_FILE = 256 << 20
+};
 
 static bool is_recording;
 static uint64_t inode_of_stdout;
 static _Atomic record_id latest_file;
 static atomic_int file_count;
+static atomic_bool may_hold_locks;
 
 /* A bit that another pid has set only makes this process record what nobody will read. */
 static _Atomic uint64_t *word_for(long pid, uint64_t *bit) {
@@ -134,6 +140,11 @@ struct changed_file {
   int flags;
 };
 
+static void write_path(char path[2 * PATH_MAX], int folder, const char *rest) {
+  write_start_of_path(path, folder, rest);
+  memcpy(path + strlen(path), rest, strlen(rest) + 1);
+}
+
 static void add_file(void *argument) {
   const struct changed_file *file = argument;
   struct stat status = {0};
@@ -143,8 +154,7 @@ static void add_file(void *argument) {
   if ((is_there && !S_ISREG(status.st_mode)) || file_count >= MOST_FILES)
     return;
   char path[2 * PATH_MAX];
-  write_start_of_path(path, file->folder, file->path);
-  memcpy(path + strlen(path), file->path, strlen(file->path) + 1);
+  write_path(path, file->folder, file->path);
   bool is_new;
   struct output_record *output = output_for(TO_FILE, path, &is_new);
   if (!output)
@@ -164,6 +174,36 @@ void record_file(int folder, const char *path, int flags) {
     tracer_run_apart(probe_tracer(), add_file, &(struct changed_file){folder, path, flags});
 }
 
+static void add_moved_files(void *argument) {
+  const struct changed_file *ends = argument;
+  struct stat status = {0};
+  SYSTEM(newfstatat, ends[1].folder, ends[1].path, &status, AT_SYMLINK_NOFOLLOW);
+  char old[2 * PATH_MAX];
+  write_path(old, ends[0].folder, ends[0].path);
+  size_t length = strlen(old) - (old[strlen(old) - 1] == '/');
+  for (record_id id = S_ISDIR(status.st_mode) ? latest_file : 0; id;) {
+    const struct output_record *output = record_with(probe_tracer(), id);
+    char new[PATH_MAX];
+    struct sink sink = sink_into(new, sizeof new);
+    sink_text(&sink, ends[1].path);
+    if (strncmp(output->path, old, length) == 0 && output->path[length] == '/') {
+      sink_text(&sink, output->path + length);
+      add_file(&(struct changed_file){ends[1].folder, sink_string(&sink), O_TRUNC});
+    }
+    id = output->earlier_file;
+  }
+}
+
+void record_moved_folder(int from, const char *old, int to, const char *new) {
+  if (latest_file && follows_io() && probe_tracer()->journal)
+    tracer_run_apart(probe_tracer(), add_moved_files,
+                     (struct changed_file[]){{from, old, 0}, {to, new, 0}});
+}
+
+/* To close any descriptor of a file releases the process's locks on it, and so does an exec with
+   one that is marked to be closed. */
+void expect_locks(void) { may_hold_locks = true; }
+
 /* A file that cannot be read stays unknown. */
 static void read_contents(struct output_record *output) {
   struct stat status = {0};
@@ -181,7 +221,8 @@ static void read_contents(struct output_record *output) {
   while ((size = SYSTEM(pread64, file, piece, sizeof piece, output->start + output->size)) > 0 &&
          output->size < LARGEST_READ_FILE)
     add_piece(output, piece, (size_t)size);
-  SYSTEM(close, file);
+  if (!may_hold_locks || file > MOST_LEFT_OPEN)
+    SYSTEM(close, file);
   /* The rest is known only by its size. */
   if (size > 0)
     output->size = status.st_size - output->start;
@@ -199,7 +240,7 @@ static void read_all_contents(void *unused) {
   }
 }
 
-void record_results(void) {
-  if (latest_file && follows_io() && probe_tracer()->journal)
+void record_results(bool is_before_exec) {
+  if (latest_file && !(is_before_exec && may_hold_locks) && follows_io() && probe_tracer()->journal)
     tracer_run_apart(probe_tracer(), read_all_contents, NULL);
 }

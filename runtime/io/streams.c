@@ -6,8 +6,10 @@
 #include "os/system.h"
 
 #include <errno.h>
+#include <gnu/libc-version.h>
 #include <link.h>
 #include <stdio_ext.h>
+#include <string.h>
 #include <sys/mman.h>
 
 /* glibc exports these for old programs, and no longer has a header for them. */
@@ -19,6 +21,7 @@ FROM_LIBC ssize_t _IO_file_read(FILE *stream, void *bytes, ssize_t size);
 FROM_LIBC ssize_t _IO_file_write(FILE *stream, const void *bytes, ssize_t size);
 FROM_LIBC off64_t _IO_file_seek(FILE *stream, off64_t offset, int whence);
 FROM_LIBC int _IO_file_close(FILE *stream);
+FROM_LIBC int _IO_proc_close(FILE *stream);
 FROM_LIBC int _IO_file_stat(FILE *stream, void *status);
 
 /* All the tables lie within this many bytes of the one for plain files. */
@@ -26,15 +29,19 @@ enum { TABLES_REACH = 8192 };
 
 #define CALLER __builtin_return_address(0)
 
+static bool stream_fails(const char *function, FILE *stream, enum call_job job, size_t size,
+                         const void *caller) {
+  return is_programs_stream(stream) && call_fails(function, stream->_fileno, job, size, caller);
+}
+
 /* glibc itself copes with short reads and writes, so a stream has none. */
 static ssize_t read_stream(FILE *stream, void *bytes, ssize_t size) {
-  return call_fails("read", stream->_fileno, JOB_READ, 0, CALLER)
-             ? -1
-             : _IO_file_read(stream, bytes, size);
+  return stream_fails("read", stream, JOB_READ, 0, CALLER) ? -1
+                                                           : _IO_file_read(stream, bytes, size);
 }
 
 static ssize_t write_stream(FILE *stream, const void *bytes, ssize_t size) {
-  if (size > 0 && call_fails("write", stream->_fileno, JOB_WRITE, (size_t)size, CALLER)) {
+  if (size > 0 && stream_fails("write", stream, JOB_WRITE, (size_t)size, CALLER)) {
     stream->_flags |= _IO_ERR_SEEN;
     return 0;
   }
@@ -44,16 +51,20 @@ static ssize_t write_stream(FILE *stream, const void *bytes, ssize_t size) {
 }
 
 static off64_t seek_stream(FILE *stream, off64_t offset, int whence) {
-  return call_fails("lseek", stream->_fileno, JOB_SEEK, 0, CALLER)
-             ? -1
-             : _IO_file_seek(stream, offset, whence);
+  return stream_fails("lseek", stream, JOB_SEEK, 0, CALLER) ? -1
+                                                            : _IO_file_seek(stream, offset, whence);
 }
 
 static int close_stream(FILE *stream) {
-  bool fails = call_fails("close", stream->_fileno, JOB_CLOSE, 0, CALLER);
+  bool fails = stream_fails("close", stream, JOB_CLOSE, 0, CALLER);
   closing(stream->_fileno, CALLER);
   int result = _IO_file_close(stream);
   return fails ? -1 : result;
+}
+
+static int close_pipe(FILE *stream) {
+  closing(stream->_fileno, CALLER);
+  return _IO_proc_close(stream);
 }
 
 /* A trial's stdout is a pipe. At a terminal, a replay must still flush it at the same calls. */
@@ -66,6 +77,28 @@ static int stat_stream(FILE *stream, struct stat *status) {
   return result;
 }
 
+bool must_print_for_libc(void) {
+  return strverscmp(gnu_get_libc_version(), "2.37") >= 0 && follows_io();
+}
+
+int print_for_libc(int descriptor, const char *format, va_list rest, const void *caller) {
+  va_list again;
+  va_copy(again, rest);
+  int size = vsnprintf(NULL, 0, format, again);
+  va_end(again);
+  char *text = size > 0 ? map_private((size_t)size + 1) : NULL;
+  if (!text)
+    return size ? -1 : 0;
+  vsnprintf(text, (size_t)size + 1, format, rest);
+  FILE stream = {._fileno = descriptor};
+  ssize_t written = call_fails("write", descriptor, JOB_WRITE, (size_t)size, caller)
+                        ? 0
+                        : _IO_file_write(&stream, text, size);
+  wrote(descriptor, &(struct iovec){text, (size_t)size}, written);
+  SYSTEM(munmap, text, size + 1);
+  return written == size ? size : -1;
+}
+
 struct patch {
   bool is_read_only;
   unsigned done; /* a bit for each function that has been replaced */
@@ -73,11 +106,9 @@ struct patch {
 
 static const struct {
   const void *libcs, *ours;
-} replacements[] = {{_IO_file_read, read_stream},
-                    {_IO_file_write, write_stream},
-                    {_IO_file_seek, seek_stream},
-                    {_IO_file_close, close_stream},
-                    {_IO_file_stat, stat_stream}};
+} replacements[] = {{_IO_file_read, read_stream}, {_IO_file_write, write_stream},
+                    {_IO_file_seek, seek_stream}, {_IO_file_close, close_stream},
+                    {_IO_proc_close, close_pipe}, {_IO_file_stat, stat_stream}};
 enum { REPLACEMENTS = sizeof replacements / sizeof *replacements };
 
 static void patch_segment(struct span bytes, size_t alignment, void *context) {

@@ -105,7 +105,7 @@ static void follow_forks(void) {
 
 void check_at_end(const struct ending *ending) {
   if (any_checker)
-    any_checker->record_results();
+    any_checker->record_results(!ending->is_final && !ending->registers.begin);
   if (checker && tracer_is_own(probe_tracer()))
     checker->at_end(ending);
 }

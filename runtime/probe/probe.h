@@ -41,7 +41,7 @@ struct checker {
   /* These are for any program, under test or not. The first comes as libc's exit would flush the
      streams, and `caller` is in that function. The second comes before at_end. */
   void (*flush_streams)(const void *caller);
-  void (*record_results)(void);
+  void (*record_results)(bool is_before_exec);
   void (*pipe_opened)(FILE *stream, const void *caller);
 };
 

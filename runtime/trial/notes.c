@@ -27,8 +27,6 @@ struct note_record *tracer_note_without_stack(struct tracer *tracer,
   note->other_stack = request->other_stack;
   note->first_limit = request->first_limit;
   note->count = 1;
-  if (request->kind == NOTE_HIT)
-    tracer->journal->has_failed_call = true;
   char *next = note->strings;
   for (size_t i = 0; i < most && request->strings[i]; next += strlen(request->strings[i++]) + 1)
     memcpy(next, request->strings[i], strlen(request->strings[i]));

@@ -207,7 +207,6 @@ struct journal {
   _Atomic uint64_t used;   /* bytes, with this header; it passes `size` when the journal is full */
   _Atomic uint64_t backed; /* bytes that are known to have disk space */
   _Atomic uint64_t losses;
-  atomic_bool has_failed_call;
   atomic_bool has_cut_outputs; /* for lack of room, which is no loss */
   /* A bit for each pid, modulo their number, that records its outputs. */
   _Atomic uint64_t recording_pids[32];
@@ -447,11 +446,13 @@ enum note_kind {
      if that is known. The string names the output, and `other_stack` opened it. `count` falls again
      if a file that could not be synced or closed is synced or written anew. */
   NOTE_OUTPUT_FAILED,
-  /* In a survey with INSTR_LEAKS: `stack` opened a descriptor, and `other_stack` closed it. */
+  /* The next three come with INSTR_LEAKS. `stack` has opened `count` descriptors in one thread. */
+  NOTE_OPENED,
+  /* In a survey, `other_stack` has closed some of them. `number` is 1 if that thread had opened
+     another in the meantime. */
   NOTE_CLOSED,
-  /* `count` descriptors that `stack` opened were still open when `other_stack` exited. */
+  /* Likewise, but `count` of them were still open when `other_stack` exited. */
   NOTE_LEFT_OPEN,
-  NOTE_OPENED_LATER, /* than the failed call */
   /* The command makes the rest. */
   NOTE_THREAD,        /* of a trial that hung. `number` is 1 if the thread was running. */
   NOTE_NO_LEAK_CHECK, /* LeakSanitizer could not work, or listed only some of the leaks */

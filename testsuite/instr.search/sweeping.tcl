@@ -20,7 +20,7 @@ proc replay_status {} { sh {sh -c "$(jq -r '.groups[0].replay' found.json)" &>re
 proc program {name declarations body {flags -O0}} {
     set suffix [expr {[regexp {std::|\mnew\M} "$declarations $body"] ? "cc" : "c"}]
     set headers {dlfcn.h errno.h fcntl.h pthread.h signal.h stdint.h stdio.h stdlib.h string.h
-        sys/mman.h sys/resource.h sys/socket.h sys/uio.h sys/wait.h ucontext.h unistd.h}
+        sys/mman.h sys/resource.h sys/socket.h sys/stat.h sys/uio.h sys/wait.h ucontext.h unistd.h}
     if {$suffix eq "cc"} { lappend headers fstream iostream new string }
     write_file $name.$suffix "[join [lmap header $headers { string cat "#include <$header>" }] \n]
         static void *volatile kept;

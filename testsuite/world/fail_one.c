@@ -1,9 +1,11 @@
 // Preloaded into a whole suite, this confirms a finding with no help from instr. A process whose
 // arguments match the pattern FAIL_COMMAND starts again under valgrind, which writes to
-// FAIL_LOG.PID. Its allocation number FAIL_HIT then fails.
+// FAIL_LOG.PID. Its allocation number FAIL_HIT then fails. With FAIL_SHOWS_OUTPUT there is no
+// valgrind, and that file gets the process's stdout and its status.
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -50,6 +52,11 @@ void *new_object(size_t size) {
 void *new_array(size_t size) __asm__("_Znam");
 void *new_array(size_t size) { return new_object(size); }
 
+static void write_status(int status, void *unused) {
+  (void)unused;
+  printf("\nstatus %d\n", status);
+}
+
 // Linked with -z initfirst, this runs before libc has set environ.
 __attribute__((constructor)) static void start(int count, char **words, char **variables) {
   environ = variables;
@@ -61,7 +68,12 @@ __attribute__((constructor)) static void start(int count, char **words, char **v
   const char *hit = getenv("FAIL_HIT");
   if (!command || !hit || fnmatch(command, line, 0) != 0)
     return;
-  if (getenv("FAIL_HAS_STARTED")) {
+  if (getenv("FAIL_SHOWS_OUTPUT")) {
+    snprintf(log, sizeof log, "%s.%d", getenv("FAIL_LOG"), getpid());
+    dup2(open(log, O_WRONLY | O_CREAT | O_CLOEXEC, 0600), STDOUT_FILENO);
+    on_exit(write_status, NULL);
+  }
+  if (getenv("FAIL_HAS_STARTED") || getenv("FAIL_SHOWS_OUTPUT")) {
     failing_hit = strtol(hit, NULL, 10);
     alarm(SECONDS_UNTIL_HANG);
     return;
@@ -72,9 +84,10 @@ __attribute__((constructor)) static void start(int count, char **words, char **v
                              "--show-leak-kinds=definite,indirect",
                              "--show-mismatched-frees=no",
                              "--num-callers=40",
+                             "--track-fds=yes",
                              "--soname-synonyms=somalloc=nouserintercepts",
                              log};
-  for (int i = 0, next = 7; i < count && next < MOST_WORDS - 1; i++)
+  for (int i = 0, next = 8; i < count && next < MOST_WORDS - 1; i++)
     again[next++] = words[i];
   setenv("FAIL_HAS_STARTED", "1", 1);
   execvp(again[0], again);

@@ -21,12 +21,28 @@ proc sweep {name place options} {
         >$place/sweep.json 2>$place/sweep.log
 }
 
-# Valgrind's reports, without what differs from run to run.
-proc valgrind_reports {name place command hit} {
+# The text of each file that fail_one.c has had written.
+proc logs_of {name place command hit args} {
     file delete {*}[glob -nocomplain $place/valgrind.*]
     shell $place [list {*}[variables $name debug $place] LD_PRELOAD=$::folder/fail_one.so FAIL_LOG=$place/valgrind \
-        FAIL_COMMAND=$command FAIL_HIT=$hit] [field $name suite] >& $place/confirm.log
-    set text [join [lmap log [glob -nocomplain $place/valgrind.*] { read_file $log }]]
+        FAIL_COMMAND=$command FAIL_HIT=$hit {*}$args] [field $name suite] >& $place/confirm.log
+    lmap log [glob -nocomplain $place/valgrind.*] { read_file $log }
+}
+
+# Some process must exit 0 with an output that none has when nothing fails.
+proc has_wrong_output {name place command hit} {
+    if {![info exists ::usual_outputs($command)]} {
+        set ::usual_outputs($command) [logs_of $name $place $command -1 FAIL_SHOWS_OUTPUT=1]
+    }
+    foreach output [logs_of $name $place $command $hit FAIL_SHOWS_OUTPUT=1] {
+        if {[string match "*\nstatus 0\n" $output] && $output ni $::usual_outputs($command)} { return 1 }
+    }
+    return 0
+}
+
+# Valgrind's reports, without what differs from run to run.
+proc valgrind_reports {name place command hit} {
+    set text [join [logs_of $name $place $command $hit]]
     regsub -all {==\d+== ?|0x[0-9A-F]+| in loss record [^\n]*} $text "" text
     split [string map [list "\n\n" \0] $text] \0
 }
@@ -34,10 +50,12 @@ proc valgrind_reports {name place command hit} {
 # A report must be of the same kind, name the same line, and be missing when nothing fails. Where a
 # bad access leads depends on what is in memory, so for a SIGSEGV it may be at any line.
 proc is_confirmed {name place command hit failure line} {
+    if {$failure eq "wrong-output"} { return [has_wrong_output $name $place $command $hit] }
     if {![info exists ::usual_reports($command)]} {
         set ::usual_reports($command) [valgrind_reports $name $place $command -1]
     }
-    set kind [expr {$failure eq "leak" ? "ly lost" : $failure eq "timeout" ? "SIGALRM" : "Invalid |Process terminating"}]
+    set kinds {leak "ly lost" timeout SIGALRM descriptor-leak "Open file descriptor"}
+    set kind [expr {[dict exists $kinds $failure] ? [dict get $kinds $failure] : "Invalid |Process terminating"}]
     foreach report [valgrind_reports $name $place $command $hit] {
         set is_there [expr {[string first $line $report] >= 0 || $failure eq "timeout" ||
             ($failure eq "SIGSEGV" && [regexp "Invalid (read|write)" $report])}]
@@ -56,7 +74,7 @@ proc confirm_findings {name place} {
     foreach finding [split $findings \n] {
         lassign [split $finding \1] command hit failure line
         if {![is_confirmed $name $place $command $hit $failure $line]} {
-            lappend faults "valgrind does not confirm the $failure at $line, with hit $hit of $command"
+            lappend faults "fail_one.c does not confirm the $failure at $line, with hit $hit of $command"
         }
     }
     judge $name $faults

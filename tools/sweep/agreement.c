@@ -196,6 +196,8 @@ static void learn_units(struct agreement *agreement, struct sample other) {
 }
 
 static bool is_same(struct sample a, struct sample b) {
+  if (a.size == b.size && is_whole(a) && is_whole(b))
+    return !a.size || memcmp(a.start.begin, b.start.begin, (size_t)a.size) == 0;
   return a.size == b.size && (a.is_opaque || b.is_opaque || a.hash == b.hash);
 }
 
@@ -265,6 +267,19 @@ static void write_sizes(FILE *out, const struct agreement *agreement, struct sam
     fprintf(out, " (%" PRId64 " bytes, not %" PRId64 ")", sample.size, agreement->model.size);
 }
 
+static struct span with_neighbours(struct span line, const char *at) {
+  struct span words = {at, at};
+  for (int part = 0; part < 3; part++) {
+    while (words.begin > line.begin && (part == 1) == !isalpha((unsigned char)words.begin[-1]) &&
+           (part != 1 || words.begin[-1] != ','))
+      words.begin--;
+    while (words.end < line.end && (part == 1) == !isalpha((unsigned char)*words.end) &&
+           (part != 1 || *words.end != ','))
+      words.end++;
+  }
+  return words;
+}
+
 /* The offsets are those of the units that differ, in the model and in the sample. */
 static struct difference describe(const struct agreement *agreement, size_t own,
                                   struct sample sample, size_t other) {
@@ -288,8 +303,14 @@ static struct difference describe(const struct agreement *agreement, size_t own,
   fputs(", where the clean runs have ", out);
   write_excerpt(out, model, own, as_text);
   write_sizes(out, agreement, sample);
-  return (struct difference){text_close(&text), (int64_t)own,
-                             as_text ? line_around(model, own) : (struct span){0}};
+  bool is_in_number = as_text && own < span_length(model) && is_digit(model.begin[own]) &&
+                      other < span_length(sample.start) && is_digit(sample.start.begin[other]);
+  struct span own_line = line_around(model, own);
+  bool is_cut_short = !as_text || line_around(sample.start, other).end == sample.start.end;
+  return (struct difference){text_close(&text),
+                             is_in_number   ? with_neighbours(own_line, model.begin + own)
+                             : is_cut_short ? (struct span){0}
+                                            : (struct span){own_line.begin, model.begin + own}};
 }
 
 static struct difference compare_units(struct agreement *agreement, struct sample sample) {

@@ -37,8 +37,9 @@ bool agreement_learn(struct agreement *agreement, struct sample other);
 
 struct difference {
   char *text; /* NULL if there is none; the caller frees it */
-  int64_t offset;
-  struct span line; /* of the model, if it is text */
+  /* In a text, the words that say what has changed: those on each side of a number, or else those
+     earlier in the line. */
+  struct span label;
 };
 
 /* If `may_race`, the same lines in another order are no difference. */

@@ -10,7 +10,7 @@ static const struct trial *run_check(struct sweep *sweep, struct outcome outcome
   trial_run(trial, &(struct trial_settings){WORDS("env", status, "sh", "-c", sweep->check.command),
                                             .library = NO_LIBRARY, .timeout = timeout});
   free(status);
-  sweep->check.has_rejected = !outcome_is_ok(trial->outcome);
+  sweep->check.has_accepted = outcome_is_ok(trial->outcome);
   return trial;
 }
 
@@ -18,20 +18,19 @@ void check_clean_run(struct sweep *sweep) {
   const struct trial *check =
       run_check(sweep, sweep->clean->outcome, sweep->experiment.settings.timeout);
   sweep->check.seconds = check->seconds;
-  if (!sweep->check.has_rejected)
+  if (sweep->check.has_accepted)
     return;
   trial_show_output(check);
   die("the --check command rejects what a clean run leaves, with '%s'",
       name_outcome(check->outcome).text);
 }
 
-bool judge_with_check(struct sweep *sweep, const struct result *result, struct faults *faults,
-                      struct arena *arena) {
-  bool had_rejected = sweep->check.has_rejected;
+enum finality judge_with_check(struct sweep *sweep, const struct result *result,
+                               struct faults *faults, struct arena *arena) {
   const struct trial *check =
       run_check(sweep, result->trial->outcome, timeout_for(sweep, sweep->check.seconds));
-  if (!sweep->check.has_rejected || had_rejected)
-    return !sweep->check.has_rejected;
+  if (sweep->check.has_accepted || !sweep->check.had_accepted)
+    return sweep->check.has_accepted ? IS_FINAL : NEEDS_CONTROL;
   char *line = capture_last_line(&check->output, 0);
   faults_push(faults,
               (struct fault){{CHECK_FAILED},
@@ -39,12 +38,12 @@ bool judge_with_check(struct sweep *sweep, const struct result *result, struct f
                                  arena, "the --check command ended with '%s'%s%s",
                                  name_outcome(check->outcome).text, *line ? ": " : "", line)});
   free(line);
-  return true;
+  return IS_FINAL;
 }
 
 const char *check_control(struct sweep *sweep, const struct trial *control) {
   run_check(sweep, control->outcome, timeout_for(sweep, sweep->check.seconds));
-  return sweep->check.has_rejected
+  return !sweep->check.has_accepted
              ? "what an earlier trial left makes --check reject even a clean run; put the files "
                "back with --reset=COMMAND"
              : NULL;

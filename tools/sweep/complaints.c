@@ -74,8 +74,8 @@ static struct table words_of(const struct outputs *outputs, const char *program,
                              struct arena *arena) {
   struct table tallies = {0};
   /* A message may follow data that is not text. */
-  for (struct span rest = outputs->streams[TO_STDOUT].start, line;
-       !is_text(outputs->streams[TO_STDOUT].start) && next_line(&rest, &line);) {
+  struct span data = outputs->streams[TO_STDOUT].start;
+  for (struct span rest = is_text(data) ? span_of("") : data, line; next_line(&rest, &line);) {
     const char *begin = line.end;
     while (begin > line.begin && isprint((unsigned char)begin[-1]))
       begin--;
@@ -100,15 +100,16 @@ bool speaks_of_failure(struct span line) {
 
 /* Lines */
 
-enum line_key { EXACT_ON_STDERR, SHAPE_ON_STDERR, SHAPE_ON_STDOUT };
+/* A line such as "2 errors" is a complaint even if the clean runs have "0 errors". */
+enum line_key { FAILURE_ON_STDERR, SHAPE_ON_STDERR, SHAPE_ON_STDOUT };
 
-/* Its words, without those that have a digit. */
+/* Its words, without numbers and paths, which vary from run to run. */
 static uint64_t shape_of(struct span line, uint64_t hash) {
   for (const char *at = line.begin, *end; at < line.end; at = end + 1) {
-    bool has_digit = false;
+    bool may_vary = false;
     for (end = at; end < line.end && !isspace((unsigned char)*end); end++)
-      has_digit |= is_digit(*end);
-    hash = end == at || has_digit ? hash : hash_bytes(hash, at, (size_t)(end - at));
+      may_vary |= is_digit(*end) || *end == '/';
+    hash = end == at || may_vary ? hash : hash_bytes(hash, at, (size_t)(end - at));
   }
   return hash;
 }
@@ -118,10 +119,10 @@ static struct table lines_of(const struct outputs *outputs, enum line_key kind,
   struct table tallies = {0};
   struct span rest = outputs->streams[kind == SHAPE_ON_STDOUT ? TO_STDOUT : TO_STDERR].start;
   for (struct span line; next_line(&rest, &line);)
-    if (span_length(span_trim(line)))
+    if (kind == FAILURE_ON_STDERR ? speaks_of_failure(line) : span_length(span_trim(line)) > 0)
       add(&tallies,
-          kind == EXACT_ON_STDERR ? hash_bytes(kind, line.begin, span_length(line))
-                                  : shape_of(line, kind),
+          kind == FAILURE_ON_STDERR ? hash_bytes(kind, line.begin, span_length(line))
+                                    : shape_of(line, kind),
           arena);
   return tallies;
 }
@@ -142,25 +143,24 @@ bool has_new_line_on_stdout(const struct usual_words *usual, const struct output
 void learn_words(struct usual_words *usual, const struct outputs *outputs, const char *program,
                  struct arena *arena) {
   struct arena scratch = {0};
-  for (enum line_key kind = EXACT_ON_STDERR; kind <= SHAPE_ON_STDOUT; kind++) {
+  for (enum line_key kind = FAILURE_ON_STDERR; kind <= SHAPE_ON_STDOUT; kind++) {
     struct table lines = lines_of(outputs, kind, &scratch);
     keep_most(&usual->lines, &lines, arena);
   }
   struct table words = words_of(outputs, program, &scratch);
   keep_most(&usual->words, &words, arena);
-  uint64_t hash = outputs->streams[TO_STDERR].hash;
-  usual->stderr_varies |= usual->is_learnt && hash != usual->hash_of_stderr;
-  usual->hash_of_stderr = hash;
-  usual->is_learnt = true;
+  int64_t size = outputs->streams[TO_STDERR].size;
+  usual->size_of_stderr = size > usual->size_of_stderr ? size : usual->size_of_stderr;
   arena_free(&scratch);
 }
 
 bool has_complaint(const struct usual_words *usual, const struct outputs *outputs,
                    const char *program) {
   struct sample errors = outputs->streams[TO_STDERR];
-  if ((int64_t)span_length(errors.start) < errors.size && errors.hash != usual->hash_of_stderr)
+  if ((int64_t)span_length(errors.start) < errors.size && errors.size > usual->size_of_stderr)
     return true;
-  if (has_new_line(usual, outputs, usual->stderr_varies ? SHAPE_ON_STDERR : EXACT_ON_STDERR))
+  if (has_new_line(usual, outputs, SHAPE_ON_STDERR) ||
+      has_new_line(usual, outputs, FAILURE_ON_STDERR))
     return true;
   struct arena scratch = {0};
   struct table words = words_of(outputs, program, &scratch);

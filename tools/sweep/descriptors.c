@@ -3,7 +3,7 @@
    In the clean run, some function is running both when a descriptor is opened and when it is
    closed. The innermost one is its *owner*. A descriptor that is open at the exit has leaked if its
    owner has returned. If the owner is still running, the program has merely exited on the error,
-   unless it has gone on to open more of its usual files. */
+   unless it has gone on to open the next one, as a loop does. */
 #include "sweep.h"
 
 #include "base/keyed.h"
@@ -16,6 +16,7 @@ struct usual_fate {
   const struct note **closes;
   size_t close_count;
   int64_t most_left_open; /* by one process */
+  bool overlap;           /* several of them are open at once */
 };
 
 static bool is_about_descriptor(const struct note *note, enum note_kind kind) {
@@ -29,6 +30,7 @@ void learn_descriptors(struct clean_run *run) {
       continue;
     struct usual_fate *fate =
         keyed_row(&run->descriptors, note->stack->hash, sizeof *fate, &trace->arena);
+    fate->overlap |= note->number;
     if (note->kind == NOTE_LEFT_OPEN) {
       fate->most_left_open =
           note->count > fate->most_left_open ? note->count : fate->most_left_open;
@@ -55,15 +57,6 @@ static bool has_owner_returned(const struct note *left_open, const struct note *
          (!running || running > owner);
 }
 
-static bool has_gone_on(const struct clean_run *run, const struct trace *trace,
-                        const struct traced_process *process) {
-  for (const struct note *note = trace->notes; note < trace->notes + trace->note_count; note++)
-    if (is_about_descriptor(note, NOTE_OPENED_LATER) && note->process == process &&
-        keyed_find(&run->descriptors, note->stack->hash))
-      return true;
-  return false;
-}
-
 void find_descriptor_leaks(const struct clean_run *run, const struct trace *trace,
                            struct faults *faults) {
   for (const struct note *note = trace->notes; note < trace->notes + trace->note_count; note++) {
@@ -75,7 +68,7 @@ void find_descriptor_leaks(const struct clean_run *run, const struct trace *trac
     bool is_ownerless = true;
     for (size_t i = 0; i < fate->close_count; i++)
       is_ownerless &= has_owner_returned(note, fate->closes[i]);
-    if (is_ownerless || has_gone_on(run, trace, note->process))
+    if (is_ownerless || (note->number && !fate->overlap))
       faults_add(faults, DESCRIPTOR_LEAK, note);
   }
 }

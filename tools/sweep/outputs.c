@@ -55,48 +55,21 @@ static struct sample join_stream(const struct trace *trace, const struct traced_
 
 /* Files */
 
-/* A script may give its program a temporary folder or file, with another name in each run. So a
-   path that starts with one of the program's arguments, or with its folder, is known by the rest.
- */
-static uint64_t key_of_file(const char *path, const struct traced_process *first) {
-  size_t longest = 0;
-  size_t which = 0;
-  const char *word;
-  size_t position = 1;
-  for (struct span words = first->words; span_take_strings(&words, &word, 1); position++) {
-    const char *start = *word == '-' && strchr(word, '/') ? strchr(word, '/') : word;
-    if (*start == '/' && strlen(start) > longest && has_prefix(path, start)) {
-      longest = strlen(start);
-      which = position;
-    }
-  }
-  return hash_string(which, path + longest);
-}
-
-/* One file may be spelt in several ways. The process that ended last has seen it last. */
+/* The process that ended last has seen a file last. */
 static void gather_files(struct outputs *outputs, const struct trace *trace,
                          const struct traced_process *first) {
-  struct table spellings = {0};
   for (size_t i = 0; i < trace->output_count; i++) {
     const struct traced_output *output = trace->outputs[i];
     if (output->kind != TO_FILE || !descends_from(output->process, first))
       continue;
     const char *path = plain_path(&(struct file_use){.path = output->path, .size = NO_FILE});
-    struct {
-      uint64_t hash;
-      struct written_file *file;
-      uint64_t read_at;
-    } *known = keyed_row(&spellings, hash_string(0, path), sizeof *known, &outputs->arena);
-    if (!known->file)
-      known->file = keyed_row(&outputs->files, key_of_file(output->path, first),
-                              sizeof *known->file, &outputs->arena);
-    uint32_t flags = (known->file->flags & OUTPUT_IS_REMADE) | output->flags;
-    if (output->read_at >= known->read_at) {
-      *known->file =
-          (struct written_file){known->file->key, path, flags, output->inode, sample_of(output)};
-      known->read_at = output->read_at;
-    }
-    known->file->flags |= flags & OUTPUT_IS_REMADE;
+    struct written_file *file =
+        keyed_row(&outputs->files, hash_string(0, path), sizeof *file, &outputs->arena);
+    uint32_t remade = (file->flags | output->flags) & OUTPUT_IS_REMADE;
+    if (output->read_at >= file->read_at)
+      *file = (struct written_file){
+          file->key, path, output->flags, output->inode, output->read_at, sample_of(output)};
+    file->flags |= remade;
   }
 }
 

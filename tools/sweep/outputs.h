@@ -11,10 +11,10 @@
 /* outputs.c */
 
 struct written_file {
-  uint64_t key; /* the same in every run, even if the folder that it was given is a temporary one */
+  uint64_t key;
   const char *path;
   uint32_t flags; /* of enum output_flag */
-  uint64_t inode;
+  uint64_t inode, read_at;
   struct sample sample;
 };
 
@@ -39,14 +39,12 @@ void gather_outputs(struct outputs *outputs, const struct trace *trace,
 struct usual_words {
   struct table lines;
   struct table words;
-  bool stderr_varies;
-  bool is_learnt;
-  uint64_t hash_of_stderr;
+  int64_t size_of_stderr;
 };
 
 void learn_words(struct usual_words *usual, const struct outputs *outputs, const char *program,
                  struct arena *arena);
-/* On stderr, any line that is new. Elsewhere, a word such as `error`. */
+/* On stderr, any line that is new in more than its numbers. Anywhere, a word such as `error`. */
 bool has_complaint(const struct usual_words *usual, const struct outputs *outputs,
                    const char *program);
 /* One that differs by more than its numbers from all that the clean runs print there. */

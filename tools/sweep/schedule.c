@@ -59,6 +59,8 @@ void start_run(struct sweep *sweep, struct trial *trial, const struct trial_sett
       die("the --reset command failed, with '%s'", name_outcome(trial->outcome).text);
     }
   }
+  sweep->check.had_accepted = sweep->check.has_accepted;
+  sweep->check.has_accepted = false;
   trial_start(trial, settings);
 }
 
@@ -256,6 +258,7 @@ static void run_queue(struct schedule *schedule, size_t *queue, size_t count) {
     if (!trial)
       return;
     end(schedule, trial);
+    restore_files(sweep, trial->trace.losses && sweep->jobs == 1 ? NULL : &trial->trace);
     show_progress(schedule);
   }
 }

@@ -36,6 +36,7 @@ static enum status report(struct sweep *sweep) {
 
 static void report_interruption(void) {
   struct results *results = &the_sweep.results;
+  restore_files(&the_sweep, NULL);
   results->interrupted = true;
   add_untested(results, "the sweep was interrupted", results->command,
                results->planned - results->runs);
@@ -148,6 +149,7 @@ static enum status run_sweep(struct sweep *sweep) {
   if (is_usable) {
     if (sweep->check.command)
       check_clean_run(sweep);
+    keep_updated_files(sweep);
     find_parts(sweep);
     make_plan(sweep);
     if (!results->total && !may_have_missed_hits(sweep))

@@ -69,7 +69,7 @@ struct attempt {
   bool is_recheck;    /* of a call that has been tried alone */
   bool is_control; /* its next run fails nothing, to show what the trial is to be compared with */
   int tries, controls;
-  uint64_t departure; /* where its last trial's output differed from the clean runs'; or zero */
+  int sightings;               /* how many of its trials in a row have differed in their output */
   const struct clean_run *run; /* that has its process */
   bool was_usurped;            /* a twin of its process has taken that one's turn */
   size_t twins;                /* for a joint trial, how many processes make the call; or zero */
@@ -107,7 +107,8 @@ struct sweep {
   struct {
     const char *command; /* or NULL */
     double seconds;      /* after the clean run */
-    bool has_rejected;   /* what the last run left */
+    bool has_accepted;   /* what the latest run left */
+    bool had_accepted;   /* what the run before that left */
   } check;
   const char *source_root;
   size_t jobs;
@@ -134,6 +135,7 @@ struct sweep {
   struct table announced; /* the places and paths of the findings so far */
   struct table hangs;     /* each way_of_hanging that has lasted a whole timeout */
   struct table written_files;
+  struct table kept_files;   /* restore.c has it */
   struct table expectations; /* silence.c has it */
   struct bystander *bystanders;
   size_t bystander_count;
@@ -210,18 +212,28 @@ bool conclude_trial(struct sweep *sweep, const struct trial *trial, size_t run,
 void account_for(struct sweep *sweep, const struct attempt *attempt);
 bool is_known_hang(const struct sweep *sweep, const struct trial *trial);
 
-/* silence.c and check.c. Each judge adds any fault that it finds, with its texts in the arena. It
-   returns false if it needs a control first. Each control returns why it is of no use, or NULL. */
+/* silence.c and check.c. Each judge adds any fault that it finds, with its texts in the arena. Each
+   control returns why it is of no use, or NULL. */
 
-bool judge_silence(struct sweep *sweep, const struct result *result, struct faults *faults,
-                   struct arena *arena);
+enum finality { IS_FINAL, CANNOT_TELL, NEEDS_CONTROL };
+
+enum finality judge_silence(struct sweep *sweep, const struct result *result, struct faults *faults,
+                            struct arena *arena);
 const char *take_control(struct sweep *sweep, const struct result *result);
 /* Exits if the --check command rejects it. */
 void check_clean_run(struct sweep *sweep);
-/* A rejection that follows another needs a control, since it may be of the same damage. */
-bool judge_with_check(struct sweep *sweep, const struct result *result, struct faults *faults,
-                      struct arena *arena);
+/* A rejection needs a control unless the run before was accepted, since the damage may be older. */
+enum finality judge_with_check(struct sweep *sweep, const struct result *result,
+                               struct faults *faults, struct arena *arena);
 const char *check_control(struct sweep *sweep, const struct trial *control);
+
+/* restore.c */
+
+/* After the clean runs. */
+void keep_updated_files(struct sweep *sweep);
+/* Those that this run has written, or all if it is NULL. */
+void restore_files(struct sweep *sweep, const struct trace *trace);
+bool is_always_restored(const struct sweep *sweep, const struct used_file *file);
 
 /* descriptors.c */
 

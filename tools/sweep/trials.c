@@ -121,22 +121,24 @@ struct judgement {
   const char *missing; /* why the trial does not settle its call, or NULL if it does */
   bool was_reached;
   const struct traced_process *usurper;
-  bool needs_control; /* so nothing has been recorded */
+  bool needs_control; /* and then another try */
   bool is_hopeless;   /* another try would be no better */
 };
 
-/* Adds what is wrong with the things that a run left. Returns false if it needs a control. A
-   recheck's program has done the same alone, and was judged then. */
-static bool judge_remains(struct sweep *sweep, const struct result *result, struct faults *faults,
-                          struct arena *arena) {
+/* Adds what is wrong with the things that a run left. A recheck's program has done the same alone,
+ * and was judged then. */
+static enum finality judge_remains(struct sweep *sweep, const struct result *result,
+                                   struct faults *faults, struct arena *arena) {
   const struct attempt *attempt = &sweep->plan[result->run];
   if (attempt->is_recheck || trial_losses(result->trial))
-    return true;
+    return IS_FINAL;
   bool has_crashed = worst_harm(*faults) == CRASHED;
   if (!has_crashed)
     find_descriptor_leaks(attempt->run, &result->trial->trace, faults);
-  bool is_settled = has_crashed || judge_silence(sweep, result, faults, arena);
-  return (!sweep->check.command || judge_with_check(sweep, result, faults, arena)) && is_settled;
+  enum finality of_output = has_crashed ? IS_FINAL : judge_silence(sweep, result, faults, arena);
+  enum finality of_check =
+      sweep->check.command ? judge_with_check(sweep, result, faults, arena) : IS_FINAL;
+  return of_check > of_output ? of_check : of_output;
 }
 
 /* Records what the trial showed. */
@@ -167,12 +169,9 @@ static struct judgement judge(struct sweep *sweep, const struct trial *trial, si
   if (!faults.count && verdict.was_reached && is_unfinished(trial, attempt, failed))
     faults_add(&faults, "unfinished", NULL);
   struct arena scratch = {0};
-  verdict.needs_control = verdict.was_reached && !judge_remains(sweep, &result, &faults, &scratch);
-  if (verdict.needs_control && worst_harm(faults) != CRASHED) {
-    free(faults.items);
-    arena_free(&scratch);
-    return verdict;
-  }
+  enum finality finality =
+      verdict.was_reached ? judge_remains(sweep, &result, &faults, &scratch) : IS_FINAL;
+  verdict.needs_control = finality == NEEDS_CONTROL;
   find_unseen_programs(sweep, trace);
   if (uses_gates(sweep) && failed && *result.failed->caller)
     warn(sweep, "gate-calls cannot see calls from code built without it, nor calls through a "
@@ -184,6 +183,10 @@ static struct judgement judge(struct sweep *sweep, const struct trial *trial, si
   else if (!faults.count && trial->killed > sweep->clean->killed && !attempt->waits_in_full &&
            !attempt->is_alone && sweep->clean->killed)
     verdict.missing = "a run was cut short while processes that it had started were still running";
+  else if (!faults.count && finality == CANNOT_TELL)
+    verdict.missing =
+        "a file that a run wrote could not be read as its process ended; that needs a "
+        "free descriptor, and the right to read it";
   else if (!faults.count)
     verdict.missing = missing_evidence(sweep, &result);
   if (faults.count && (failed || trace->losses)) {
@@ -195,7 +198,8 @@ static struct judgement judge(struct sweep *sweep, const struct trial *trial, si
   for (size_t i = 0; !failed && !trace->losses && i < faults.count; i++)
     add_to_group(sweep, &sweep->results.clean_groups, &(struct result){.trial = trial},
                  &faults.items[i]);
-  if (!faults.count && !verdict.missing && !attempt->twins && !attempt->is_recheck)
+  if (!faults.count && !verdict.missing && !verdict.needs_control && !attempt->twins &&
+      !attempt->is_recheck)
     add_to_group(sweep, &sweep->results.sightings, &result, NULL);
   free(faults.items);
   arena_free(&scratch);
@@ -206,7 +210,7 @@ static struct judgement judge(struct sweep *sweep, const struct trial *trial, si
 static struct judgement judge_control(struct sweep *sweep, const struct trial *trial, size_t run) {
   struct result result = {trial, run, find_failed(&trial->trace, NULL, &(bool){false})};
   const char *missing = sweep->check.command ? check_control(sweep, trial) : NULL;
-  missing = missing || !sweep->plan[run].departure ? missing : take_control(sweep, &result);
+  missing = missing || !sweep->plan[run].sightings ? missing : take_control(sweep, &result);
   return (struct judgement){missing, .was_reached = true, .is_hopeless = true};
 }
 

@@ -30,7 +30,7 @@ static const struct call_failure failures[] = {
      "posix_spawn_file_actions_adddup2"},
     {ENOMEM, 0, JOB_ALLOCATE, ON_RESULT, 5, "getpwnam_r,getpwuid_r,getgrnam_r,getgrgid_r"},
     {EAI_MEMORY, 0, JOB_ALLOCATE, .functions = "getaddrinfo,getnameinfo"},
-    {REG_ESPACE, 0, JOB_ALLOCATE, ON_REGEX, 1, "regcomp"},
+    {REG_ESPACE, 0, JOB_ALLOCATE, .functions = "regcomp"},
     {GLOB_NOSPACE, 0, JOB_ALLOCATE, ON_MATCHES, 4, "glob,glob64"},
     {WRDE_NOSPACE, 0, JOB_ALLOCATE, ON_WORDS, 2, "wordexp"},
 
@@ -44,14 +44,15 @@ static const struct call_failure failures[] = {
 
     {-1, EIO, JOB_READ, .functions =
      "read,pread,pread64,readv,preadv,preadv64,preadv2,preadv64v2,readlink,readlinkat"},
-    {0, EIO, JOB_READ, .functions = "readdir,readdir64"},
+    {0, EBADF, JOB_READ, .functions = "readdir,readdir64"},
     {0, EIO, JOB_READ, ON_STREAM, 4, "fread,fread_unlocked"},
-    {0, EIO, JOB_READ, ON_STREAM, 3, "fgets,fgets_unlocked,fgetws"},
+    {0, EIO, JOB_READ, ON_STREAM, 3, "fgets,fgets_unlocked,fgetws,fgetws_unlocked"},
     {-1, EIO, JOB_READ, ON_STREAM, 1,
-     "fgetc,fgetc_unlocked,getc,getc_unlocked,fgetwc,getwc,fscanf,vfscanf"},
+     "fgetc,fgetc_unlocked,getc,getc_unlocked,fgetwc,fgetwc_unlocked,getwc,getwc_unlocked,fscanf,vfscanf"},
     {-1, EIO, JOB_READ, ON_STREAM, 3, "getline"},
     {-1, EIO, JOB_READ, ON_STREAM, 4, "getdelim"},
-    {-1, EIO, JOB_READ, ON_STDIN, 0, "getchar,getchar_unlocked,getwchar,scanf,vscanf"},
+    {-1, EIO, JOB_READ, ON_STDIN, 0,
+     "getchar,getchar_unlocked,getwchar,getwchar_unlocked,scanf,vscanf"},
 
     {-1, ENOSPC, JOB_WRITE, ON_DESCRIPTOR, 1,
      "write,pwrite,pwrite64,writev,pwritev,pwritev64,pwritev2,pwritev64v2,sendfile,sendfile64,"
@@ -59,10 +60,11 @@ static const struct call_failure failures[] = {
     {-1, ENOSPC, JOB_WRITE, ON_DESCRIPTOR, 3, "copy_file_range,splice"},
     {0, ENOSPC, JOB_WRITE, ON_STREAM, 4, "fwrite,fwrite_unlocked"},
     {-1, ENOSPC, JOB_WRITE, ON_STREAM, 2,
-     "fputs,fputs_unlocked,fputc,fputc_unlocked,putc,putc_unlocked,fputws,fputwc,putwc"},
+     "fputs,fputs_unlocked,fputc,fputc_unlocked,putc,putc_unlocked,fputws,fputws_unlocked,fputwc,"
+     "fputwc_unlocked,putwc,putwc_unlocked"},
     {-1, ENOSPC, JOB_WRITE, ON_STREAM, 1, "fprintf,vfprintf,fwprintf,vfwprintf"},
     {-1, ENOSPC, JOB_WRITE, ON_STDOUT, 0,
-     "puts,putchar,putchar_unlocked,putwchar,printf,vprintf,wprintf,vwprintf"},
+     "puts,putchar,putchar_unlocked,putwchar,putwchar_unlocked,printf,vprintf,wprintf,vwprintf"},
     {-1, ENOSPC, JOB_FLUSH, ON_STREAM, 1, "fflush,fflush_unlocked"},
 
     {-1, EINVAL, JOB_SEEK, .functions =
@@ -72,7 +74,7 @@ static const struct call_failure failures[] = {
     {-1, EIO, JOB_CLOSE, ON_DESCRIPTOR, 1, "close"},
     {-1, EIO, JOB_CLOSE, ON_STREAM, 1, "fclose"},
     {-1, ECHILD, JOB_CLOSE, ON_PIPE, 1, "pclose"},
-    {-1, EIO, JOB_CLOSE, ON_FOLDER, 1, "closedir"},
+    {-1, EBADF, JOB_CLOSE, ON_FOLDER, 1, "closedir"},
     {-1, ENOSPC, JOB_RENAME, .functions = "rename,renameat,renameat2"},
     {-1, EIO, JOB_REMOVE, .functions = "unlink,unlinkat,remove,rmdir"},
 
@@ -92,15 +94,16 @@ static const struct call_failure failures[] = {
     {-1, EAGAIN, .functions = "fork,system,timer_create"},
     {EAGAIN, 0, .functions = "pthread_create,pthread_key_create,posix_spawn,posix_spawnp"},
     {thrd_error, 0, .functions = "thrd_create,mtx_init,cnd_init,tss_create"},
-    {-1, EINTR, .functions = "wait,waitpid,waitid,epoll_wait,sem_wait,getrandom"},
+    {-1, ECHILD, .functions = "wait,waitpid,waitid"},
+    {-1, ENOSYS, .functions = "getrandom"},
     {-1, ENOLCK, .functions = "fcntl,fcntl64,flock,lockf,lockf64"},
     {-1, ENOBUFS, .functions = "send,sendto,sendmsg,setsockopt,getsockopt,getsockname,getpeername"},
     {-1, ECONNRESET, .functions = "recv,recvfrom,recvmsg"},
     {-1, ECONNREFUSED, .functions = "connect"},
     {-1, EADDRINUSE, .functions = "bind,listen"},
-    {-1, EINVAL, .functions = "sem_init"},
+    {-1, EINVAL, .functions = "sem_init,sem_wait,epoll_wait"},
     {0, EOVERFLOW, .functions = "localtime,localtime_r,gmtime,gmtime_r"},
-    {0, 0, .functions = "getenv,secure_getenv,setlocale"},
+    {0, 0, .functions = "setlocale"},
 };
 /* clang-format on */
 

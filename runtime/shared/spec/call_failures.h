@@ -31,7 +31,6 @@ enum call_subject {
   ON_RESULT,  /* the address of a pointer, which a failure makes null */
   ON_MATCHES, /* a glob_t */
   ON_WORDS,   /* a wordexp_t */
-  ON_REGEX,
 };
 
 struct call_failure {
