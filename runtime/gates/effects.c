@@ -35,7 +35,8 @@ void fail_as_libc_does(const struct call_failure *failure, const uint64_t *argum
   enum call_subject kind = failure->subject;
   void *subject = kind == ON_STDIN ? stdin : kind == ON_STDOUT ? stdout : (void *)argument;
   bool is_stream = kind == ON_STREAM || kind == ON_STDIN || kind == ON_STDOUT || kind == ON_PIPE;
-  if ((kind != ON_DESCRIPTOR && !is_readable(subject)) || (is_stream && !is_libcs_stream(subject)))
+  if ((kind != ON_DESCRIPTOR && (!subject || !is_readable(subject))) ||
+      (is_stream && !is_libcs_stream(subject)))
     return;
   bool drops_buffer = kind == ON_STREAM && (failure->job == JOB_FLUSH || failure->job == JOB_CLOSE);
   size_t dropped = drops_buffer ? __fpending(subject) : 0;

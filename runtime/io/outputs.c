@@ -12,7 +12,7 @@
 enum {
   MOST_FILES = 10000,
   MOST_LEFT_OPEN = 256,
-  PIECE_SIZE = 64 << 10,
+  PIECE_SIZE = 16 << 10,
   LARGEST_READ_FILE = 256 << 20
 };
 
@@ -216,7 +216,7 @@ static void read_contents(struct output_record *output) {
   output->hash = 0;
   output->inode = status.st_ino;
   output->read_at = probe_tracer()->journal->used;
-  char piece[PIECE_SIZE];
+  char piece[PIECE_SIZE] = {0};
   long size;
   while ((size = SYSTEM(pread64, file, piece, sizeof piece, output->start + output->size)) > 0 &&
          output->size < LARGEST_READ_FILE)

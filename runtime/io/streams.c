@@ -90,10 +90,11 @@ int print_for_libc(int descriptor, const char *format, va_list rest, const void 
   if (!text)
     return size ? -1 : 0;
   vsnprintf(text, (size_t)size + 1, format, rest);
-  FILE stream = {._fileno = descriptor};
-  ssize_t written = call_fails("write", descriptor, JOB_WRITE, (size_t)size, caller)
-                        ? 0
-                        : _IO_file_write(&stream, text, size);
+  ssize_t written = 0;
+  long more = call_fails("write", descriptor, JOB_WRITE, (size_t)size, caller) ? -errno : 0;
+  while (more >= 0 && (written += more) < size)
+    more = SYSTEM(write, descriptor, text + written, size - written);
+  errno = more < 0 ? (int)-more : errno;
   wrote(descriptor, &(struct iovec){text, (size_t)size}, written);
   SYSTEM(munmap, text, size + 1);
   return written == size ? size : -1;

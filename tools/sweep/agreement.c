@@ -108,7 +108,7 @@ static struct units divide(struct span bytes, bool as_text) {
 }
 
 static size_t start_of(struct units units, size_t index) {
-  return index ? units.ends[index - 1] : 0;
+  return index && index <= units.count ? units.ends[index - 1] : 0;
 }
 
 static bool are_equal(struct units a, size_t i, struct units b, size_t j) {

@@ -129,12 +129,13 @@ static void write_bad_free(struct place_text *text, const struct note *note) {
 /* A stream is flushed by whichever call finds its buffer full, or else at the exit. To check one of
    those calls would mend nothing, so they are all known by the stream. */
 static bool is_chance_flush(struct stack failed) {
-  struct stack own = own_frames(failed);
-  failed.count -= own.count && !own.frames->is_system ? own.count : 0;
-  bool is_asked_for = false;
-  for (size_t i = 0; i < failed.count; i++)
-    is_asked_for |= has_word(failed.frames[i].function, "close,fflush,::flush,::sync,::~");
-  return failed.count && !is_asked_for;
+  bool is_in_library = false;
+  for (size_t i = 0; i < failed.count && failed.frames[i].is_system; i++) {
+    if (has_word(failed.frames[i].function, "close,fflush,::flush,::sync,::~"))
+      return false;
+    is_in_library = true;
+  }
+  return is_in_library;
 }
 
 static void write_stream(struct place_text *text, const struct note *output) {

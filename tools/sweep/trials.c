@@ -141,6 +141,23 @@ static enum finality judge_remains(struct sweep *sweep, const struct result *res
   return of_check > of_output ? of_check : of_output;
 }
 
+/* For a trial that has reached its call; or NULL. */
+static const char *why_unsettled(struct sweep *sweep, const struct result *result, bool has_faults,
+                                 enum finality finality) {
+  const struct attempt *attempt = &sweep->plan[result->run];
+  if (attempt->twins)
+    return missing_of_joint_trial(sweep, result, has_faults);
+  if (has_faults)
+    return NULL;
+  if (result->trial->killed > sweep->clean->killed && !attempt->waits_in_full &&
+      !attempt->is_alone && sweep->clean->killed)
+    return "a run was cut short while processes that it had started were still running";
+  if (finality == CANNOT_TELL)
+    return "a file that a run wrote could not be read as its process ended; that needs a free "
+           "descriptor, and the right to read it";
+  return missing_evidence(sweep, result);
+}
+
 /* Records what the trial showed. */
 static struct judgement judge(struct sweep *sweep, const struct trial *trial, size_t run) {
   const struct trace *trace = &trial->trace;
@@ -157,12 +174,8 @@ static struct judgement judge(struct sweep *sweep, const struct trial *trial, si
   /* A call that only took the planned one's number may be the test framework's. */
   bool is_foreign =
       failed && !verdict.was_reached && !has_frame_within(&sweep->within, result.failed->stack);
-  verdict.missing = failed ? missing_failure(sweep, result.failed) : NULL;
-  verdict.is_hopeless = verdict.missing;
-  if (verdict.is_hopeless) {
-    verdict.was_reached = false;
-    return verdict;
-  }
+  if (failed && missing_failure(sweep, result.failed))
+    return (struct judgement){missing_failure(sweep, result.failed), .is_hopeless = true};
   struct faults faults = is_foreign
                              ? (struct faults){0}
                              : faults_of(sweep, trial, attempt, verdict.was_reached ? &call : NULL);
@@ -176,19 +189,8 @@ static struct judgement judge(struct sweep *sweep, const struct trial *trial, si
   if (uses_gates(sweep) && failed && *result.failed->caller)
     warn(sweep, "gate-calls cannot see calls from code built without it, nor calls through a "
                 "pointer other than to libc's allocators; --heap sees every allocation");
-  if (!verdict.was_reached)
-    verdict.missing = why_not_reached(trace, attempt);
-  else if (attempt->twins)
-    verdict.missing = missing_of_joint_trial(sweep, &result, faults.count);
-  else if (!faults.count && trial->killed > sweep->clean->killed && !attempt->waits_in_full &&
-           !attempt->is_alone && sweep->clean->killed)
-    verdict.missing = "a run was cut short while processes that it had started were still running";
-  else if (!faults.count && finality == CANNOT_TELL)
-    verdict.missing =
-        "a file that a run wrote could not be read as its process ended; that needs a "
-        "free descriptor, and the right to read it";
-  else if (!faults.count)
-    verdict.missing = missing_evidence(sweep, &result);
+  verdict.missing = verdict.was_reached ? why_unsettled(sweep, &result, faults.count, finality)
+                                        : why_not_reached(trace, attempt);
   if (faults.count && (failed || trace->losses)) {
     /* A bug is real even if it was not the planned call that led to it. */
     result.run = verdict.was_reached ? run : extend_plan(sweep, *attempt);
