@@ -12,6 +12,7 @@ enum { MOST_DESCRIPTORS = 1 << 16 };
 static struct descriptor *table;
 static atomic_int limit; /* above those in use */
 static bool checks_leaks;
+static _Thread_local __attribute__((tls_model("initial-exec"))) int64_t opened_by_thread;
 
 void start_io(void) {
   find_io_functions();
@@ -92,9 +93,10 @@ static record_id stack_of(const void *caller) {
 /* Opening and closing */
 
 static void count_opening(struct descriptor *entry) {
-  uintptr_t thread = (uintptr_t)entry->thread;
-  struct note_record *note = tracer_shared_note(probe_tracer(), NOTE_OPENED, entry->stack,
-                                                (uint32_t)hash_bytes(0, &thread, sizeof thread));
+  entry->thread = (pid_t)SYSTEM(gettid);
+  entry->turn_in_thread = ++opened_by_thread;
+  struct note_record *note =
+      tracer_shared_note(probe_tracer(), NOTE_OPENED, entry->stack, (uint32_t)entry->thread);
   entry->openings = id_of(probe_tracer(), note);
   entry->turn = note ? ++note->count : 0;
 }
@@ -105,6 +107,8 @@ static void note_fate(const struct descriptor *entry, enum note_kind kind, recor
   if (note) {
     note->other_stack = stack;
     note->number |= openings->count != entry->turn;
+    int64_t later = entry->thread == SYSTEM(gettid) ? opened_by_thread - entry->turn_in_thread : 0;
+    note->first_limit = later > note->first_limit ? later : note->first_limit;
     note->count++;
   }
 }
@@ -119,7 +123,6 @@ static void begin(int number, enum role role, const void *caller) {
     return;
   entry->process = own_process();
   entry->stack = stack_of(caller);
-  entry->thread = thread_pointer();
   if (checks_leaks)
     count_opening(entry);
 }
@@ -204,21 +207,13 @@ void synced(int result, int number) {
 
 /* The end */
 
-static bool has_other_threads(void) {
-  const nlink_t links_for_one = 3;
-  struct stat tasks = {0};
-  SYSTEM(newfstatat, AT_FDCWD, "/proc/self/task", &tasks);
-  return tasks.st_nlink != links_for_one;
-}
-
 /* The inode shows whether it has been closed in a way that we do not see. A thread that is still
    running may yet close its own. */
 static void note_open_descriptors(record_id exit_stack) {
-  bool has_threads = has_other_threads();
   for (int number = STDERR_FILENO + 1; number < limit; number++) {
     struct descriptor *entry = &table[number];
     if (may_leak(entry) && entry->inode == status_of(number).st_ino &&
-        (!has_threads || entry->thread == thread_pointer()))
+        (entry->thread == SYSTEM(gettid) || SYSTEM(tgkill, SYSTEM(getpid), entry->thread, 0) != 0))
       note_fate(entry, NOTE_LEFT_OPEN, exit_stack);
   }
 }

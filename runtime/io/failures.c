@@ -13,12 +13,9 @@
 enum { SHORT_VARIANT = 1, SMALLEST_BLOCK = 512 };
 
 static _Thread_local __attribute__((tls_model("initial-exec"))) const void *exit_caller;
-static bool has_ended;
 static _Atomic(struct note_record *) failed_output;
 
 void begin_last_calls(const void *caller) { exit_caller = caller; }
-
-void end_last_calls(void) { has_ended = true; }
 
 /* What a failure means for an output */
 
@@ -52,6 +49,9 @@ static void write_note(void *argument) {
   char name[PATH_MAX] = "stdout";
   if (known.role != ROLE_STDOUT)
     write_start_of_path(name, failure->descriptor, "");
+  /* main stands for whoever has opened stdout. */
+  if (!known.stack && start_of_main())
+    known.stack = tracer_record_caller(probe_tracer(), (const char *)start_of_main() + 1);
   failed_output = tracer_note_without_stack(
       probe_tracer(), &(struct note_request){NOTE_OUTPUT_FAILED, weigh_output(failure, known),
                                              failure->job, known.stack, .strings = {name},
@@ -82,7 +82,7 @@ void forgive_failure(uint64_t inode) {
 /* Hits */
 
 static bool may_fail(enum call_job job) {
-  return fails_io() && !has_ended && (!exit_caller || job == JOB_WRITE) && follows_io();
+  return fails_io() && (!exit_caller || job == JOB_WRITE) && follows_io();
 }
 
 static bool fails(const char *function, enum call_job job, const void *caller) {

@@ -44,7 +44,8 @@ struct descriptor {
   record_id openings; /* that stack's NOTE_OPENED, if leaks are */
   int64_t turn;       /* what that note's count became */
   uint64_t inode;
-  const char *thread;
+  int64_t turn_in_thread; /* how many its thread had opened by then */
+  pid_t thread;
 };
 
 /* Whether this process is followed at all. */
@@ -94,7 +95,6 @@ ssize_t allowed_size(const char *function, int descriptor, enum call_job job, si
 void forgive_failure(uint64_t inode);
 /* Only the streams are flushed after this, and then `caller` stands for the program. */
 void begin_last_calls(const void *caller);
-void end_last_calls(void);
 
 /* calls.c. At the start, since dlsym clears the program's dlerror. */
 void find_io_functions(void);

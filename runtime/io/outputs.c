@@ -167,6 +167,8 @@ static void add_file(void *argument) {
   output->start = is_remade ? 0 : is_new && file->flags & O_APPEND ? status.st_size : output->start;
   if (is_there && (is_remade || file->flags & O_APPEND))
     output->flags |= OUTPUT_IS_REMADE;
+  if ((file->flags & O_ACCMODE) == O_WRONLY)
+    output->flags |= OUTPUT_IS_WRITE_ONLY;
 }
 
 void record_file(int folder, const char *path, int flags) {
@@ -211,7 +213,7 @@ static void read_contents(struct output_record *output) {
   long file = error || !S_ISREG(status.st_mode)
                   ? -1
                   : SYSTEM(openat, AT_FDCWD, output->path, O_RDONLY | O_CLOEXEC);
-  output->flags &= OUTPUT_IS_REMADE;
+  output->flags &= OUTPUT_IS_MEANT;
   output->size = 0;
   output->hash = 0;
   output->inode = status.st_ino;

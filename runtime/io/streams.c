@@ -160,5 +160,4 @@ void flush_streams(const void *caller) {
       funlockfile(stream);
     }
   _IO_list_unlock();
-  end_last_calls();
 }

@@ -155,6 +155,8 @@ static void finish(int status, void *unused) {
 
 static main_function *programs_main;
 
+const void *start_of_main(void) { return programs_main; }
+
 static int run_main(int count, char **arguments, char **environment) {
   if (checker)
     checker->before_main();

@@ -51,6 +51,8 @@ struct checker {
    `checker` may be NULL. */
 void probe_start(char **arguments, char **environment, const struct checker *checker);
 bool is_under_test(void);
+/* NULL until libc has started. */
+const void *start_of_main(void);
 /* The calling process's, even if it was forked without libc's help. */
 struct tracer *probe_tracer(void);
 /* For a child that is the library's own, and no part of the trial. */

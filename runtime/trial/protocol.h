@@ -354,14 +354,16 @@ struct file_use_record {
 enum output_kind { TO_STDOUT, TO_STDERR, TO_FILE };
 
 enum output_flag {
-  /* The first three are for a file. */
-  OUTPUT_IS_REMADE =
-      1 << 0, /* or added to, so a run that does not write it has left something out */
-  OUTPUT_IS_THERE =
-      1 << 1, /* as the process ends. With neither this nor the next, it is unknown. */
-  OUTPUT_IS_GONE = 1 << 2,
   OUTPUT_IS_OPAQUE =
-      1 << 3, /* some of its bytes went by in the kernel, so only its size is known */
+      1 << 0, /* some of its bytes went by in the kernel, so only its size is known */
+  /* The rest are for a file. */
+  OUTPUT_IS_REMADE = 1 << 1, /* all its bytes from `start` on are this run's */
+  OUTPUT_IS_WRITE_ONLY = 1 << 2,
+  /* As the process ends. With neither of these two, it could not be read. */
+  OUTPUT_IS_THERE = 1 << 3,
+  OUTPUT_IS_GONE = 1 << 4,
+  /* A run that does not open such a file for writing has left something out. */
+  OUTPUT_IS_MEANT = OUTPUT_IS_REMADE | OUTPUT_IS_WRITE_ONLY,
 };
 
 enum { LONGEST_KEPT_OUTPUT = 16 << 20 };
@@ -449,7 +451,8 @@ enum note_kind {
   /* The next three come with INSTR_LEAKS. `stack` has opened `count` descriptors in one thread. */
   NOTE_OPENED,
   /* In a survey, `other_stack` has closed some of them. `number` is 1 if that thread had opened
-     another in the meantime. */
+     another with that stack in the meantime, and `first_limit` is the most that it had opened in
+     all. */
   NOTE_CLOSED,
   /* Likewise, but `count` of them were still open when `other_stack` exited. */
   NOTE_LEFT_OPEN,

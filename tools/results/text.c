@@ -82,6 +82,7 @@ void write_failure(struct sink *sink, const struct group *group, bool names_proc
     put_printable(sink, format_text("   %s", group->example.difference));
   write_stack(sink,
               leaks                                 ? "   allocated in "
+              : *group->example.difference          ? "\n  for a stream of "
               : has_failure(group, DESCRIPTOR_LEAK) ? "   opened in "
                                                     : "   in ",
               group->example.failure_stack);

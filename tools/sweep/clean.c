@@ -225,6 +225,7 @@ static struct clean_run *learn_run(struct sweep *sweep, bool has_spare_variable)
   free(faults.items);
   add_clean_faults(&sweep->clean_faults, &trial->trace);
   find_gaps_of_clean_run(sweep, trial);
+  keep_files(sweep, &trial->trace);
   return sweep->clean = run;
 }
 
@@ -287,11 +288,12 @@ static void compare_with_plain_run(struct sweep *sweep) {
 
 bool learn_clean_runs(struct sweep *sweep) {
   struct clean_run *first = learn_run(sweep, false);
-  struct clean_run *second = is_usable(first) ? learn_run(sweep, true) : NULL;
-  if (second && is_usable(second) && agree(first, second)) {
+  struct clean_run *second = is_usable(first) ? learn_run(sweep, true) : first;
+  bool has_both = is_usable(second);
+  if (has_both && agree(first, second)) {
     /* The plan is made from the second, since the first may have built the tests too. */
     sweep->again = first;
-  } else if (second && is_usable(second)) {
+  } else if (has_both) {
     learn_differences(sweep, first, second);
   }
   struct outcome outcome = sweep->clean->outcome;

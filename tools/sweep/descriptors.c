@@ -3,7 +3,7 @@
    In the clean run, some function is running both when a descriptor is opened and when it is
    closed. The innermost one is its *owner*. A descriptor that is open at the exit has leaked if its
    owner has returned. If the owner is still running, the program has merely exited on the error,
-   unless it has gone on to open the next one, as a loop does. */
+   unless the descriptors that it has opened since show that it went on. */
 #include "sweep.h"
 
 #include "base/keyed.h"
@@ -17,6 +17,7 @@ struct usual_fate {
   size_t close_count;
   int64_t most_left_open; /* by one process */
   bool overlap;           /* several of them are open at once */
+  int64_t most_opened_meanwhile;
 };
 
 static bool is_about_descriptor(const struct note *note, enum note_kind kind) {
@@ -31,6 +32,8 @@ void learn_descriptors(struct clean_run *run) {
     struct usual_fate *fate =
         keyed_row(&run->descriptors, note->stack->hash, sizeof *fate, &trace->arena);
     fate->overlap |= note->number;
+    if (note->first_limit > fate->most_opened_meanwhile)
+      fate->most_opened_meanwhile = note->first_limit;
     if (note->kind == NOTE_LEFT_OPEN) {
       fate->most_left_open =
           note->count > fate->most_left_open ? note->count : fate->most_left_open;
@@ -57,6 +60,14 @@ static bool has_owner_returned(const struct note *left_open, const struct note *
          (!running || running > owner);
 }
 
+/* As to the next turn of a loop. A program that reports an error may open a log for that, so other
+   files count only if it ends well. */
+static bool has_gone_on(const struct note *left_open, const struct usual_fate *fate) {
+  return (left_open->number && !fate->overlap) ||
+         (!exit_status_of(left_open->process) &&
+          left_open->first_limit > fate->most_opened_meanwhile);
+}
+
 void find_descriptor_leaks(const struct clean_run *run, const struct trace *trace,
                            struct faults *faults) {
   for (const struct note *note = trace->notes; note < trace->notes + trace->note_count; note++) {
@@ -68,7 +79,7 @@ void find_descriptor_leaks(const struct clean_run *run, const struct trace *trac
     bool is_ownerless = true;
     for (size_t i = 0; i < fate->close_count; i++)
       is_ownerless &= has_owner_returned(note, fate->closes[i]);
-    if (is_ownerless || (note->number && !fate->overlap))
+    if (is_ownerless || has_gone_on(note, fate))
       faults_add(faults, DESCRIPTOR_LEAK, note);
   }
 }

@@ -12,7 +12,7 @@ enum { MOST_CANDIDATES = 8 };
 struct expected_file {
   uint64_t key;
   const char *path;
-  bool is_remade;
+  bool is_meant;
   enum { NAME_IS_FIXED, NAME_VARIES, IS_NOT_COMPARED } naming;
   struct agreement agreement;
 };
@@ -67,7 +67,7 @@ static void expect(struct sweep *sweep, struct expectation *expected,
     if (file->flags & OUTPUT_IS_THERE)
       *(struct expected_file *)keyed_row(&expected->files, file->key, sizeof(struct expected_file),
                                          &sweep->arena) =
-          (struct expected_file){file->key, file->path, file->flags & OUTPUT_IS_REMADE,
+          (struct expected_file){file->key, file->path, file->flags & OUTPUT_IS_MEANT,
                                  .agreement = agreement_with(file->sample)};
     else if (!(file->flags & OUTPUT_IS_GONE))
       warn_of_uncompared(sweep, expected, "could not be read as its program ended");
@@ -191,13 +191,28 @@ static struct departure departure_among(struct expected_file *usual, struct stra
   return found;
 }
 
-static struct departure departure_of_file(struct expected_file *usual,
+bool has_new_journal(const struct expectation *expected, const struct outputs *outputs,
+                     const struct written_file *file) {
+  for (size_t i = 0; !(file->flags & OUTPUT_IS_MEANT) && i < outputs->files.count; i++) {
+    const struct written_file *other = outputs->files.rows[i];
+    if (other->flags & OUTPUT_IS_THERE && other->sample.size && other != file &&
+        has_prefix(other->path, file->path) && !keyed_find(&expected->files, other->key))
+      return true;
+  }
+  return false;
+}
+
+static struct departure departure_of_file(const struct expectation *expected,
+                                          struct expected_file *usual,
                                           const struct outputs *outputs, struct arena *arena) {
   const struct written_file *file = keyed_find(&outputs->files, usual->key);
   const char *name = describe_file(usual->path);
-  if (file && file->flags & OUTPUT_IS_THERE)
-    return departure_in(&usual->agreement, file->sample, name, outputs->may_race, arena);
-  if (file ? file->flags & OUTPUT_IS_GONE : usual->is_remade)
+  if (file && file->flags & OUTPUT_IS_THERE) {
+    struct departure found =
+        departure_in(&usual->agreement, file->sample, name, outputs->may_race, arena);
+    return found.text && has_new_journal(expected, outputs, file) ? (struct departure){0} : found;
+  }
+  if (file ? file->flags & OUTPUT_IS_GONE : usual->is_meant)
     return (struct departure){
         .text = ARENA_JOIN(arena, name, file ? ": is missing" : ": was not written"),
         .is_of_missing_file = true};
@@ -216,7 +231,7 @@ struct departure find_departure(struct expectation *expected, const struct outpu
     struct expected_file *usual = expected->files.rows[i];
     on_stdout.is_unknown |= found.is_unknown;
     if (usual->naming == NAME_IS_FIXED)
-      found = departure_of_file(usual, outputs, arena);
+      found = departure_of_file(expected, usual, outputs, arena);
     else if (usual->naming == NAME_VARIES)
       found = departure_among(usual, strangers, next++, outputs->may_race, arena);
   }

@@ -274,6 +274,10 @@ void add_to_group(struct sweep *sweep, struct groups *groups, const struct resul
     describe_run(sweep, &example, result, fault ? fault->note : NULL);
     example.difference =
         fault && fault->difference ? arena_string(&sweep->arena, fault->difference) : "";
+    /* A flush at the exit has no line of its own, so the place where its stream began is shown. */
+    if (fault && fault->output && example.stack.count &&
+        own_frames(example.stack).frames->is_system)
+      example.failure_stack = stack_copy(named_stack(fault->output->other_stack), &sweep->arena);
     free(group->example.threads);
     group->example = example;
   }

@@ -65,11 +65,11 @@ static void gather_files(struct outputs *outputs, const struct trace *trace,
     const char *path = plain_path(&(struct file_use){.path = output->path, .size = NO_FILE});
     struct written_file *file =
         keyed_row(&outputs->files, hash_string(0, path), sizeof *file, &outputs->arena);
-    uint32_t remade = (file->flags | output->flags) & OUTPUT_IS_REMADE;
+    uint32_t meant = (file->flags | output->flags) & OUTPUT_IS_MEANT;
     if (output->read_at >= file->read_at)
       *file = (struct written_file){
           file->key, path, output->flags, output->inode, output->read_at, sample_of(output)};
-    file->flags |= remade;
+    file->flags |= meant;
   }
 }
 

@@ -87,6 +87,10 @@ bool learn_outputs(struct sweep *sweep, struct expectation *expected,
 /* Its text is in the arena. */
 struct departure find_departure(struct expectation *expected, const struct outputs *outputs,
                                 struct arena *arena);
+/* A database that cannot update its file keeps the data in a journal beside it, such as NAME-wal.
+ */
+bool has_new_journal(const struct expectation *expected, const struct outputs *outputs,
+                     const struct written_file *file);
 /* `file` may be NULL. */
 bool is_seen_to_be_whole(struct expectation *expected, const struct written_file *file);
 

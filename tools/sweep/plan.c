@@ -271,11 +271,14 @@ char *replay_of(const struct sweep *sweep, struct attempt attempt, const char *f
                                   strcmp(failure, INVALID_FREE) == 0;
   char *line = replay_line(&settings);
   arena_free(&arena);
-  if (in_gdb || strcmp(failure, CHECK_FAILED) != 0)
-    return line;
-  char *check = command_text(WORDS("sh", "-c", sweep->check.command));
-  char *both = format_text("%s; INSTR_STATUS=$? %s", line, check);
+  char *reset = sweep->reset ? command_text(WORDS("sh", "-c", sweep->reset)) : NULL;
+  char *check = !in_gdb && strcmp(failure, CHECK_FAILED) == 0
+                    ? command_text(WORDS("sh", "-c", sweep->check.command))
+                    : NULL;
+  char *all = format_text("%s%s%s%s%s", reset ? reset : "", reset ? " && " : "", line,
+                          check ? "; INSTR_STATUS=$? " : "", check ? check : "");
   free(check);
+  free(reset);
   free(line);
-  return both;
+  return all;
 }

@@ -1,5 +1,6 @@
-/* A program that updates a file in place, as `sort -o f f` does, may destroy it when a call fails.
-   No later run could make that file again, so the sweep keeps a copy, and puts it back. */
+/* A failed call may make a program destroy a file that it needs, as `sort -o f f` does, and no
+   later run could make that file again. So the sweep keeps a copy of each file that the command
+   reads, and puts it back after a trial has written to it. */
 #include "sweep.h"
 
 #include "base/files.h"
@@ -7,102 +8,183 @@
 #include "base/paths.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-enum { MOST_KEPT_BYTES = 1 << 30 };
+enum { ROOM_FOR_UPDATED = 1 << 30, ROOM_FOR_INPUTS = 256 << 20 };
 
 struct kept_file {
   uint64_t key;
   const char *path;
-  struct span bytes;
+  struct span bytes; /* NULL while there is no copy */
   struct stat status;
-  bool is_steady; /* each clean run leaves it the same */
+  bool is_updated;           /* by the clean runs too */
+  bool is_scripts_counter;   /* only the system's programs update it, and differently each time */
+  bool is_named;             /* by an argument of a program whose uses are not seen */
+  const char *link, *target; /* a symbolic link through which it is reached, or NULL */
 };
 
-static const struct traced_output *last_output_at(const struct trace *trace, const char *path) {
-  const struct traced_output *last = NULL;
-  for (size_t i = 0; i < trace->output_count; i++) {
-    const struct traced_output *output = trace->outputs[i];
-    if (output->kind == TO_FILE && strcmp(basename(output->path), basename(path)) == 0 &&
-        strcmp(plain_path(&(struct file_use){.path = output->path}), path) == 0)
-      last = output;
-  }
-  return last;
+static bool is_unchanged(const struct stat *then, const struct stat *now) {
+  return then->st_ino == now->st_ino && then->st_size == now->st_size &&
+         then->st_mtim.tv_sec == now->st_mtim.tv_sec &&
+         then->st_mtim.tv_nsec == now->st_mtim.tv_nsec;
 }
 
+static bool are_equal(struct span a, struct span b) {
+  return a.begin && b.begin && span_length(a) == span_length(b) &&
+         memcmp(a.begin, b.begin, span_length(a)) == 0;
+}
+
+/* Keeping */
+
 /* Any other file may be one that the user's other programs are changing meanwhile. */
-static bool is_the_commands(const struct traced_process *process, const char *path) {
-  bool is = is_below(path, current_folder());
-  for (size_t i = 1; i < process->command.count; i++)
-    is |= strcmp(basename(process->command.items[i]), basename(path)) == 0;
+static bool is_the_commands(const struct file_use *use) {
+  bool is = is_below(plain_path(use), current_folder());
+  for (size_t i = 1; i < use->process->command.count; i++)
+    is |= strcmp(basename(use->process->command.items[i]), basename(use->path)) == 0;
   return is;
 }
 
-static void keep(struct sweep *sweep, const char *path, uint64_t hash, int64_t *room) {
-  struct stat status = {0};
-  if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size)
-    return;
-  if ((*room -= status.st_size) < 0)
-    die("the command updates %s, which a failed call could destroy, and there is more than 1 GiB "
-        "of such files to keep; work on a copy, and put it back with --reset=COMMAND",
-        describe_file(path));
-  const struct traced_output *before = last_output_at(&sweep->again->trace, path);
+static struct kept_file *list_file(struct sweep *sweep, const struct file_use *use) {
+  const char *path = plain_path(use);
   struct kept_file *file =
       keyed_row(&sweep->kept_files, hash_string(0, path), sizeof *file, &sweep->arena);
-  *file =
-      (struct kept_file){file->key, path, read_file(path), status, before && before->hash == hash};
+  char target[PATH_MAX] = "";
+  if (!file->link && readlink(use->path, target, sizeof target - 1) > 0) {
+    file->link = arena_string(&sweep->arena, use->path);
+    file->target = arena_string(&sweep->arena, target);
+  }
+  file->path = path;
+  return file;
 }
 
-void keep_updated_files(struct sweep *sweep) {
-  const struct trace *trace = &sweep->clean->trace;
+static void list_arguments(struct sweep *sweep, const char *folder, struct words command,
+                           bool is_unseen) {
+  for (size_t i = 1; i < command.count; i++) {
+    const char *word = command.items[i];
+    char *path = format_text("%s/%s", *word == '/' ? "" : folder, word);
+    if (access(path, W_OK) == 0)
+      list_file(sweep, &(struct file_use){.path = path + (*word == '/')})->is_named |= is_unseen;
+    free(path);
+  }
+}
+
+static void list_used_files(struct sweep *sweep, const struct trace *trace) {
   struct arena scratch = {0};
   struct table files = footprint_of(trace, &scratch);
-  int64_t room = MOST_KEPT_BYTES;
-  for (size_t i = trace->output_count; !sweep->reset && i--;) {
-    const struct traced_output *output = trace->outputs[i];
-    const struct used_file *file =
-        output->kind == TO_FILE
-            ? footprint_find(&files, plain_path(&(struct file_use){.path = output->path}))
-            : NULL;
-    if (file && depends_on(file) && file->size > 0 && !keyed_find(&sweep->kept_files, file->key) &&
-        is_the_commands(output->process, file->path))
-      keep(sweep, file->path, output->hash, &room);
+  for (const struct file_use *use = trace->uses; use < trace->uses + trace->use_count; use++) {
+    const struct used_file *used =
+        *use->path == '/' ? footprint_find(&files, plain_path(use)) : NULL;
+    if (!used || !depends_on(used) || used->size <= 0 || !is_the_commands(use))
+      continue;
+    struct kept_file *file = list_file(sweep, use);
+    bool writes = use->flags & USE_WRITES;
+    file->is_scripts_counter = writes ? (file->is_scripts_counter || !file->is_updated) &&
+                                            !(use->process->flags & PROCESS_UNDER_TEST)
+                                      : file->is_scripts_counter;
+    file->is_updated |= writes;
   }
+  for (size_t i = 0; i < trace->count; i++)
+    if (!(trace->processes[i]->flags & PROCESS_PROBED))
+      list_arguments(sweep, folder_of(trace->processes[i]), trace->processes[i]->command, true);
   arena_free(&scratch);
+}
+
+static void copy(const struct sweep *sweep, struct kept_file *file, int64_t rooms[2]) {
+  struct stat status = {0};
+  bool is_there = stat(file->path, &status) == 0 && S_ISREG(status.st_mode);
+  bool fits = is_there && status.st_size <= rooms[file->is_updated];
+  if (is_there && !fits && file->is_updated && !sweep->reset)
+    die("the command updates %s, which a failed call could destroy, and there is more than 1 GiB "
+        "of such files to keep; work on a copy, and put it back with --reset=COMMAND",
+        describe_file(file->path));
+  rooms[file->is_updated] -= fits ? status.st_size : 0;
+  if (fits && file->bytes.begin && !file->is_updated && is_unchanged(&file->status, &status))
+    return;
+  struct span bytes = fits ? read_file(file->path) : (struct span){0};
+  file->is_scripts_counter &= !are_equal(bytes, file->bytes);
+  free((char *)file->bytes.begin);
+  file->bytes = bytes;
+  file->status = status;
+}
+
+void keep_files(struct sweep *sweep, const struct trace *trace) {
+  if (trace)
+    list_used_files(sweep, trace);
+  else
+    list_arguments(sweep, current_folder(), sweep->experiment.settings.command, false);
+  int64_t rooms[] = {ROOM_FOR_INPUTS, ROOM_FOR_UPDATED};
+  for (size_t i = 0; i < sweep->kept_files.count; i++)
+    copy(sweep, sweep->kept_files.rows[i], rooms);
 }
 
 bool is_always_restored(const struct sweep *sweep, const struct used_file *used) {
   const struct kept_file *file = keyed_find(&sweep->kept_files, used->key);
-  return file && file->is_steady;
+  return file && file->bytes.begin && !file->is_scripts_counter;
 }
 
-/* One that changes in every run is left to do so, unless it has lost some of its bytes. */
-static void restore(const struct kept_file *file) {
-  size_t size = span_length(file->bytes);
-  struct span now = read_file_start(file->path, size + 1);
-  bool is_damaged = span_length(now) < size ||
-                    (file->is_steady &&
-                     (span_length(now) > size || memcmp(now.begin, file->bytes.begin, size) != 0));
-  free((char *)now.begin);
-  if (!is_damaged || !file->bytes.begin)
-    return;
+/* Putting back */
+
+static void make_folders_of(const char *path) {
+  char *folder = format_text("%s", path);
+  for (char *slash = folder; (slash = strchr(slash + 1, '/')); *slash = '/') {
+    *slash = '\0';
+    mkdir(folder, 0777);
+  }
+  free(folder);
+}
+
+static void write_back(const struct kept_file *file) {
+  const struct stat *status = &file->status;
+  make_folders_of(file->path);
   chmod(file->path, S_IWUSR);
   write_file(file->path, file->bytes, O_TRUNC);
-  chmod(file->path, file->status.st_mode & ALLPERMS);
-  utimensat(AT_FDCWD, file->path, (struct timespec[]){file->status.st_atim, file->status.st_mtim},
-            0);
+  /* Only root can give a file to another user, and then this is needed. */
+  if (geteuid() == 0 && chown(file->path, status->st_uid, status->st_gid) != 0)
+    complain("cannot give %s back to its owner", file->path);
+  chmod(file->path, status->st_mode & ALLPERMS);
+  utimensat(AT_FDCWD, file->path, (struct timespec[]){status->st_atim, status->st_mtim}, 0);
+}
+
+static void restore(struct sweep *sweep, const struct kept_file *file) {
+  if (!file->bytes.begin)
+    return;
+  struct span now = read_file_start(file->path, span_length(file->bytes) + 1);
+  bool has_shrunk = span_length(now) < span_length(file->bytes);
+  if (has_shrunk || (!file->is_scripts_counter && !are_equal(now, file->bytes))) {
+    write_back(file);
+    if (has_shrunk || !file->is_updated)
+      warn(sweep, ARENA_JOIN(&sweep->arena, "some runs damaged ", describe_file(file->path),
+                             ", and the sweep put it back; a replay does not, so copy it first"));
+  }
+  free((char *)now.begin);
+  char first;
+  if (file->link && readlink(file->link, &first, 1) < 0 && !file->is_updated) {
+    unlink(file->link);
+    if (symlink(file->target, file->link) != 0)
+      complain("cannot put back the link %s", file->link);
+  }
 }
 
 void restore_files(struct sweep *sweep, const struct trace *trace) {
-  for (size_t i = 0; !trace && i < sweep->kept_files.count; i++)
-    restore(sweep->kept_files.rows[i]);
-  for (size_t i = 0; trace && sweep->kept_files.count && i < trace->use_count; i++) {
+  struct table done = {0};
+  struct arena scratch = {0};
+  for (size_t i = 0; sweep->kept_files.count && i < trace->use_count; i++) {
     const struct file_use *use = &trace->uses[i];
     const struct kept_file *file =
-        use->flags & USE_WRITES ? keyed_find(&sweep->kept_files, hash_string(0, plain_path(use)))
-                                : NULL;
-    if (file)
-      restore(file);
+        use->flags & USE_WRITES && *use->path == '/'
+            ? keyed_find(&sweep->kept_files,
+                         hash_string(0, plain_path(&(struct file_use){.path = use->path})))
+            : NULL;
+    if (file && keyed_add(&done, file->key, &scratch))
+      restore(sweep, file);
   }
+  for (size_t i = 0; i < sweep->kept_files.count; i++) {
+    const struct kept_file *file = sweep->kept_files.rows[i];
+    if (file->is_named || (trace->losses && file->is_updated))
+      restore(sweep, file);
+  }
+  arena_free(&scratch);
 }

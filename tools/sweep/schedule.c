@@ -258,7 +258,7 @@ static void run_queue(struct schedule *schedule, size_t *queue, size_t count) {
     if (!trial)
       return;
     end(schedule, trial);
-    restore_files(sweep, trial->trace.losses && sweep->jobs == 1 ? NULL : &trial->trace);
+    restore_files(sweep, &trial->trace);
     show_progress(schedule);
   }
 }

@@ -63,7 +63,8 @@ struct loss {
 static struct loss find_loss(struct expectation *expected, const struct outputs *outputs,
                              const struct note *failure, struct arena *arena) {
   const struct written_file *file = failure ? file_of(failure, outputs) : NULL;
-  if (!failure || (!file && failure->number != FAILED_FOR_GOOD))
+  if (!failure ||
+      (file ? has_new_journal(expected, outputs, file) : failure->number != FAILED_FOR_GOOD))
     return (struct loss){0};
   const char *name = describe_file(failure->text);
   if (!refused_bytes(failure) && (job_of(failure) == JOB_SYNC || job_of(failure) == JOB_CLOSE))
@@ -74,7 +75,7 @@ static struct loss find_loss(struct expectation *expected, const struct outputs 
     return (struct loss){0};
   return (struct loss){arena_format(arena, "%s: %" PRId64 " byte%s never written", name, lacking,
                                     lacking == 1 ? " was" : "s were"),
-                       refused_bytes(failure) && lacking >= refused_bytes(failure)};
+                       !spread && refused_bytes(failure) && lacking >= refused_bytes(failure)};
 }
 
 static bool has_told(const struct expectation *expected, const struct outputs *outputs,

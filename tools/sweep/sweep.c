@@ -36,12 +36,13 @@ static enum status report(struct sweep *sweep) {
 
 static void report_interruption(void) {
   struct results *results = &the_sweep.results;
-  restore_files(&the_sweep, NULL);
   results->interrupted = true;
   add_untested(results, "the sweep was interrupted", results->command,
                results->planned - results->runs);
   report(&the_sweep);
 }
+
+static void undo_trial(const struct trial *trial) { restore_files(&the_sweep, &trial->trace); }
 
 static bool hangs_in_known_way(const struct trial *trial) {
   return is_known_hang(&the_sweep, trial);
@@ -145,11 +146,11 @@ static void warn_of_unmatched_patterns(struct sweep *sweep) {
 
 static enum status run_sweep(struct sweep *sweep) {
   struct results *results = &sweep->results;
+  keep_files(sweep, NULL);
   bool is_usable = learn_clean_runs(sweep);
   if (is_usable) {
     if (sweep->check.command)
       check_clean_run(sweep);
-    keep_updated_files(sweep);
     find_parts(sweep);
     make_plan(sweep);
     if (!results->total && !may_have_missed_hits(sweep))
@@ -352,6 +353,7 @@ static enum status run(int argc, char **argv) {
     variables[VARIABLE_TRACED] = experiment->counter;
     variables[VARIABLE_CALL_FAILURES] = call_failures_for(experiment->counter);
   }
+  experiment->setup.when_cut_short = undo_trial;
   experiment->setup.is_known_hang = hangs_in_known_way;
   size_t count = sweep->jobs + (sweep->check.command != NULL);
   sweep->trials = allocate(count, sizeof *sweep->trials);

@@ -229,9 +229,9 @@ const char *check_control(struct sweep *sweep, const struct trial *control);
 
 /* restore.c */
 
-/* After the clean runs. */
-void keep_updated_files(struct sweep *sweep);
-/* Those that this run has written, or all if it is NULL. */
+/* Call it before the first clean run, with NULL, and after each. */
+void keep_files(struct sweep *sweep, const struct trace *trace);
+/* Those that this run has written. */
 void restore_files(struct sweep *sweep, const struct trace *trace);
 bool is_always_restored(const struct sweep *sweep, const struct used_file *file);
 

@@ -43,8 +43,14 @@ static struct keeper keeper_of(const struct trial *trial) {
 
 static void clean_up(void) {
   progress_clear();
+  size_t count = runner.count;
   while (runner.count)
     keeper_dismiss(runner.keepers[--runner.count]);
+  for (struct trial *trial = runner.trials; trial < runner.trials + count; trial++)
+    if (runner.setup->when_cut_short && trial_is_running(trial)) {
+      trial_read_so_far(trial);
+      runner.setup->when_cut_short(trial);
+    }
   if (runner.folder)
     remove_tree(runner.folder);
 }

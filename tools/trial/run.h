@@ -46,6 +46,7 @@ struct trial {
 struct runner_setup {
   const regex_t *wanted_line;     /* to look for in all of each run's output; or NULL */
   void (*when_interrupted)(void); /* called once the trials have been killed; or NULL */
+  void (*when_cut_short)(const struct trial *trial); /* before that, for each of them; or NULL */
   /* For a trial that is still running, whose trace has its threads. Without it, the threads of one
      that times out are not looked at. */
   bool (*is_known_hang)(const struct trial *trial);
