@@ -62,7 +62,7 @@ static bool is_guarded(const char *path, const struct stat *status) {
                    listed_status((struct span){path, path + strlen(path) + 1}) < 0);
 }
 
-static void write_use(const char *path, uint32_t flags, int64_t size) {
+static void write_use(const char *path, uint32_t flags, int64_t size, int64_t modified) {
   static atomic_size_t count;
   struct tracer *tracer = probe_tracer();
   uint64_t key = key_of_use(path, flags);
@@ -78,6 +78,7 @@ static void write_use(const char *path, uint32_t flags, int64_t size) {
   record->process = id_of(tracer, tracer->process);
   record->use = flags;
   record->size = size;
+  record->modified = modified;
   memcpy(record->path, path, strlen(path));
   journal_commit_keyed(tracer, record, JOURNAL_FILE_USE, key);
 }
@@ -109,7 +110,8 @@ static void record_use(void *argument) {
     tracer_set_flags(probe_tracer(), PROCESS_LOST_USES);
     SYSTEM(exit_group, 1);
   }
-  write_use(path, use->flags & RECORDED_FLAGS, use->prefix ? 0 : size);
+  write_use(path, use->flags & RECORDED_FLAGS, use->prefix ? 0 : size,
+            nanoseconds_of(status.st_mtim));
 }
 
 static void note_use(struct use use) {

@@ -336,6 +336,10 @@ enum file_use_flag {
   USE_AS_EXTRA = 1 << 5, /* it is inherited, and is none of the three standard streams */
 };
 
+static inline int64_t nanoseconds_of(struct timespec time) {
+  return (int64_t)((uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec);
+}
+
 enum { NO_FILE = -1 };
 /* These stand in for a path. Each means all of its kind. */
 #define ANY_SOCKET "sockets:"
@@ -347,7 +351,8 @@ struct file_use_record {
   struct keyed_head keyed;
   record_id process;
   uint32_t use;
-  int64_t size; /* before that use; NO_FILE, or zero for all but a regular file */
+  int64_t size;     /* before that use; NO_FILE, or zero for all but a regular file */
+  int64_t modified; /* likewise, as nanoseconds_of gives its time */
   char path[];
 };
 

@@ -139,6 +139,9 @@ struct clean_run *run_survey(struct sweep *sweep, const struct trial_settings *s
   struct trial *ended = trials_wait();
   ASSERT(ended == trial);
   note_written_files(sweep, trial);
+  /* A rehearsal, or a part that runs alone, is no more to be trusted than a trial. */
+  if (settings->origin || settings->survey.is_rehearsal)
+    restore_files(sweep, &trial->trace);
   struct clean_run *run = allocate(1, sizeof *run);
   run->outcome = trial->outcome;
   run->seconds = trial->seconds;

@@ -20,6 +20,7 @@ struct kept_file {
   const char *path;
   struct span bytes; /* NULL while there is no copy */
   struct stat status;
+  int64_t modified;          /* when the last run that wrote to it had ended */
   bool is_updated;           /* by the clean runs too */
   bool is_scripts_counter;   /* only the system's programs update it, and differently each time */
   bool is_named;             /* by an argument of a program whose uses are not seen */
@@ -28,8 +29,7 @@ struct kept_file {
 
 static bool is_unchanged(const struct stat *then, const struct stat *now) {
   return then->st_ino == now->st_ino && then->st_size == now->st_size &&
-         then->st_mtim.tv_sec == now->st_mtim.tv_sec &&
-         then->st_mtim.tv_nsec == now->st_mtim.tv_nsec;
+         nanoseconds_of(then->st_mtim) == nanoseconds_of(now->st_mtim);
 }
 
 static bool are_equal(struct span a, struct span b) {
@@ -108,6 +108,7 @@ static void copy(const struct sweep *sweep, struct kept_file *file, int64_t room
   free((char *)file->bytes.begin);
   file->bytes = bytes;
   file->status = status;
+  file->modified = nanoseconds_of(status.st_mtim);
 }
 
 void keep_files(struct sweep *sweep, const struct trace *trace) {
@@ -148,7 +149,7 @@ static void write_back(const struct kept_file *file) {
   utimensat(AT_FDCWD, file->path, (struct timespec[]){status->st_atim, status->st_mtim}, 0);
 }
 
-static void restore(struct sweep *sweep, const struct kept_file *file) {
+static void restore(struct sweep *sweep, struct kept_file *file) {
   if (!file->bytes.begin)
     return;
   struct span now = read_file_start(file->path, span_length(file->bytes) + 1);
@@ -160,6 +161,9 @@ static void restore(struct sweep *sweep, const struct kept_file *file) {
                              ", and the sweep put it back; a replay does not, so copy it first"));
   }
   free((char *)now.begin);
+  struct stat status = {0};
+  stat(file->path, &status);
+  file->modified = nanoseconds_of(status.st_mtim);
   char first;
   if (file->link && readlink(file->link, &first, 1) < 0 && !file->is_updated) {
     unlink(file->link);
@@ -168,21 +172,38 @@ static void restore(struct sweep *sweep, const struct kept_file *file) {
   }
 }
 
+/* Someone has changed the file between two runs, as --reset or the user's editor may. The copy is
+   then older than that work, and must not replace it. */
+static void give_up(struct sweep *sweep, struct kept_file *file) {
+  free((char *)file->bytes.begin);
+  file->bytes = (struct span){0};
+  if (!sweep->reset)
+    warn(sweep, ARENA_JOIN(&sweep->arena, describe_file(file->path),
+                           " was changed from outside the sweep, which no longer puts it back"));
+}
+
 void restore_files(struct sweep *sweep, const struct trace *trace) {
-  struct table done = {0};
+  struct table seen = {0};
   struct arena scratch = {0};
   for (size_t i = 0; sweep->kept_files.count && i < trace->use_count; i++) {
     const struct file_use *use = &trace->uses[i];
-    const struct kept_file *file =
-        use->flags & USE_WRITES && *use->path == '/'
-            ? keyed_find(&sweep->kept_files,
-                         hash_string(0, plain_path(&(struct file_use){.path = use->path})))
-            : NULL;
-    if (file && keyed_add(&done, file->key, &scratch))
-      restore(sweep, file);
+    const char *path = *use->path == '/' ? plain_path(&(struct file_use){.path = use->path}) : "";
+    struct kept_file *file = keyed_find(&sweep->kept_files, hash_string(0, path));
+    if (!file || !file->bytes.begin)
+      continue;
+    struct {
+      uint64_t key;
+      bool is_known, was_changed, is_done;
+    } *first = keyed_row(&seen, file->key, sizeof *first, &scratch);
+    first->was_changed |= !first->is_known && use->size > 0 && use->modified != file->modified;
+    first->is_known = true;
+    if (!(use->flags & USE_WRITES) || first->is_done)
+      continue;
+    first->is_done = true;
+    (first->was_changed ? give_up : restore)(sweep, file);
   }
   for (size_t i = 0; i < sweep->kept_files.count; i++) {
-    const struct kept_file *file = sweep->kept_files.rows[i];
+    struct kept_file *file = sweep->kept_files.rows[i];
     if (file->is_named || (trace->losses && file->is_updated))
       restore(sweep, file);
   }

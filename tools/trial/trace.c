@@ -34,7 +34,11 @@ static void read_file_use(struct reader *reader, const struct file_use_record *r
                           struct span rest) {
   struct trace *trace = reader->trace;
   struct file_use use = {object_at(reader, record->process, JOURNAL_PROCESS),
-                         take_string(reader, &rest), record->use, record->size, trace->count};
+                         take_string(reader, &rest),
+                         record->use,
+                         record->size,
+                         trace->count,
+                         record->modified};
   if (!use.process)
     return;
   if (use.flags & USE_AS_INPUT && use.process->origin)

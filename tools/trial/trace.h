@@ -89,6 +89,7 @@ struct file_use {
   uint32_t flags;
   int64_t size;
   size_t processes_before; /* how many had started by then */
+  int64_t modified;
 };
 
 /* From an output record, and the records of its bytes. */
