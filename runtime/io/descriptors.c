@@ -188,6 +188,7 @@ void wrote(int number, const struct iovec *pieces, ssize_t size) {
     return;
   enum role role = descriptor_at(number).role;
   table[number].writer = own_process();
+  table[number].is_synced = false;
   if (role == ROLE_STDOUT || role == ROLE_STDERR)
     record_stream(role == ROLE_STDOUT ? TO_STDOUT : TO_STDERR, pieces, (size_t)size);
   if (role == ROLE_STDOUT || role == ROLE_OTHER)
@@ -199,6 +200,7 @@ void synced(int result, int number) {
     return;
   uint64_t inode = status_of(number).st_ino;
   table[number].writer = 0;
+  table[number].is_synced = true;
   for (int other = 0; other < limit; other++)
     if (table[other].inode == inode)
       table[other].writer = 0;

@@ -33,6 +33,7 @@ static int64_t weigh_output(const struct output_failure *failure, struct descrip
   bool is_file = S_ISREG(status.st_mode);
   bool moves_bytes = failure->job == JOB_WRITE || failure->job == JOB_FLUSH || failure->size;
   if (!moves_bytes && ((failure->job == JOB_CLOSE && !has_unsynced_writes(failure->descriptor)) ||
+                       (failure->job == JOB_SYNC && known.is_synced) ||
                        (!is_file && (known.role != ROLE_STDOUT || failure->job == JOB_SYNC))))
     return FAILED_SCRATCH;
   if (known.role == ROLE_STDOUT)

@@ -37,6 +37,7 @@ struct descriptor {
   enum role role;
   mode_t type;      /* zero unless its start has been seen */
   bool was_opened;  /* and not inherited by the program, nor copied from one that was */
+  bool is_synced;   /* and has not been written since */
   int other_end;    /* of a private pipe */
   record_id writer; /* the process that has written to it since its file was last synced; or zero */
   record_id process;  /* that made it */

@@ -9,9 +9,11 @@
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
-enum { MOST_WORDS = 256, SECONDS_UNTIL_HANG = 30 };
+enum { MOST_WORDS = 256, SECONDS_UNTIL_HANG = 30, MOST_OUTPUT = 1 << 30 };
 
 void *libc_malloc(size_t size) __asm__("__libc_malloc");
 void *libc_calloc(size_t count, size_t size) __asm__("__libc_calloc");
@@ -52,9 +54,13 @@ void *new_object(size_t size) {
 void *new_array(size_t size) __asm__("_Znam");
 void *new_array(size_t size) { return new_object(size); }
 
-static void write_status(int status, void *unused) {
-  (void)unused;
-  printf("\nstatus %d\n", status);
+static void write_output(int status, void *path) {
+  fflush(stdout);
+  int log = open(path, O_WRONLY | O_CREAT, 0600);
+  sendfile(log, open("/proc/self/fd/1", O_RDONLY), NULL, MOST_OUTPUT);
+  char line[32];
+  if (write(log, line, snprintf(line, sizeof line, "\nstatus %d\n", status)) < 0)
+    abort();
 }
 
 // Linked with -z initfirst, this runs before libc has set environ.
@@ -70,8 +76,11 @@ __attribute__((constructor)) static void start(int count, char **words, char **v
     return;
   if (getenv("FAIL_SHOWS_OUTPUT")) {
     snprintf(log, sizeof log, "%s.%d", getenv("FAIL_LOG"), getpid());
-    dup2(open(log, O_WRONLY | O_CREAT | O_CLOEXEC, 0600), STDOUT_FILENO);
-    on_exit(write_status, NULL);
+    // A file is left to the script, which may compare it before it goes on. A pipe cannot be read
+    // again.
+    if (lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0)
+      dup2(memfd_create("output", 0), STDOUT_FILENO);
+    on_exit(write_output, log);
   }
   if (getenv("FAIL_HAS_STARTED") || getenv("FAIL_SHOWS_OUTPUT")) {
     failing_hit = strtol(hit, NULL, 10);

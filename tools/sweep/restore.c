@@ -21,6 +21,7 @@ struct kept_file {
   struct span bytes; /* NULL while there is no copy */
   struct stat status;
   int64_t modified;          /* when the last run that wrote to it had ended */
+  bool is_needed;            /* by the latest clean run, or else by the first to come */
   bool is_updated;           /* by the clean runs too */
   bool is_scripts_counter;   /* only the system's programs update it, and differently each time */
   bool is_named;             /* by an argument of a program whose uses are not seen */
@@ -57,6 +58,7 @@ static struct kept_file *list_file(struct sweep *sweep, const struct file_use *u
     file->target = arena_string(&sweep->arena, target);
   }
   file->path = path;
+  file->is_needed = true;
   return file;
 }
 
@@ -94,7 +96,7 @@ static void list_used_files(struct sweep *sweep, const struct trace *trace) {
 
 static void copy(const struct sweep *sweep, struct kept_file *file, int64_t rooms[2]) {
   struct stat status = {0};
-  bool is_there = stat(file->path, &status) == 0 && S_ISREG(status.st_mode);
+  bool is_there = file->is_needed && stat(file->path, &status) == 0 && S_ISREG(status.st_mode);
   bool fits = is_there && status.st_size <= rooms[file->is_updated];
   if (is_there && !fits && file->is_updated && !sweep->reset)
     die("the command updates %s, which a failed call could destroy, and there is more than 1 GiB "
@@ -112,6 +114,8 @@ static void copy(const struct sweep *sweep, struct kept_file *file, int64_t room
 }
 
 void keep_files(struct sweep *sweep, const struct trace *trace) {
+  for (size_t i = 0; i < sweep->kept_files.count; i++)
+    ((struct kept_file *)sweep->kept_files.rows[i])->is_needed = false;
   if (trace)
     list_used_files(sweep, trace);
   else
@@ -195,7 +199,7 @@ void restore_files(struct sweep *sweep, const struct trace *trace) {
       uint64_t key;
       bool is_known, was_changed, is_done;
     } *first = keyed_row(&seen, file->key, sizeof *first, &scratch);
-    first->was_changed |= !first->is_known && use->size > 0 && use->modified != file->modified;
+    first->was_changed |= !first->is_known && use->modified != file->modified;
     first->is_known = true;
     if (!(use->flags & USE_WRITES) || first->is_done)
       continue;
