@@ -1,7 +1,7 @@
 // Preloaded into a whole suite, this confirms a finding with no help from instr. A process whose
 // arguments match the pattern FAIL_COMMAND starts again under valgrind, which writes to
-// FAIL_LOG.PID. Its allocation number FAIL_HIT then fails. With FAIL_SHOWS_OUTPUT there is no
-// valgrind, and that file gets the process's stdout and its status.
+// FAIL_LOG.PID. Its allocation number FAIL_HIT then fails. If FAIL_SHOWS_OUTPUT names a file,
+// there is no valgrind, and the log gets that file and the status as the process exits.
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -57,7 +57,7 @@ void *new_array(size_t size) { return new_object(size); }
 static void write_output(int status, void *path) {
   fflush(stdout);
   int log = open(path, O_WRONLY | O_CREAT, 0600);
-  sendfile(log, open("/proc/self/fd/1", O_RDONLY), NULL, MOST_OUTPUT);
+  sendfile(log, open(getenv("FAIL_SHOWS_OUTPUT"), O_RDONLY), NULL, MOST_OUTPUT);
   char line[32];
   if (write(log, line, snprintf(line, sizeof line, "\nstatus %d\n", status)) < 0)
     abort();

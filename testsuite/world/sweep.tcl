@@ -30,12 +30,13 @@ proc logs_of {name place command hit args} {
 }
 
 # Some process must exit 0 with an output that none has when nothing fails.
-proc has_wrong_output {name place command hit} {
-    if {![info exists ::usual_outputs($command)]} {
-        set ::usual_outputs($command) [logs_of $name $place $command -1 FAIL_SHOWS_OUTPUT=1]
+proc has_wrong_output {name place command hit file} {
+    set shown FAIL_SHOWS_OUTPUT=[expr {$file eq "stdout" ? "/proc/self/fd/1" : [file join $place tree $file]}]
+    if {![info exists ::usual_outputs($command$file)]} {
+        set ::usual_outputs($command$file) [logs_of $name $place $command -1 $shown]
     }
-    foreach output [logs_of $name $place $command $hit FAIL_SHOWS_OUTPUT=1] {
-        if {[string match "*\nstatus 0\n" $output] && $output ni $::usual_outputs($command)} { return 1 }
+    foreach output [logs_of $name $place $command $hit $shown] {
+        if {[string match "*\nstatus 0\n" $output] && $output ni $::usual_outputs($command$file)} { return 1 }
     }
     return 0
 }
@@ -48,9 +49,10 @@ proc valgrind_reports {name place command hit} {
 }
 
 # A report must be of the same kind, name the same line, and be missing when nothing fails. Where a
-# bad access leads depends on what is in memory, so for a SIGSEGV it may be at any line.
+# bad access leads depends on what is in memory, so for a SIGSEGV it may be at any line. For wrong
+# output, `line` is the name of that output.
 proc is_confirmed {name place command hit failure line} {
-    if {$failure eq "wrong-output"} { return [has_wrong_output $name $place $command $hit] }
+    if {$failure eq "wrong-output"} { return [has_wrong_output $name $place $command $hit $line] }
     if {![info exists ::usual_reports($command)]} {
         set ::usual_reports($command) [valgrind_reports $name $place $command -1]
     }
@@ -69,7 +71,8 @@ proc confirm_findings {name place} {
     set findings [query $place {.groups[] | select(.finding) | . as $group
         | ([.failure_stack[] | select((.system | not) and .file != "")][0] // {file: "", line: 0}) as $frame
         | [(.command | map(if test("^/tmp/tmp") then "*" else gsub("(?<sign>[][*?\\\\])"; "\\\(.sign)") end) | join(" ")),
-            .hits[.positions | index($group.position)], .failure, "(\($frame.file | sub(".*/"; "")):\($frame.line))"] | map(tostring) | join("\u0001")}]
+            .hits[.positions | index($group.position)], .failure,
+            (.difference // "(\($frame.file | sub(".*/"; "")):\($frame.line))" | sub(": .*"; ""))] | map(tostring) | join("\u0001")}]
     set faults {}
     foreach finding [split $findings \n] {
         lassign [split $finding \1] command hit failure line
