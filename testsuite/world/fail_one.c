@@ -21,6 +21,7 @@ void *libc_realloc(void *old, size_t size) __asm__("__libc_realloc");
 void *libc_memalign(size_t alignment, size_t size) __asm__("__libc_memalign");
 
 static long hits, failing_hit = -1;
+static const char *shown_file;
 
 static int fails(void) {
   if (hits++ != failing_hit)
@@ -57,7 +58,7 @@ void *new_array(size_t size) { return new_object(size); }
 static void write_output(int status, void *path) {
   fflush(stdout);
   int log = open(path, O_WRONLY | O_CREAT, 0600);
-  sendfile(log, open(getenv("FAIL_SHOWS_OUTPUT"), O_RDONLY), NULL, MOST_OUTPUT);
+  sendfile(log, open(shown_file, O_RDONLY), NULL, MOST_OUTPUT);
   char line[32];
   if (write(log, line, snprintf(line, sizeof line, "\nstatus %d\n", status)) < 0)
     abort();
@@ -74,7 +75,8 @@ __attribute__((constructor)) static void start(int count, char **words, char **v
   const char *hit = getenv("FAIL_HIT");
   if (!command || !hit || fnmatch(command, line, 0) != 0)
     return;
-  if (getenv("FAIL_SHOWS_OUTPUT")) {
+  shown_file = getenv("FAIL_SHOWS_OUTPUT");
+  if (shown_file) {
     snprintf(log, sizeof log, "%s.%d", getenv("FAIL_LOG"), getpid());
     // A file is left to the script, which may compare it before it goes on. A pipe cannot be read
     // again.
@@ -82,7 +84,7 @@ __attribute__((constructor)) static void start(int count, char **words, char **v
       dup2(memfd_create("output", 0), STDOUT_FILENO);
     on_exit(write_output, log);
   }
-  if (getenv("FAIL_HAS_STARTED") || getenv("FAIL_SHOWS_OUTPUT")) {
+  if (getenv("FAIL_HAS_STARTED") || shown_file) {
     failing_hit = strtol(hit, NULL, 10);
     alarm(SECONDS_UNTIL_HANG);
     return;
