@@ -11,7 +11,6 @@ struct watched_hit {
   int64_t own_number; /* the process's, where INSTR_CALL has given the hit another */
   struct abi_gate *gate;
   const struct binding *binding;
-  const struct record *record;
   const struct place *place;
   const void *caller;
   struct numbered_hit noted; /* has a value if the details have been noted */
@@ -19,14 +18,14 @@ struct watched_hit {
 
 static unsigned line_of(const struct watched_hit *watched) {
   return watched->place ? watched->place->line
-                        : (unsigned)record_number(watched->record, RECORD_LINE);
+                        : (unsigned)record_number(watched->binding->record, RECORD_LINE);
 }
 
 /* Generated code calls through a stub. */
 static struct call_site site_of(const struct watched_hit *watched) {
   return (struct call_site){
       watched->caller, !watched->place,
-      .gate = hash_string(line_of(watched), watched->record->fields[RECORD_NAME])};
+      .gate = hash_string(line_of(watched), watched->binding->record->fields[RECORD_NAME])};
 }
 
 static void count_with_stack(void *argument) {
@@ -36,7 +35,7 @@ static void count_with_stack(void *argument) {
 
 static void note_watched_hit(void *argument) {
   struct watched_hit *watched = argument;
-  const char *const *fields = watched->record->fields;
+  const char *const *fields = watched->binding->record->fields;
   const struct place *place = watched->place;
   const char *strings[] = {
       [WATCHED_FUNCTION] = place ? place->function : fields[RECORD_NAME],
@@ -44,7 +43,8 @@ static void note_watched_hit(void *argument) {
       [WATCHED_FILE] = place ? place->file : fields[RECORD_FILE],
   };
   unsigned line = line_of(watched);
-  if (gates->tracer && !watched->binding->result && record_has(watched->record, RECORD_AT_CALL))
+  if (gates->tracer && !watched->binding->result &&
+      record_has(watched->binding->record, RECORD_AT_CALL))
     tracer_set_flags(gates->tracer, PROCESS_CALL_HAD_NO_VALUE);
   if (gates->tracer)
     tracer_note(
@@ -128,11 +128,7 @@ unsigned gate_hit(struct abi_gate *gate, const struct place *place, const void *
   if (state == ABI_GATE_DORMANT || state == ABI_GATE_UNBOUND || hooks_are_off())
     return 0;
   const struct binding *binding = (const struct binding *)(uintptr_t)state;
-  struct watched_hit watched = {.gate = gate,
-                                .binding = binding,
-                                .record = binding->record,
-                                .place = place,
-                                .caller = caller};
+  struct watched_hit watched = {.gate = gate, .binding = binding, .place = place, .caller = caller};
   unsigned verdict = decide(binding, &watched);
   bool skip = verdict & ABI_VERDICT_SKIP;
   for (size_t i = 0; i < binding->counter_count; i++) {

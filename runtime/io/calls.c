@@ -12,7 +12,6 @@
 #include <stdarg.h>
 #include <string.h>
 
-#define CALLER __builtin_return_address(0)
 #define LOOKS (USE_READS | ONLY_LOOKS)
 #define MAKES (USE_CHANGES | ONLY_IF_MISSING)
 
@@ -25,8 +24,6 @@ static int flags_of_mode(const char *mode) {
   int start = *mode == 'w' ? O_TRUNC : *mode == 'a' ? O_APPEND : 0;
   return access | start | (strchr(mode, 'x') ? O_EXCL : 0);
 }
-
-static int descriptor_of(const FILE *stream) { return stream ? stream->_fileno : -1; }
 
 static void made(int result, const char *path, const void *caller) {
   if (result >= 0)

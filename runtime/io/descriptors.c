@@ -4,7 +4,6 @@
 #include "os/system.h"
 
 #include <fcntl.h>
-#include <string.h>
 
 /* Higher ones can be failed, but are not followed. The table takes memory only where it is used. */
 enum { MOST_DESCRIPTORS = 1 << 16 };
@@ -34,7 +33,7 @@ static struct descriptor *entry_at(int number) {
   return number >= 0 && number < MOST_DESCRIPTORS && follows_io() ? &table[number] : NULL;
 }
 
-static struct stat status_of(int number) {
+struct stat status_of(int number) {
   struct stat status = {0};
   SYSTEM(fstat, number, &status);
   return status;
@@ -68,21 +67,16 @@ bool is_programs_stream(const FILE *stream) {
   return number <= STDERR_FILENO || number >= MOST_DESCRIPTORS || table[number].type;
 }
 
-static bool ends_with(const char *text, const char *end) {
-  return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
-}
-
 enum role role_of_path(const char *path) {
   if (!is_readable(path))
     return ROLE_OTHER;
-  bool is_special = strncmp(path, "/dev/", strlen("/dev/")) == 0 ||
-                    strncmp(path, "/proc/self/", strlen("/proc/self/")) == 0;
-  if (is_special && (ends_with(path, "/stdout") || ends_with(path, "/fd/1")))
+  bool is_special = has_prefix(path, "/dev/") || has_prefix(path, "/proc/self/");
+  if (is_special && (has_suffix(path, "/stdout") || has_suffix(path, "/fd/1")))
     return descriptor_at(STDOUT_FILENO).role;
   if (is_special &&
-      (ends_with(path, "/stderr") || ends_with(path, "/fd/2") || ends_with(path, "/tty")))
+      (has_suffix(path, "/stderr") || has_suffix(path, "/fd/2") || has_suffix(path, "/tty")))
     return ROLE_STDERR;
-  return ends_with(path, ".gcda") || ends_with(path, ".profraw") ? ROLE_FOREIGN : ROLE_OTHER;
+  return has_suffix(path, ".gcda") || has_suffix(path, ".profraw") ? ROLE_FOREIGN : ROLE_OTHER;
 }
 
 static record_id stack_of(const void *caller) {
@@ -153,7 +147,7 @@ void opened_pair(int result, const int numbers[2], const void *caller) {
 }
 
 void pipe_opened(FILE *stream, const void *caller) {
-  opened(stream ? stream->_fileno : -1, AT_FDCWD, NULL, 0, caller);
+  opened(descriptor_of(stream), AT_FDCWD, NULL, 0, caller);
 }
 
 void copied(int old, int number, const void *caller) {
@@ -222,5 +216,5 @@ static void note_open_descriptors(record_id exit_stack) {
 
 void record_open_descriptors(void) {
   if (checks_leaks && follows_io() && probe_tracer()->journal)
-    note_open_descriptors(stack_of(__builtin_return_address(0)));
+    note_open_descriptors(stack_of(CALLER));
 }

@@ -28,8 +28,7 @@ struct output_failure {
 /* A close or a sync can report only what went wrong with earlier writes to a file. Our own pipe on
    stdout stands for a file. */
 static int64_t weigh_output(const struct output_failure *failure, struct descriptor known) {
-  struct stat status = {0};
-  SYSTEM(fstat, failure->descriptor, &status);
+  struct stat status = status_of(failure->descriptor);
   bool is_file = S_ISREG(status.st_mode);
   bool moves_bytes = failure->job == JOB_WRITE || failure->job == JOB_FLUSH || failure->size;
   if (!moves_bytes && ((failure->job == JOB_CLOSE && !has_unsynced_writes(failure->descriptor)) ||
@@ -62,8 +61,8 @@ static void write_note(void *argument) {
 static void note_failure(int descriptor, enum call_job job, size_t size) {
   struct tracer *tracer = probe_tracer();
   const struct note_record *earlier = failed_output;
-  if ((job == JOB_WRITE || job == JOB_FLUSH || job == JOB_SYNC || job == JOB_CLOSE) &&
-      tracer->journal && follows_io() && descriptor_at(descriptor).role != ROLE_STDERR &&
+  if (may_lose_data(job) && tracer->journal && follows_io() &&
+      descriptor_at(descriptor).role != ROLE_STDERR &&
       (!earlier || earlier->process != id_of(tracer, tracer->process) || !earlier->count ||
        (earlier->number == FAILED_SCRATCH && job == JOB_CLOSE && has_unsynced_writes(descriptor))))
     tracer_run_apart(tracer, write_note, &(struct output_failure){descriptor, job, size});
@@ -95,15 +94,18 @@ static bool fails(const char *function, enum call_job job, const void *caller) {
 
 bool call_on_path_fails(const char *function, const char *path, enum call_job job,
                         const void *caller) {
-  return may_fail(job) && role_of_path(path) != ROLE_STDERR && role_of_path(path) != ROLE_FOREIGN &&
-         fails(function, job, caller);
+  if (!may_fail(job))
+    return false;
+  enum role role = role_of_path(path);
+  return role != ROLE_STDERR && role != ROLE_FOREIGN && fails(function, job, caller);
 }
 
 /* A pipe that wakes the program's own loop has no reader or writer that could go away. */
 static bool holds_both_ends(struct descriptor known) {
+  if (known.role != ROLE_PRIVATE)
+    return false;
   struct descriptor other = descriptor_at(known.other_end);
-  return known.role == ROLE_PRIVATE && other.role == ROLE_PRIVATE &&
-         descriptor_at(other.other_end).inode == known.inode;
+  return other.role == ROLE_PRIVATE && descriptor_at(other.other_end).inode == known.inode;
 }
 
 /* The descriptor's type, or zero if the call is no hit. An eventfd, a timerfd and their like have
@@ -113,12 +115,8 @@ static mode_t type_for_hit(int descriptor, enum call_job job) {
   if (!may_fail(job))
     return 0;
   struct descriptor known = descriptor_at(descriptor);
-  struct stat status = {.st_mode = known.type};
-  if (!known.type || job == JOB_CLOSE) {
-    status.st_mode = 0;
-    SYSTEM(fstat, descriptor, &status);
-  }
-  mode_t type = status.st_mode & S_IFMT;
+  mode_t type =
+      known.type && job != JOB_CLOSE ? known.type : status_of(descriptor).st_mode & S_IFMT;
   bool is_spared =
       known.role == ROLE_STDERR || known.role == ROLE_FOREIGN ||
       ((job == JOB_SEEK || job == JOB_SYNC) && !S_ISREG(type) && !S_ISDIR(type) && !S_ISBLK(type));

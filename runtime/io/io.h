@@ -23,6 +23,8 @@ void pipe_opened(FILE *stream, const void *caller);
 
 /* The rest is for this folder's own files. */
 
+#define CALLER __builtin_return_address(0)
+
 /* descriptors.c: what is known of each descriptor */
 
 enum role {
@@ -49,6 +51,9 @@ struct descriptor {
   pid_t thread;
 };
 
+static inline int descriptor_of(const FILE *stream) { return stream ? stream->_fileno : -1; }
+/* Zeros if it is not open. */
+struct stat status_of(int number);
 /* Whether this process is followed at all. */
 bool follows_io(void);
 /* One that is not followed gives zeros. */

@@ -63,15 +63,13 @@ static struct output_record *output_for(enum output_kind kind, const char *path,
 
 bool start_outputs(void) {
   const struct journal *journal = probe_tracer()->journal;
-  is_recording = journal && journal->survey.records_outputs &&
+  is_recording = journal && journal->survey.records_files &&
                  (is_under_test() || is_recorded(SYSTEM(getpid)) || is_recorded(SYSTEM(getppid)));
   if (!is_recording)
     return false;
   mark_as_recorded();
   pthread_atfork(NULL, NULL, mark_as_recorded);
-  struct stat status = {0};
-  SYSTEM(fstat, STDOUT_FILENO, &status);
-  inode_of_stdout = status.st_ino;
+  inode_of_stdout = status_of(STDOUT_FILENO).st_ino;
   output_for(TO_STDOUT, "", &(bool){false});
   return true;
 }

@@ -27,8 +27,6 @@ FROM_LIBC int _IO_file_stat(FILE *stream, void *status);
 /* All the tables lie within this many bytes of the one for plain files. */
 enum { TABLES_REACH = 8192 };
 
-#define CALLER __builtin_return_address(0)
-
 static bool stream_fails(const char *function, FILE *stream, enum call_job job, size_t size,
                          const void *caller) {
   return is_programs_stream(stream) && call_fails(function, stream->_fileno, job, size, caller);

@@ -24,17 +24,13 @@ struct use {
 
 static bool is_watching;
 
-static bool starts_with(const char *text, const char *start) {
-  return strncmp(text, start, strlen(start)) == 0;
-}
-
 static bool is_of_interest(const char *path, unsigned flags) {
-  if (starts_with(path, "/dev/"))
-    return starts_with(path, "/dev/shm/") || flags & USE_AS_INPUT;
-  bool is_systems = is_system_path(path) || starts_with(path, "/usr/share/") ||
-                    starts_with(path, "/usr/include/") || starts_with(path, "/etc/") ||
-                    starts_with(path, "/sys/");
-  return !starts_with(path, "/proc/") && (!is_systems || flags & (USE_WRITES | USE_AS_INPUT));
+  if (has_prefix(path, "/dev/"))
+    return has_prefix(path, "/dev/shm/") || flags & USE_AS_INPUT;
+  bool is_systems = is_system_path(path) || has_prefix(path, "/usr/share/") ||
+                    has_prefix(path, "/usr/include/") || has_prefix(path, "/etc/") ||
+                    has_prefix(path, "/sys/");
+  return !has_prefix(path, "/proc/") && (!is_systems || flags & (USE_WRITES | USE_AS_INPUT));
 }
 
 static uint64_t key_of_use(const char *path, uint32_t flags) {

@@ -185,7 +185,7 @@ enum journal_loss {
 /* What a run records of its hits and its programs, so that bisect and sweep can plan. */
 struct survey {
   bool tries_allocators; /* find out whether the program's own ones can be failed */
-  bool records_files;    /* that each process uses */
+  bool records_files;    /* that each process uses, and the outputs of the programs under test */
   bool records_origins;  /* of each program, with the files that it inherits */
   bool is_rehearsal;     /* each program that is listed exits at once */
   bool guards_files;    /* a process ends, rather than write an unlisted file from before the run */
@@ -193,7 +193,6 @@ struct survey {
   int64_t limit;        /* a tally for each stack of the hits below this */
   int64_t first_listed; /* and from this one on, a call record for each of those hits */
   bool records_traits;  /* of each program that may have hits */
-  bool records_outputs; /* of each program under test, and of all that it starts */
   bool fails_nothing;   /* the preloaded library notes the chosen hit, and lets it succeed */
 };
 

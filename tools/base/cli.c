@@ -160,10 +160,6 @@ double positive_real(const char *option, const char *text, const char *unit) {
   return number;
 }
 
-bool has_prefix(const char *word, const char *prefix) {
-  return strncmp(word, prefix, strlen(prefix)) == 0;
-}
-
 double seconds_now(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);

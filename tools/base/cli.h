@@ -57,8 +57,6 @@ __attribute__((format(printf, 1, 2))) char *format_text(const char *format, ...)
 __attribute__((format(printf, 2, 3))) const char *arena_format(struct arena *arena,
                                                                const char *format, ...);
 
-bool has_prefix(const char *word, const char *prefix);
-
 /* A steady clock, from an arbitrary start. */
 double seconds_now(void);
 

@@ -16,10 +16,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool has_suffix(const char *name, const char *suffix) {
-  return strlen(name) >= strlen(suffix) && strcmp(strchr(name, '\0') - strlen(suffix), suffix) == 0;
-}
-
 bool is_live_data_name(const char *name) {
   return has_suffix(name, PROFILE_SUFFIX) && !has_suffix(name, NAMES_SUFFIX);
 }

@@ -48,10 +48,6 @@ static uint64_t hash_of_lines(struct span rest) {
   return hash;
 }
 
-static bool is_whole(struct sample sample) {
-  return (int64_t)span_length(sample.start) == sample.size;
-}
-
 static bool has_same_lines(struct sample a, struct sample b) {
   return a.size == b.size && is_whole(a) && is_whole(b) &&
          hash_of_lines(a.start) == hash_of_lines(b.start);
@@ -118,9 +114,8 @@ static bool are_equal(struct units a, size_t i, struct units b, size_t j) {
 }
 
 static void divide_model(struct agreement *agreement) {
-  if (agreement->is_divided)
+  if (agreement->unit_varies)
     return;
-  agreement->is_divided = true;
   agreement->is_text = is_text(agreement->model.start);
   agreement->units = divide(agreement->model.start, agreement->is_text);
   agreement->unit_varies = allocate(agreement->units.count + 1, sizeof(bool));
@@ -197,7 +192,7 @@ static void learn_units(struct agreement *agreement, struct sample other) {
 
 static bool is_same(struct sample a, struct sample b) {
   if (a.size == b.size && is_whole(a) && is_whole(b))
-    return !a.size || memcmp(a.start.begin, b.start.begin, (size_t)a.size) == 0;
+    return spans_are_equal(a.start, b.start);
   return a.size == b.size && (a.is_opaque || b.is_opaque || a.hash == b.hash);
 }
 
@@ -267,6 +262,7 @@ static void write_sizes(FILE *out, const struct agreement *agreement, struct sam
     fprintf(out, " (%" PRId64 " bytes, not %" PRId64 ")", sample.size, agreement->model.size);
 }
 
+/* The word on each side of a number, unless a comma parts them. */
 static struct span with_neighbours(struct span line, const char *at) {
   struct span words = {at, at};
   for (int part = 0; part < 3; part++) {

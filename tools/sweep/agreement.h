@@ -12,13 +12,17 @@ struct sample {
   bool is_opaque; /* the hash lacks some */
 };
 
+static inline bool is_whole(struct sample sample) {
+  return (int64_t)span_length(sample.start) == sample.size;
+}
+
 /* An output is divided into units: words and what parts them, or blocks if it is not text. */
 struct agreement {
   struct sample model;
   bool varies;
   bool is_unordered; /* its lines come in any order, so they are sorted before they are compared */
   /* These are set once two samples have differed. */
-  bool is_divided, is_text;
+  bool is_text;
   struct units {
     const char *bytes;
     uint32_t *ends;

@@ -151,7 +151,7 @@ struct clean_run *run_survey(struct sweep *sweep, const struct trial_settings *s
   run->folder = arena_string(&run->trace.arena, trial->folder);
   run->trace.losses = trial->trace.losses;
   size_t size = trial->output.size;
-  const char *output = arena_copy(&run->trace.arena, size ? trial->output.bytes : "", size);
+  const char *output = arena_copy(&run->trace.arena, capture_text(&trial->output).begin, size);
   run->output = (struct span){output, output + size};
   add_up(sweep, run);
   learn_descriptors(run);

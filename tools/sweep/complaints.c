@@ -157,7 +157,7 @@ void learn_words(struct usual_words *usual, const struct outputs *outputs, const
 bool has_complaint(const struct usual_words *usual, const struct outputs *outputs,
                    const char *program) {
   struct sample errors = outputs->streams[TO_STDERR];
-  if ((int64_t)span_length(errors.start) < errors.size && errors.size > usual->size_of_stderr)
+  if (!is_whole(errors) && errors.size > usual->size_of_stderr)
     return true;
   if (has_new_line(usual, outputs, SHAPE_ON_STDERR) ||
       has_new_line(usual, outputs, FAILURE_ON_STDERR))

@@ -137,11 +137,6 @@ static void learn_from_process(struct sweep *sweep, struct expectation *expected
   arena_free(&outputs.arena);
 }
 
-static bool has_same_words(const struct traced_process *a, const struct traced_process *b) {
-  return !b->lineage && span_length(a->words) == span_length(b->words) &&
-         memcmp(a->words.begin, b->words.begin, span_length(a->words)) == 0;
-}
-
 /* A trial may take a twin that races for the planned one, so such twins must all agree. */
 struct expectation *expectation_for(struct sweep *sweep, const struct attempt *attempt) {
   const struct traced_process *first = program_of(sweep, attempt->process);
@@ -155,7 +150,7 @@ struct expectation *expectation_for(struct sweep *sweep, const struct attempt *a
   for (size_t i = 0; i < 1 + (attempt->run != sweep->again); i++)
     for (size_t j = 0; j < runs[i]->trace.count; j++) {
       const struct traced_process *other = runs[i]->trace.processes[j];
-      if (other != first && has_same_words(first, other) &&
+      if (other != first && !other->lineage && spans_are_equal(first->words, other->words) &&
           (other->birth == first->birth || attempt->process->order_of_twins == STARTS_UNTOLD))
         learn_from_process(sweep, expected, runs[i], other);
     }
@@ -227,20 +222,20 @@ struct departure find_departure(struct expectation *expected, const struct outpu
                                             "stdout", outputs->may_race, arena);
   struct strangers strangers = strangers_in(outputs, expected);
   struct departure found = {0};
+  bool is_unknown = false;
   for (size_t i = 0, next = 0; !found.text && i < expected->files.count; i++) {
     struct expected_file *usual = expected->files.rows[i];
-    on_stdout.is_unknown |= found.is_unknown;
     if (usual->naming == NAME_IS_FIXED)
       found = departure_of_file(expected, usual, outputs, arena);
     else if (usual->naming == NAME_VARIES)
       found = departure_among(usual, strangers, next++, outputs->may_race, arena);
+    is_unknown |= found.is_unknown;
   }
   free(strangers.items);
-  on_stdout.is_unknown |= found.is_unknown;
-  on_stdout.text = found.text ? found.text : on_stdout.text;
-  on_stdout.is_of_missing_file = found.is_of_missing_file;
-  on_stdout.is_in_message |= found.is_in_message;
-  return on_stdout;
+  return (struct departure){.text = found.text ? found.text : on_stdout.text,
+                            .is_in_message = found.is_in_message || on_stdout.is_in_message,
+                            .is_of_missing_file = found.is_of_missing_file,
+                            .is_unknown = is_unknown};
 }
 
 /* A file that the run has made anew can have got its bytes only from that run, in whatever way. */
@@ -249,7 +244,7 @@ bool is_seen_to_be_whole(struct expectation *expected, const struct written_file
   if (!usual || usual->agreement.varies || !(file->flags & OUTPUT_IS_REMADE))
     return false;
   char *difference = first_difference(&usual->agreement, file->sample, false).text;
-  bool is_whole = !difference;
+  bool is_same = !difference;
   free(difference);
-  return is_whole;
+  return is_same;
 }

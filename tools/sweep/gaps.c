@@ -348,12 +348,6 @@ const char *missing_failure(struct sweep *sweep, const struct note *failed) {
              : NULL;
 }
 
-static bool may_lose_data(const char *function) {
-  const struct call_failure *failure = failure_of_call(function);
-  return failure && (failure->job == JOB_WRITE || failure->job == JOB_FLUSH ||
-                     failure->job == JOB_SYNC || failure->job == JOB_CLOSE);
-}
-
 const char *missing_evidence(struct sweep *sweep, const struct result *result) {
   const struct trial *trial = result->trial;
   const struct traced_process *failed = result->failed->process;
@@ -362,8 +356,9 @@ const char *missing_evidence(struct sweep *sweep, const struct result *result) {
   if (failed->end == END_UNKNOWN || failed->end == END_KILLED_BY_US)
     return "the process whose call failed was not seen to exit, as it was killed or outlived the "
            "command; have the command stop it and wait for it";
-  if (!(failed->flags & PROCESS_PROBED) && outcome_is_ok(trial->outcome) &&
-      may_lose_data(result->failed->text))
+  const struct call_failure *failure = failure_of_call(result->failed->text);
+  if (!(failed->flags & PROCESS_PROBED) && outcome_is_ok(trial->outcome) && failure &&
+      may_lose_data(failure->job))
     return "a static program exited 0 after it had failed to write, and what it wrote cannot be "
            "followed; link it dynamically";
   const char *missing = missing_end_of_others(sweep, &trial->trace, result->run, failed);

@@ -79,8 +79,7 @@ static const char *output_path(struct sweep *sweep, const char *kind, size_t num
 }
 
 static void keep_output(const char *file, const struct trial *trial, pid_t pid) {
-  const struct capture *output = &trial->output;
-  write_file(file, (struct span){output->bytes, output->bytes + output->size}, O_TRUNC);
+  write_file(file, capture_text(&trial->output), O_TRUNC);
   char *path = format_text("%s/" REPORT_FILE ".%d", trial->folder, pid);
   struct span report = read_file(path);
   write_file(file, report, O_APPEND);
@@ -185,9 +184,8 @@ static const struct frame *culprit_of(const struct result *result, const struct 
   return meeting_frame(named_stack(note->stack), failed);
 }
 
-/* An id of that function, or NULL. Two functions that
-   each drop a block of one constructor's have one place, and a baseline must not accept both for
-   one. */
+/* An id of that function, or NULL. Two functions that each drop a block of one constructor's have
+   one place, and a baseline must not accept both for one. */
 static const char *id_of_culprit(struct sweep *sweep, const struct result *result,
                                  const struct fault *fault, const char *place,
                                  struct arena *arena) {

@@ -34,14 +34,14 @@ static struct sample join_stream(const struct trace *trace, const struct traced_
   struct sample joined = {0};
   struct text text;
   FILE *out = text_open(&text);
-  bool is_whole = true;
+  bool has_kept_all = true;
   for (size_t i = 0; i < trace->output_count; i++) {
     const struct traced_output *output = trace->outputs[i];
     if (!belongs_to_stream(output, kind, first))
       continue;
-    if (is_whole && joined.size < LONGEST_KEPT_OUTPUT)
+    if (has_kept_all && joined.size < LONGEST_KEPT_OUTPUT)
       fwrite(output->start.begin, 1, span_length(output->start), out);
-    is_whole &= (int64_t)span_length(output->start) == output->size;
+    has_kept_all &= (int64_t)span_length(output->start) == output->size;
     joined.size += output->size;
     joined.hash += output->hash;
     joined.is_opaque |= (output->flags & OUTPUT_IS_OPAQUE) != 0;

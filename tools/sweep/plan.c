@@ -219,7 +219,7 @@ struct trial_settings settings_for(const struct sweep *sweep, const struct attem
     steer_counter(sweep, attempt, variables, arena);
   settings.linger = full_linger;
   settings.survey = attempt ? settings.survey : survey_of_clean_run(sweep);
-  settings.survey.records_files = settings.survey.records_outputs = true;
+  settings.survey.records_files = true;
   /* The user's code may be far out, beneath the frames of a template library. */
   settings.survey.frames = sweep->within.typed ? MOST_FRAMES : 0;
   if (!attempt)

@@ -34,8 +34,7 @@ static bool is_unchanged(const struct stat *then, const struct stat *now) {
 }
 
 static bool are_equal(struct span a, struct span b) {
-  return a.begin && b.begin && span_length(a) == span_length(b) &&
-         memcmp(a.begin, b.begin, span_length(a)) == 0;
+  return a.begin && b.begin && spans_are_equal(a, b);
 }
 
 /* Keeping */

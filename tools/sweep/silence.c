@@ -16,16 +16,12 @@ enum {
   SIGHTINGS_IF_FLAKY = 10,
   MOST_CONTROLS = 20
 };
-static struct span span_of_capture(const struct capture *capture) {
-  return capture->size ? (struct span){capture->bytes, capture->bytes + capture->size}
-                       : span_of("");
-}
 
 static void gather_from_trial(struct outputs *outputs, const struct sweep *sweep,
                               const struct result *result) {
   const struct trial *trial = result->trial;
   gather_outputs(outputs, &trial->trace, program_of(sweep, result->failed->process),
-                 span_of_capture(&trial->output));
+                 capture_text(&trial->output));
   outputs->has_succeeded &= !outputs->is_unseen || outcome_is_ok(trial->outcome);
 }
 

@@ -136,7 +136,7 @@ struct sweep {
   struct table hangs;     /* each way_of_hanging that has lasted a whole timeout */
   struct table written_files;
   struct table kept_files;   /* restore.c has it */
-  struct table expectations; /* silence.c has it */
+  struct table expectations; /* expected.c has it */
   struct bystander *bystanders;
   size_t bystander_count;
   bool has_kept_apart;

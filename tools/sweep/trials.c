@@ -78,7 +78,8 @@ static void record_faults(struct sweep *sweep, const struct result *result, stru
                        [CRASHED] = &results->crashes};
   enum harm *harm = &sweep->plan[result->run].harm;
   --*counts[*harm];
-  *harm = worst_harm(faults) > *harm ? worst_harm(faults) : *harm;
+  enum harm worst = worst_harm(faults);
+  *harm = worst > *harm ? worst : *harm;
   ++*counts[*harm];
   if (result->trial->outcome.kind == OUTCOME_TIMEOUT)
     learn_hang(sweep, result->trial);
@@ -174,8 +175,9 @@ static struct judgement judge(struct sweep *sweep, const struct trial *trial, si
   /* A call that only took the planned one's number may be the test framework's. */
   bool is_foreign =
       failed && !verdict.was_reached && !has_frame_within(&sweep->within, result.failed->stack);
-  if (failed && missing_failure(sweep, result.failed))
-    return (struct judgement){missing_failure(sweep, result.failed), .is_hopeless = true};
+  const char *unknown_failure = failed ? missing_failure(sweep, result.failed) : NULL;
+  if (unknown_failure)
+    return (struct judgement){unknown_failure, .is_hopeless = true};
   struct faults faults = is_foreign
                              ? (struct faults){0}
                              : faults_of(sweep, trial, attempt, verdict.was_reached ? &call : NULL);

@@ -18,6 +18,11 @@ struct capture {
   size_t mark_count;
 };
 
+static inline struct span capture_text(const struct capture *capture) {
+  return capture->size ? (struct span){capture->bytes, capture->bytes + capture->size}
+                       : span_of("");
+}
+
 /* Takes what is in the pipe, and looks for `wanted` in it, if that is not NULL. */
 void capture_read(struct capture *capture, int pipe, const regex_t *wanted, bool is_last);
 bool capture_matches(const struct capture *capture, const regex_t *regex);

@@ -23,8 +23,20 @@ struct span span_trim(struct span text) {
   return text;
 }
 
-bool span_is(struct span text, const char *word) {
-  return span_length(text) == strlen(word) && memcmp(text.begin, word, span_length(text)) == 0;
+bool spans_are_equal(struct span a, struct span b) {
+  return span_length(a) == span_length(b) &&
+         (!span_length(a) || memcmp(a.begin, b.begin, span_length(a)) == 0);
+}
+
+bool span_is(struct span text, const char *word) { return spans_are_equal(text, span_of(word)); }
+
+bool has_prefix(const char *text, const char *prefix) {
+  return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool has_suffix(const char *text, const char *suffix) {
+  return strlen(text) >= strlen(suffix) &&
+         strcmp(text + strlen(text) - strlen(suffix), suffix) == 0;
 }
 
 bool span_is_word(struct span text, const char *word) {

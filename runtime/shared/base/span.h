@@ -26,10 +26,13 @@ static inline size_t span_length(struct span text) { return (size_t)(text.end - 
 static inline bool is_blank_text(const char *text) {
   return !text || !span_length(span_trim(span_of(text)));
 }
+bool spans_are_equal(struct span a, struct span b);
 bool span_is(struct span text, const char *word);
 /* Compares without regard to ASCII letter case. `word` is in lower case. */
 bool span_is_word(struct span text, const char *word);
 
+bool has_prefix(const char *text, const char *prefix);
+bool has_suffix(const char *text, const char *suffix);
 /* As strstr, which the runtime lacks. `text` may be NULL. */
 const char *find_text(const char *text, const char *part);
 

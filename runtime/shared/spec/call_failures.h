@@ -3,6 +3,7 @@
 #ifndef INSTR_SPEC_CALL_FAILURES_H
 #define INSTR_SPEC_CALL_FAILURES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 enum call_job {
@@ -18,6 +19,10 @@ enum call_job {
   JOB_RENAME,
   JOB_REMOVE,
 };
+
+static inline bool may_lose_data(enum call_job job) {
+  return job == JOB_WRITE || job == JOB_FLUSH || job == JOB_SYNC || job == JOB_CLOSE;
+}
 
 /* What a call works on, where a failure changes that or may lose its data. */
 enum call_subject {

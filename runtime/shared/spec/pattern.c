@@ -10,10 +10,6 @@ enum { MOST_EXPANSIONS = 1024, MOST_BRACES = 16 };
 
 static const char regex_prefix[] = "re:";
 
-static bool starts_with(const char *text, const char *prefix) {
-  return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 static bool is_name_character(char c) {
   return is_digit(c) || c == '_' || ((c | ' ') >= 'a' && (c | ' ') <= 'z') || (c & 0x80);
 }
@@ -36,7 +32,7 @@ static size_t operator_length(const char *text, const char *at) {
       "operator delete[]", "operator||",  "operator|"};
   if (at == text || strchr(":;|{, \t", at[-1]))
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-      if (starts_with(at, names[i]))
+      if (has_prefix(at, names[i]))
         return strlen(names[i]);
   return 0;
 }
@@ -261,7 +257,7 @@ bool pattern_parse(struct pattern *pattern, struct span text, struct arena *aren
   if (!pattern->text)
     return out_of_memory(&parser);
   /* `re::f` is a function in a namespace called re. */
-  if (starts_with(pattern->text, regex_prefix) && !starts_with(pattern->text, "re::"))
+  if (has_prefix(pattern->text, regex_prefix) && !has_prefix(pattern->text, "re::"))
     return parse_regex(pattern, text, error);
   return parse_globs(pattern, &parser);
 }
@@ -283,8 +279,7 @@ const char *pattern_advice(const struct pattern *pattern) {
     return "it is a glob; a regular expression needs re: before it";
   if (parameters)
     return "a name has no parameters; to pick one overload, give its symbol";
-  if (text[0] == '"' || (strchr(text, '\'') && !strchr(text, '\\')) ||
-      starts_with(text, "\xe2\x80"))
+  if (text[0] == '"' || (strchr(text, '\'') && !strchr(text, '\\')) || has_prefix(text, "\xe2\x80"))
     return "it has a quote in it; put plain quotes around a whole name or list";
   if (find_text(text, "operator const "))
     return "GCC puts const after the type, as in operator char const*";
