@@ -44,7 +44,7 @@ EXPORTED int plugin_init(plugin_name_args *plugin, plugin_gcc_version *running) 
   static plugin_info about = {INSTR_VERSION,
                               "Trip counts and debug counters; see -fplugin-arg-instr-help"};
   register_callback(plugin->base_name, PLUGIN_INFO, nullptr, &about);
-  if (strcmp(lang_hooks.name, "GNU GIMPLE") != 0) {
+  if (!is_lto_link()) {
     read_options(plugin->base_name);
     if (!options.plan.empty())
       follow_plan(plugin->base_name, options.plan);
@@ -56,9 +56,15 @@ EXPORTED int plugin_init(plugin_name_args *plugin, plugin_gcc_version *running) 
     register_dependencies(plugin->base_name);
     register_source_passes(plugin->base_name);
   } else {
-    // The only argument that matters to an LTO link.
-    for (int i = 0; i < plugin->argc; i++)
-      options.executable |= strcmp(plugin->argv[i].key, "executable") == 0;
+    // These are the only arguments that matter to an LTO link.
+    for (int i = 0; i < plugin->argc; i++) {
+      const plugin_argument &argument = plugin->argv[i];
+      options.executable |= strcmp(argument.key, "executable") == 0;
+      if (strcmp(argument.key, "plan") == 0 && argument.value) {
+        follow_plan(plugin->base_name, argument.value);
+        return 0;
+      }
+    }
   }
   register_late_passes(plugin->base_name);
   return 0;

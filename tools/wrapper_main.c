@@ -1,6 +1,6 @@
 /* instr-gcc and instr-g++. They are programs of their own so that a link to one may have
    any name, and so that they start without the libraries that the reports need. */
-#include "blame/stand_in.h"
+#include "stand_in/stand_in.h"
 #include "cc/cc.h"
 
 int main(int argc, char **argv) {

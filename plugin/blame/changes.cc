@@ -78,3 +78,15 @@ void after_shown_pass() {
       log_line("changed", line);
   log_ir("after");
 }
+
+void log_assembly() {
+  each_statement([](gimple *statement) {
+    const gasm *assembly = dyn_cast<gasm *>(statement);
+    if (!assembly || !*gimple_asm_string(assembly) ||
+        in_system_header_at(gimple_location(assembly)))
+      return;
+    source_line line = line_of(gimple_location(assembly));
+    log_fields({"asm", symbol_before_cloning(current_function_decl), line.first,
+                std::to_string(line.second)});
+  });
+}

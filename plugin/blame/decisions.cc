@@ -1,11 +1,16 @@
-// There are three ways to refuse. A function gets optimize("O0"); a pass has its gate closed; and
-// what GCC decides for the whole file is put off by a mark on the call or on the function.
+// There are three ways to refuse. A function gets the optimize attribute with the plan's baseline;
+// a pass has its gate closed; and what GCC decides for the whole file is put off by a mark on the
+// call or on the function.
+//
+// Under LTO, the compile refuses functions and the early passes, and lto1 refuses the rest.
 #include "blame/decisions.h"
 
 #include "blame/changes.h"
 #include "blame/plan.h"
+#include "gcc/fortran.h"
 #include "gcc/names.h"
 #include "gcc/pipeline.h"
+#include "shared.h"
 
 // No rule gives this set. Several passes that look optional crash GCC if they are skipped, so
 // one that is not known always runs. `make torture` tries random subsets.
@@ -60,15 +65,27 @@ static bool is_system_wrapper(tree function) {
 // The instances of a template share a key, as do the variants of a constructor.
 static std::string function_key(tree function) {
   if (!lang_GNU_CXX())
-    return std::string("function ") + name_of(function);
+    return "function " + (lang_GNU_Fortran() ? symbol_of(function) : name_of(function));
   expanded_location place = expand_location(DECL_SOURCE_LOCATION(function));
   return "function " + name_in_source(function) + " " + std::to_string(place.line) + ":" +
          std::to_string(place.column);
 }
 
 static std::set<std::string> parsed_functions;
-static std::set<std::string> functions_without_passes;
-static tree unoptimised[2]; // the nodes of optimize("O0"): the options, and the target's
+static tree unoptimised[2]; // the nodes of the baseline's attribute: the options, and the target's
+
+// A refused function that is still optimised either gets no optional pass or, at a baseline above
+// -O0, all of that level's. lto1 decides only on functions whose compile had a plan too.
+static const char without_passes[] = "instr without passes";
+static const char at_baseline[] = "instr at baseline";
+static const char is_planned[] = "instr planned";
+
+static bool baseline_optimises() { return !starts_with(plan_baseline(), "O0"); }
+
+// C99's `inline` with no definition elsewhere is the usual reason for a build to fail at -O0.
+static bool must_be_inlined(tree function) {
+  return baseline_optimises() && DECL_EXTERNAL(function) && DECL_DECLARED_INLINE_P(function);
+}
 
 static void leave_unoptimised(tree function) {
   tree &options = DECL_FUNCTION_SPECIFIC_OPTIMIZATION(function);
@@ -80,7 +97,8 @@ static void leave_unoptimised(tree function) {
     target = unoptimised[1];
     return;
   }
-  tree level = build_tree_list(NULL_TREE, integer_zero_node);
+  const std::string &baseline = plan_baseline();
+  tree level = build_tree_list(NULL_TREE, build_string(baseline.size() + 1, baseline.c_str()));
   decl_attributes(&function, build_tree_list(get_identifier("optimize"), level), 0);
   if (is_usual) {
     unoptimised[0] = options;
@@ -112,20 +130,35 @@ static bool calls_system_wrapper(cgraph_node *node, std::set<cgraph_node *> &see
   return false;
 }
 
-// Such a function might not compile at -O0, so it gets the nearest thing: no optional pass.
-static void spare_callers_of_wrappers(void *, void *) {
+static void settle_refusal(cgraph_node *node) {
+  tree function = node->decl;
+  std::string key = function_key(function);
+  // Fortran's front end tells a plugin of no definition, and has no optimize attribute.
+  if (plan_allows(DECIDES_FUNCTION, key) || !(parsed_functions.count(key) || lang_GNU_Fortran()))
+    return;
+  std::set<cgraph_node *> seen;
+  if (opt_for_fn(function, optimize)) {
+    // At a baseline of -O0, the source has then set a level of its own.
+    add_mark(function, baseline_optimises() && !lang_GNU_Fortran() ? at_baseline : without_passes);
+  } else if (!plan_excepts(key) && calls_system_wrapper(node, seen)) {
+    // It might not compile at -O0. But one that the plan names must be as the attribute leaves it.
+    DECL_FUNCTION_SPECIFIC_OPTIMIZATION(function) = optimization_default_node;
+    add_mark(function, without_passes);
+  }
+}
+
+static void on_end_of_parsing(void *, void *) {
   cgraph_node *node;
   FOR_EACH_FUNCTION_WITH_GIMPLE_BODY(node) {
-    std::set<cgraph_node *> seen;
-    if (opt_for_fn(node->decl, optimize))
-      continue;
-    // One that the plan names must be just as the attribute would leave it.
-    std::string key = function_key(node->decl);
-    if (plan_allows(DECIDES_FUNCTION, key) || plan_excepts(key) ||
-        !calls_system_wrapper(node, seen))
-      continue;
-    DECL_FUNCTION_SPECIFIC_OPTIMIZATION(node->decl) = optimization_default_node;
-    functions_without_passes.insert(symbol_before_cloning(node->decl));
+    settle_refusal(node);
+    if (flag_generate_lto)
+      add_mark(node->decl, is_planned);
+    // GCC does not otherwise inline between functions with different optimize attributes.
+    if (plan_refuses(DECIDES_FUNCTION) && must_be_inlined(node->decl) &&
+        !DECL_IN_SYSTEM_HEADER(node->decl)) {
+      add_mark(node->decl, "always_inline");
+      DECL_DISREGARD_INLINE_LIMITS(node->decl) = true;
+    }
   }
 }
 
@@ -136,11 +169,17 @@ static std::string pass_key(const std::string &pass, tree function, tree callee 
          (callee ? " " + symbol_before_cloning(callee) : "");
 }
 
+static bool is_left_alone(tree function) {
+  return !opt_for_fn(function, optimize) || is_system_wrapper(function) ||
+         has_attribute(function, at_baseline) ||
+         (is_lto_link() && !has_attribute(function, is_planned));
+}
+
 static bool decide(const std::string &key, const char *pass, tree function,
                    tree callee = NULL_TREE) {
-  if (!opt_for_fn(function, optimize) || is_system_wrapper(function))
+  if (is_left_alone(function))
     return true;
-  if (functions_without_passes.count(symbol_before_cloning(function)))
+  if (has_attribute(function, without_passes))
     return false;
   log_decision(key, pass, function, callee);
   return plan_allows(DECIDES_PASS, key);
@@ -154,7 +193,7 @@ static void decide_inlinings(cgraph_node *node) {
     std::string key = pass_key("inline", node->decl, callee->decl);
     if (plan_shows(key) && call->call_stmt)
       log_line("changed", gimple_location(call->call_stmt));
-    if (functions_without_passes.count(symbol_before_cloning(callee->decl)) ||
+    if (has_attribute(callee->decl, without_passes) ||
         !decide(key, "inline", node->decl, callee->decl))
       call->inline_failed = CIF_UNSPECIFIED;
   }
@@ -230,7 +269,7 @@ static bool decide_pass(const opt_pass *pass) {
 
 static void log_place(const char *kind) {
   log_fields({kind, current_pass ? short_name_of(current_pass) : "",
-              current_function_decl ? name_in_source(current_function_decl) : ""});
+              current_function_decl ? name_for_log(current_function_decl) : ""});
 }
 
 static void on_gate(void *gate, void *) {
@@ -241,11 +280,14 @@ static void on_gate(void *gate, void *) {
   } else if (is_named(current_pass, "einline")) {
     // Every function comes here, after those that it calls.
     std::string key = function_key(current_function_decl);
-    if (parsed_functions.count(key))
+    if (parsed_functions.count(key) ||
+        (lang_GNU_Fortran() && !is_made_by_gfortran(current_function_decl)))
       log_decision(key, "", current_function_decl);
     decide_inlinings(cgraph_node::get(current_function_decl));
   } else if (runs && is_skippable(current_pass)) {
     runs = decide_pass(current_pass);
+  } else if (is_named(current_pass, "optimized") && !is_left_alone(current_function_decl)) {
+    log_assembly();
   }
   if (runs && plan_traces())
     log_place("running");
@@ -259,10 +301,12 @@ void follow_plan(const char *plugin_name, const std::string &path) {
   // weak references do not draw on.
   if (plan_traces())
     on_exit([](int, void *) { log_place("stopped"); }, nullptr);
+  register_callback(plugin_name, PLUGIN_OVERRIDE_GATE, on_gate, nullptr);
+  if (is_lto_link())
+    return;
   register_callback(plugin_name, PLUGIN_REGISTER_GGC_ROOTS, nullptr, roots);
   register_callback(plugin_name,
                     lang_GNU_CXX() ? PLUGIN_PRE_GENERICIZE : PLUGIN_START_PARSE_FUNCTION,
                     on_definition, nullptr);
-  register_callback(plugin_name, PLUGIN_ALL_IPA_PASSES_START, spare_callers_of_wrappers, nullptr);
-  register_callback(plugin_name, PLUGIN_OVERRIDE_GATE, on_gate, nullptr);
+  register_callback(plugin_name, PLUGIN_ALL_IPA_PASSES_START, on_end_of_parsing, nullptr);
 }

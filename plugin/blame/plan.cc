@@ -1,12 +1,14 @@
 #include "blame/plan.h"
 
 #include "gcc/names.h"
+#include "gcc/pipeline.h"
 #include "shared.h"
 
 static struct {
   bool refuses[2];
   std::set<std::string> exceptions;
   std::string shown;
+  std::string baseline = "O0";
   uint64_t seed; // 0 unless the choices are random
   bool traces;
   FILE *log;
@@ -22,6 +24,8 @@ static bool read_plan_line(const std::string &line) {
     plan.exceptions.insert(rest);
   else if (verb == "show")
     plan.shown = rest;
+  else if (verb == "baseline" && !rest.empty())
+    plan.baseline = rest;
   else if (verb == "random")
     plan.seed = hash_bytes(0, rest.data(), rest.size()) | 1;
   else if (line == "trace")
@@ -41,12 +45,14 @@ void read_plan(const std::string &path) {
     if (!read_plan_line({line, strcspn(line, "\n")}))
       fatal_error(UNKNOWN_LOCATION,
                   "%s:%d: instr: a plan has only %<refuse functions%>, %<refuse passes%>, "
-                  "%<except KEY%>, %<show KEY%>, %<random SEED%> and %<trace%>",
+                  "%<except KEY%>, %<baseline OPTIONS%>, %<show KEY%>, %<random SEED%> and "
+                  "%<trace%>",
                   path.c_str(), number);
   free(line);
   fclose(file);
   std::string log = path + ".log";
-  if (!(plan.log = fopen(log.c_str(), "we")))
+  // One link runs lto1 several times, and they add to what the compile has logged.
+  if (!(plan.log = fopen(log.c_str(), is_lto_link() ? "ae" : "we")))
     fatal_error(UNKNOWN_LOCATION, "instr: cannot write %qs: %m", log.c_str());
 }
 
@@ -65,6 +71,10 @@ bool plan_excepts(const std::string &key) { return plan.exceptions.count(key); }
 
 bool plan_shows(const std::string &key) { return key == plan.shown; }
 
+bool plan_refuses(decision_kind kind) { return plan.refuses[kind]; }
+
+const std::string &plan_baseline() { return plan.baseline; }
+
 bool plan_traces() { return plan.traces; }
 
 void log_fields(const std::vector<std::string> &fields) {
@@ -79,11 +89,24 @@ void log_fields(const std::vector<std::string> &fields) {
     fatal_error(UNKNOWN_LOCATION, "instr: cannot write the log of the plan: %m");
 }
 
-void log_decision(const std::string &key, const char *pass, tree function, tree callee) {
-  static std::set<std::string> logged;
-  if (!logged.insert(key).second)
-    return;
+// By the time of an LTO link, GCC has dropped what the source's own names are made from.
+std::string name_for_log(tree function) {
+  return is_lto_link() ? symbol_before_cloning(function) : name_in_source(function);
+}
+
+static void describe(std::vector<std::string> &fields, tree function) {
   expanded_location place = expand_location(DECL_SOURCE_LOCATION(function));
-  log_fields({"decision", key, pass, name_in_source(function), place.file ? place.file : "",
-              std::to_string(place.line), callee ? name_in_source(callee) : ""});
+  fields.insert(fields.end(), {name_for_log(function), place.file ? place.file : "",
+                               std::to_string(place.line), symbol_before_cloning(function)});
+}
+
+void log_decision(const std::string &key, const char *pass, tree function, tree callee) {
+  static std::set<std::pair<std::string, std::string>> logged;
+  if (!logged.emplace(key, symbol_before_cloning(function)).second)
+    return;
+  std::vector<std::string> fields = {"decision", key, pass};
+  describe(fields, function);
+  if (callee)
+    describe(fields, callee);
+  log_fields(fields);
 }

@@ -70,6 +70,9 @@
 inline bool is_constexpr(tree function) { return lang_GNU_CXX() && DECL_LANG_FLAG_8(function); }
 inline bool is_inline_namespace(tree name_space) { return TREE_LANG_FLAG_0(name_space); }
 
+// GCC's own in_lto_p is not yet set when the plugin starts.
+inline bool is_lto_link() { return strcmp(lang_hooks.name, "GNU GIMPLE") == 0; }
+
 inline bool is_c_family() { return lang_GNU_C() || lang_GNU_CXX() || lang_GNU_OBJC(); }
 
 // GCC 15, and later releases of 14, gave a loop two operands for what its condition declares.

@@ -23,6 +23,13 @@ void progress_show(uint64_t done, uint64_t total, const char *note) {
   showing = true;
 }
 
+void progress_note(const char *note) {
+  if (!isatty(STDERR_FILENO))
+    return;
+  fprintf(stderr, "\r%s\033[K", note);
+  showing = true;
+}
+
 void progress_clear(void) {
   int saved = errno;
   if (showing)

@@ -6,6 +6,8 @@
 #include <stdint.h>
 
 void progress_show(uint64_t done, uint64_t total, const char *note);
+/* For work whose total is not known. */
+void progress_note(const char *note);
 /* Keeps errno. */
 void progress_clear(void);
 

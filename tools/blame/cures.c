@@ -1,145 +1,295 @@
-/* Tries workarounds on the whole optimised build, and asks GCC what it can see wrong. */
+/* Tries workarounds on the whole bad build. */
 #include "finding.h"
 
 #include "base/cli.h"
 
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum { MOST_WARNINGS = 5, RUNS_OF_A_STEADY_CURE = 3, ODDS_AGAINST_A_FALSE_CURE = 2000 };
+enum language { ANY_LANGUAGE, CXX, FORTRAN };
 
-#define UNDEFINED "-fsanitize=undefined"
-#define ADDRESS "-fsanitize=address"
-
-static const struct {
+static const struct remedy {
   const char *flag, *meaning, *checker;
-  bool is_for_cxx;
-} flags[] = {
-    {"-fno-strict-aliasing", "accesses an object through a pointer to another type", NULL, false},
-    {"-fwrapv", "overflows a signed integer", UNDEFINED, false},
-    {"-fno-delete-null-pointer-checks", "passes or uses a null pointer before it tests for one",
-     UNDEFINED, false},
+  enum language language;
+} remedies[] = {
+    {"-fno-strict-aliasing", .meaning = "accesses an object through a pointer to another type"},
+    {"-fwrapv", .meaning = "overflows a signed integer", UNDEFINED_SANITIZER},
+    {"-fno-delete-null-pointer-checks",
+     .meaning = "passes or uses a null pointer before it tests for one", UNDEFINED_SANITIZER},
     {"-fno-lifetime-dse",
-     "relies on an object's bytes before its constructor or after its destructor", NULL, true},
-    {"-fno-aggressive-loop-optimizations", "runs past an array's end, or overflows, in a loop",
-     ADDRESS ",undefined", false},
-    {"-fstack-reuse=none", "uses a local variable or a temporary after its scope has ended",
-     ADDRESS, false},
-    {"-ftrivial-auto-var-init=zero", "reads a local variable that was never set", "Valgrind",
-     false},
-    {"-fno-finite-loops", "has a loop with no side effect that never ends", NULL, true},
-    {"-fwrapv-pointer", "lets pointer arithmetic overflow", UNDEFINED, false},
-    {"-ffp-contract=off", "relies on each floating-point step being rounded", NULL, false},
-    {"-fno-fast-math", "relies on NaNs, infinities or the order of floating-point steps", NULL,
-     false},
-    {"-fno-ipa-ra", "has inline assembly that changes a register without saying so", NULL, false},
+     .meaning = "relies on an object's bytes before its constructor or after its destructor", NULL,
+     CXX},
+    {"-fno-aggressive-loop-optimizations",
+     .meaning = "runs past an array's end, or overflows, in a loop",
+     ADDRESS_SANITIZER ",undefined"},
+    {"-fstack-reuse=none",
+     .meaning = "uses a local variable or a temporary after its scope has ended",
+     ADDRESS_SANITIZER},
+    {"-ftrivial-auto-var-init=zero", .meaning = "reads a local variable that was never set",
+     VALGRIND},
+    {"-fno-automatic", .meaning = "expects a local variable without SAVE to keep its value",
+     VALGRIND, FORTRAN},
+    {"-fno-finite-loops", .meaning = "has a loop with no side effect that never ends", NULL, CXX},
+    {"-fwrapv-pointer", .meaning = "lets pointer arithmetic overflow", UNDEFINED_SANITIZER},
+    {"-ffp-contract=off", .meaning = "relies on each floating-point step being rounded"},
+    {"-fno-fast-math",
+     .meaning = "relies on NaNs, infinities or the order of floating-point steps"},
+    {"-fno-ipa-ra", .meaning = "has inline assembly that changes a register without saying so"},
+    {"-U_FORTIFY_SOURCE",
+     .meaning = "gives a library function a size that is past its buffer's end", ADDRESS_SANITIZER},
 };
+#define END_OF_REMEDIES (remedies + sizeof remedies / sizeof *remedies)
 
-static const char *const telling_warnings[] = {
-    "return-type",     "clobbered",         "uninitialized", "array-bounds",
-    "strict-aliasing", "return-local-addr", "nonnull",       "aggressive-loop-optimizations",
-    "sequence-point",  "stringop-overflow"};
-
-/* The rarer the failure, the more passes it takes to show that it is gone. */
-int runs_of_a_cure(const struct finding *finding) {
-  const struct project *project = finding->project;
-  if (!project->misses)
-    return RUNS_OF_A_STEADY_CURE;
-  double failures = project->failures + finding->failures;
-  double misses = project->misses + finding->misses;
-  int runs = 0;
-  /* Laplace's rule gives the chance of each further miss. */
-  for (double chance = 1; chance * ODDS_AGAINST_A_FALSE_CURE > 1; runs++)
-    chance *= (misses + runs + 1) / (failures + misses + runs + 2);
-  return runs;
-}
-
-static bool passes(const struct finding *finding) {
-  for (int left = runs_of_a_cure(finding); left > 0; left--)
-    if (project_try(finding->project, true) != VERDICT_PASSES)
-      return false;
-  return true;
+static bool has_cure(const struct finding *finding, const char *text) {
+  for (size_t i = 0; i < finding->cure_count; i++)
+    if (strcmp(finding->cures[i].text, text) == 0)
+      return true;
+  return false;
 }
 
 static void add_cure(struct finding *finding, struct cure cure) {
   finding->cures = make_room(finding->cures, finding->cure_count, sizeof cure);
   finding->cures[finding->cure_count++] = cure;
-  finding->points_to_program |= cure.meaning != NULL;
 }
 
-static const char *guilty_files(const struct finding *finding) {
-  struct decisions sources = finding->needed[LEVEL_SOURCES];
-  const char *names = "";
-  for (size_t i = 0; i < sources.count; i++)
-    names =
-        format_text("%s%s%s", names, i ? " and " : "", short_path(sources.items[i].source->path));
-  return names;
+static bool add_if_it_passes(struct finding *finding, struct cure cure) {
+  bool passes = passes_for_sure(finding);
+  if (passes)
+    add_cure(finding, cure);
+  return passes;
 }
 
-/* All else is as the user builds it. */
-static bool cures_in_guilty_files(const struct finding *finding, const char *plan) {
-  struct decisions sources = finding->needed[LEVEL_SOURCES];
+static const char *place_of(struct decisions units) {
+  struct words names = {0};
+  for (const struct decision *each = units.items; each < units.items + units.count; each++)
+    words_add(&names, format_text("%s%s", each->unit->is_link ? "the link of " : "",
+                                  short_path(each->unit->path)));
+  return join_with_and(names);
+}
+
+/* Each flag is a line of the plan. All else is as the user builds it. */
+static bool try_flags_on(struct finding *finding, struct decisions sources, struct cure cure) {
+  char *plan = format_text("%s\n", cure.text);
+  for (char *space = plan; (space = strchr(space, ' '));)
+    *space = '\n';
   project_plan_all(finding->project, "");
   for (size_t i = 0; i < sources.count; i++)
-    sources.items[i].source->plan = plan;
-  return passes(finding);
+    sources.items[i].unit->plan = plan;
+  cure.place = cure.place ? cure.place : place_of(sources);
+  return sources.count && add_if_it_passes(finding, cure);
 }
 
-static bool is_cxx(const struct source *source) {
-  return strstr(basename(command_load(source->compiles[0].command).compiler), "plus");
+/* Not optimising the guilty functions */
+
+static struct cure attribute_for(const struct cause *cause, struct words functions) {
+  const char *options = refused_options(cause->culprit.unit, cause->refused_level);
+  return (struct cure){.text = format_text("__attribute__((optimize(\"%s\")))", options),
+                       join_with_and(functions)};
 }
+
+static bool try_attribute(struct finding *finding) {
+  const struct cause *first = finding->causes[0];
+  struct words names = {0};
+  bool is_tried = finding->is_whole;
+  for (size_t i = 0; i < finding->cause_count; i++) {
+    const struct decision *function = function_to_set_aside(finding->causes[i]);
+    if (function && is_fortran(function->unit))
+      return false;
+    is_tried &= !finding->causes[i]->culprit.unit->is_set_aside;
+    if (function && !words_have(names, signature_or_name(&function->function)))
+      words_add(&names, signature_or_name(&function->function));
+  }
+  if (is_tried) {
+    add_cure(finding, attribute_for(first, names));
+    return true;
+  }
+  /* The other causes may be the same function of a header, in other files. */
+  const struct decision *function = function_to_set_aside(first);
+  if (!function || finding->cause_count == 1 || names.count > 1)
+    return false;
+  struct decisions sources = guilty_units(finding, SOURCES);
+  project_plan_all(finding->project, "");
+  for (size_t i = 0; i < sources.count; i++)
+    sources.items[i].unit->plan =
+        format_text("\nbaseline %s\nexcept %s\n",
+                    refused_options(sources.items[i].unit, first->refused_level), function->key);
+  return add_if_it_passes(finding, attribute_for(first, names));
+}
+
+/* Flags that each make one kind of fault harmless */
 
 /* A flag must first cure the guilty functions alone. That is cheaper, and leaves out most flags
    that would only hide the failure by moving code about. */
-static void try_flags(struct finding *finding) {
-  for (size_t i = 0; i < sizeof flags / sizeof *flags; i++) {
-    if (flags[i].is_for_cxx && !is_cxx(finding->culprit.source))
+static bool cures_cause(struct finding *finding, const struct cause *cause,
+                        const struct remedy *remedy) {
+  struct command command = command_of(cause->culprit.unit);
+  if (cause->culprit.unit->is_link || is_only_in_the_source(cause) ||
+      (remedy->language == CXX && !command_runs(&command, "cc1plus")) ||
+      (remedy->language == FORTRAN && !is_fortran(cause->culprit.unit)) ||
+      (remedy->flag[1] == 'U' && !strstr(finding->output, "*** ")))
+    return false;
+  plan_needed(finding, cause, cause->needed[LEVEL_FUNCTIONS].count ? LEVEL_FUNCTIONS : LEVEL_UNITS,
+              format_text("%s\n", remedy->flag));
+  return project_try(finding->project, false) == VERDICT_PASSES;
+}
+
+static struct cure cure_of(const struct remedy *remedy) {
+  return (struct cure){.text = remedy->flag, NULL, remedy->meaning, remedy->checker};
+}
+
+static bool try_on_every_file(struct finding *finding, struct cure cure) {
+  struct decisions sources = {0};
+  for (size_t i = 0; i < finding->project->unit_count; i++)
+    if (!finding->project->units[i]->is_link)
+      add_decision(&sources, (struct decision){.unit = finding->project->units[i]});
+  cure.place = "every file";
+  return try_flags_on(finding, sources, cure);
+}
+
+/* Each cause may be a fault of another kind. */
+static void try_combination(struct finding *finding, const struct remedy *first) {
+  struct cure cure = cure_of(first);
+  for (size_t i = 1; i < finding->cause_count; i++) {
+    const struct remedy *remedy = remedies;
+    while (remedy < END_OF_REMEDIES && !cures_cause(finding, finding->causes[i], remedy))
+      remedy++;
+    if (remedy == END_OF_REMEDIES)
+      return;
+    if (strstr(cure.meaning, remedy->meaning))
       continue;
-    const char *plan = format_text("%s\n", flags[i].flag);
-    plan_needed(finding, finding->needed[LEVEL_FUNCTIONS].count ? LEVEL_FUNCTIONS : LEVEL_SOURCES,
-                plan);
-    if (project_try(finding->project, false) != VERDICT_PASSES)
-      continue;
-    struct cure cure = {flags[i].flag, guilty_files(finding), flags[i].meaning, flags[i].checker};
-    if (cures_in_guilty_files(finding, plan)) {
-      add_cure(finding, cure);
-    } else if (finding->has_second_cause) {
-      project_plan_all(finding->project, plan);
-      cure.place = "every file";
-      if (passes(finding))
-        add_cure(finding, cure);
+    cure.text = format_text("%s %s", cure.text, remedy->flag);
+    cure.meaning = format_text("%s, and %s", cure.meaning, remedy->meaning);
+    cure.checker = or_else(cure.checker, remedy->checker);
+  }
+  if (cure.text != first->flag)
+    try_flags_on(finding, guilty_units(finding, SOURCES), cure);
+}
+
+static void try_remedies(struct finding *finding) {
+  size_t known = finding->cure_count;
+  const struct remedy *partial = NULL;
+  for (const struct remedy *remedy = remedies; remedy < END_OF_REMEDIES; remedy++)
+    if (cures_cause(finding, finding->causes[0], remedy) &&
+        !try_flags_on(finding, guilty_units(finding, SOURCES), cure_of(remedy)) &&
+        (finding->is_whole || !try_on_every_file(finding, cure_of(remedy))))
+      partial = partial ? partial : remedy;
+  if (!partial || finding->cure_count > known || finding->cause_count == 1)
+    return;
+  try_combination(finding, partial);
+  if (finding->cure_count == known)
+    add_sign(finding, (struct sign){.text = format_text(
+                                        "%s cures the first cause alone: the code probably %s",
+                                        partial->flag, partial->meaning),
+                                    partial->checker});
+}
+
+/* Undoing a difference between the builds */
+
+/* The flag that cancels this one, or NULL. */
+static const char *opposite_of(const char *flag) {
+  if (has_prefix(flag, "-D"))
+    return format_text("-U%.*s", (int)strcspn(flag + 2, "=("), flag + 2);
+  if (has_prefix(flag, "-flto"))
+    return "-fno-lto";
+  if (!has_prefix(flag, "-f") || strchr(flag, '='))
+    return NULL;
+  return has_prefix(flag, "-fno-") ? format_text("-f%s", flag + strlen("-fno-"))
+                                   : format_text("-fno-%s", flag + 2);
+}
+
+static struct cure cure_against(const struct decision *needed) {
+  const struct difference *difference = &needed->difference;
+  const char *opposite =
+      needed->unit->is_link || difference->good ? NULL : opposite_of(difference->bad);
+  struct cure cure = {
+      .text = or_else(difference->good, or_else(opposite, format_text("no %s", difference->bad)))};
+  for (const struct remedy *remedy = remedies; remedy < END_OF_REMEDIES; remedy++)
+    if (strcmp(remedy->flag, cure.text) == 0)
+      return cure_of(remedy);
+  if (difference->bad && is_fast_math(difference->bad) && needed->unit->is_link)
+    cure.meaning =
+        "relies on subnormal numbers, which that flag turns to zero in the whole program";
+  return cure;
+}
+
+/* Returns the units that have that difference. */
+static struct decisions plan_undoing(struct finding *finding, const struct cause *cause,
+                                     const struct difference *wanted) {
+  struct decisions changed = {0};
+  struct decisions units = guilty_units(finding, SOURCES | LINKS);
+  project_plan_all(finding->project, "");
+  for (const struct decision *each = units.items; each < units.items + units.count; each++) {
+    struct differences own = differences_of(finding, each->unit, cause->is_portable);
+    for (const struct difference *its = own.items; its < own.items + own.count; its++) {
+      if (*each->unit->plan || (strcmp(its->key, wanted->key) != 0 &&
+                                !(its->bad && wanted->bad && strcmp(its->bad, wanted->bad) == 0)))
+        continue;
+      each->unit->plan = format_text("bad %s\n%sswap %s\n", finding->baseline,
+                                     cause->is_portable ? "portable\n" : "", its->key);
+      add_decision(&changed, *each);
     }
+  }
+  return changed;
+}
+
+static void try_undoing(struct finding *finding, const struct decision *needed) {
+  struct cure cure = cure_against(needed);
+  if (has_cure(finding, cure.text))
+    return;
+  /* Two files must meet for LTO to do harm, so it is often enough to keep one of them out. */
+  struct decisions sources = guilty_units(finding, SOURCES);
+  for (size_t i = sources.count; strcmp(cure.text, "-fno-lto") == 0 && i-- > 0;)
+    if (try_flags_on(finding, (struct decisions){&sources.items[i], 1}, cure))
+      return;
+  cure.place = place_of(plan_undoing(finding, finding->causes[0], &needed->difference));
+  add_if_it_passes(finding, cure);
+}
+
+static void try_undoing_each(struct finding *finding, bool skips_level) {
+  struct decisions needed = finding->causes[0]->needed[LEVEL_FLAGS];
+  for (const struct decision *each = needed.items; each < needed.items + needed.count; each++) {
+    const struct difference *difference = &each->difference;
+    bool is_level = !each->unit->is_link && has_prefix(or_else(difference->good, ""), "-O");
+    if (difference->kind == DIFFERS_IN_COMPILER ||
+        (difference->kind == DIFFERS_IN_FLAG && !(is_level && skips_level)))
+      try_undoing(finding, each);
   }
 }
 
-static bool try_attribute_on(struct finding *finding, const struct decision *function) {
-  project_plan_all(finding->project, "");
-  function->source->plan = format_text("\nexcept %s\n", function->key);
-  if (!passes(finding))
-    return false;
-  add_cure(finding,
-           (struct cure){.text = "__attribute__((optimize(\"O0\")))", .place = function->function});
-  return true;
+static void add_good_side(struct finding *finding) {
+  struct decisions units = {0};
+  for (size_t i = 0; i < finding->project->unit_count; i++) {
+    struct unit *unit = finding->project->units[i];
+    if (unit->is_set_aside || unit->functions_set_aside.count)
+      add_decision(&units, (struct decision){.unit = unit});
+    unit->is_set_aside |= unit->functions_set_aside.count > 0;
+  }
+  plan_rest(finding);
+  add_if_it_passes(finding,
+                   (struct cure){.text = is_recorded(finding) ? "what the good build does"
+                                                              : "no optimisation of any kind",
+                                 place_of(units)});
 }
 
-static void try_without_optimising(struct finding *finding) {
-  struct decisions functions = finding->needed[LEVEL_FUNCTIONS];
-  const char *culprit = finding->culprit.function;
-  for (size_t i = 0; culprit && i < functions.count; i++)
-    if (strcmp(functions.items[i].function, culprit) == 0 &&
-        try_attribute_on(finding, &functions.items[i]))
-      return;
-  if (cures_in_guilty_files(finding, "-O0\n"))
-    add_cure(finding, (struct cure){.text = "-O0", .place = guilty_files(finding)});
-  else
-    finding->has_second_cause = finding->project->fails_in != FAILS_IN_COMPILER;
+void find_cures(struct finding *finding) {
+  announce(finding, "trying workarounds");
+  bool has_attribute = try_attribute(finding);
+  if (finding->project->fails_in != FAILS_IN_COMPILER)
+    try_remedies(finding);
+  /* An attribute is better than -O0 for a file, unless it is for a header that is not the user's to
+     change. */
+  const struct decision *function = function_to_set_aside(finding->causes[0]);
+  try_undoing_each(finding, has_attribute && function && !is_recorded(finding) &&
+                                strcmp(function->function.file, function->unit->path) == 0);
+  if (!finding->cure_count && finding->is_whole)
+    add_good_side(finding);
 }
+
+/* Turning the guilty pass off */
 
 /* A key is GCC's own name for the pass's instance, then the symbol. */
 static const char *flag_against(const struct decision *decision) {
   const char *symbol = strrchr(decision->key, ' ');
-  if (has_prefix(decision->pass, "ipa-") || decision->callee)
+  if (has_prefix(decision->pass, "ipa-") || decision->callee.name)
     return format_text("-fno-%s", decision->pass);
   if (strcmp(decision->pass, "vect") == 0)
     return "-fno-tree-loop-vectorize";
@@ -148,87 +298,23 @@ static const char *flag_against(const struct decision *decision) {
   return format_text("-fdisable-%.*s=%s", (int)(symbol - decision->key), decision->key, symbol + 1);
 }
 
-static bool try_flags_against_pass(struct finding *finding, const char *plan) {
-  if (!cures_in_guilty_files(finding, plan))
-    return false;
-  char *text = format_text("%.*s", (int)strlen(plan) - 1, plan);
-  for (char *end = text; (end = strchr(end, '\n'));)
-    *end = ' ';
-  add_cure(finding, (struct cure){.text = text, .place = guilty_files(finding)});
-  return true;
-}
-
 /* A later instance of the pass often does the same again. */
-static void try_without_pass(struct finding *finding) {
-  const struct decision *culprit = &finding->culprit;
-  const char *alone = format_text("%s\n", flag_against(culprit));
-  if (try_flags_against_pass(finding, alone))
+void find_cure_against_pass(struct finding *finding) {
+  const struct cause *cause = finding->causes[0];
+  const struct decision *culprit = &cause->culprit;
+  if (!culprit->pass || !*culprit->key)
+    return;
+  struct decisions sources = guilty_units(finding, SOURCES);
+  const char *alone = flag_against(culprit);
+  if (try_flags_on(finding, sources, (struct cure){.text = alone}))
     return;
   const char *all = alone;
-  struct decisions offered = finding->offered[LEVEL_PASSES];
+  struct decisions offered = cause->offered[LEVEL_PASSES];
   for (const struct decision *each = offered.items; each < offered.items + offered.count; each++)
-    if (strcmp(each->pass, culprit->pass) == 0 && strcmp(each->function, culprit->function) == 0 &&
+    if (strcmp(each->pass, culprit->pass) == 0 &&
+        strcmp(each->function.name, culprit->function.name) == 0 &&
         !strstr(all, flag_against(each)))
-      all = format_text("%s%s\n", all, flag_against(each));
+      all = format_text("%s %s", all, flag_against(each));
   if (all != alone)
-    try_flags_against_pass(finding, all);
-}
-
-static bool is_word_character(char c) { return isalnum((unsigned char)c) || c == '_'; }
-
-static bool names_guilty_function(const struct finding *finding, const char *heading) {
-  struct decisions functions = finding->needed[LEVEL_FUNCTIONS];
-  for (size_t i = 0; i < functions.count; i++) {
-    const char *name = functions.items[i].function;
-    name = strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
-    /* GCC quotes it, in the locale's way. */
-    for (const char *at = heading; *name && (at = strstr(at, name)); at++)
-      if (at > heading && !is_word_character(at[-1]) && !is_word_character(at[strlen(name)]) &&
-          at[strlen(name)] != '.')
-        return true;
-  }
-  return false;
-}
-
-static bool is_telling(const char *line) {
-  const char *option = strstr(line, "[-W");
-  for (size_t i = 0; option && i < sizeof telling_warnings / sizeof *telling_warnings; i++)
-    if (strstr(option, telling_warnings[i]))
-      return true;
-  return false;
-}
-
-static void find_warnings_in(struct finding *finding, struct source *source) {
-  const char *plan = "-fdiagnostics-plain-output\n-Wno-error\n-fno-lto\n";
-  for (size_t i = 0; i < sizeof telling_warnings / sizeof *telling_warnings; i++)
-    plan = format_text("%s-W%s\n", plan, telling_warnings[i]);
-  plan_needed(finding, LEVEL_FUNCTIONS, plan);
-  /* The search's own flags come first, and would silence these. */
-  source->plan += strlen(finding->flags);
-  project_compile(finding->project, source, 0);
-  const struct capture *output = &finding->project->trial.output;
-  char *rest = format_text("%.*s", (int)output->size, output->size ? output->bytes : "");
-  bool is_in_guilty_function = false;
-  for (const char *line; (line = strsep(&rest, "\n")) && *line;) {
-    if (line[strlen(line) - 1] == ':' && !strstr(line, " from "))
-      is_in_guilty_function = names_guilty_function(finding, line);
-    else if (strstr(line, "inlined from "))
-      is_in_guilty_function |= names_guilty_function(finding, line);
-    else if (is_in_guilty_function && is_telling(line) && finding->warnings.count < MOST_WARNINGS)
-      words_add(&finding->warnings, line);
-  }
-  finding->points_to_program |= finding->warnings.count > 0;
-}
-
-void find_cures(struct finding *finding) {
-  complain("trying workarounds");
-  try_without_optimising(finding);
-  if (finding->project->fails_in != FAILS_IN_COMPILER) {
-    try_flags(finding);
-    struct decisions sources = finding->needed[LEVEL_SOURCES];
-    for (size_t i = 0; i < sources.count; i++)
-      find_warnings_in(finding, sources.items[i].source);
-  }
-  if (!finding->points_to_program && finding->culprit.pass && *finding->culprit.key)
-    try_without_pass(finding);
+    try_flags_on(finding, sources, (struct cure){.text = all});
 }

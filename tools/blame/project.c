@@ -1,285 +1,408 @@
 #include "project.h"
 
 #include "base/cli.h"
+#include "base/keyed.h"
+#include "base/progress.h"
 #include "base/spawn.h"
-#include "shared/base/hash.h"
-#include "stand_in.h"
 #include "shared/base/assertion.h"
+#include "shared/base/hash.h"
+#include "stand_in/stand_in.h"
+#include "tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
-static struct runner_setup setup;
-static struct words build_command;
-static bool plain_build_works;
+enum { SECONDS_TO_TIDY_UP = 10, NEARLY_FULL = 64 << 10 };
 
-/* Leaving the build as it was */
+static struct runner_setup setup = {.grace = SECONDS_TO_TIDY_UP,
+                                    .when_interrupted = project_restore};
 
-static pid_t guard;
-static int line_to_guard;
+static struct {
+  const struct project *project;
+  const char *short_build; /* the user's command without its cleaning */
+  /* The whole command must run until it has succeeded once, and again after the good build. */
+  bool needs_whole_build;
+  bool short_build_has_worked, plain_build_works, last_build_worked;
+  const char *built_lto_plan;
+  /* Every compile so far, to tell what code a plan gives without a build; and the units by path. */
+  struct table steps, units;
+  struct arena memory;
+} state = {.needs_whole_build = true, .built_lto_plan = ""};
 
-/* The build may have given /dev/null as its output. */
-static void remove_output(const char *path) {
-  struct stat file;
-  if (lstat(path, &file) == 0 && S_ISREG(file.st_mode))
-    unlink(path);
+struct known_step {
+  uint64_t key;
+  const struct step *step;
+};
+
+struct known_unit {
+  uint64_t key;
+  struct unit *unit;
+};
+
+/* Running */
+
+static struct words under_stand_ins(const char *build) {
+  const char *others = getenv("COMPILER_PATH");
+  struct words command = {0};
+  words_add_all(&command, WORDS("env", "CCACHE_DISABLE=1",
+                                format_text("INSTR_BLAME_FLAG=-B%s/bin/", workspace),
+                                format_text("COMPILER_PATH=%s/bin%s%s", workspace,
+                                            others ? ":" : "", or_else(others, "")),
+                                "sh", "-c", build));
+  return command;
 }
 
-static bool remove_tainted(void) {
-  remove_tree(workspace_path(".", "plans"));
-  struct words outputs = read_words(workspace_path(".", "tainted"));
-  for (size_t i = 0; i < outputs.count; i++)
-    remove_output(outputs.items[i]);
-  unlink(workspace_path(".", "tainted"));
-  return outputs.count > 0;
+static const char *next_build(const struct project *project) {
+  return project->is_thorough || state.needs_whole_build ? project->build : state.short_build;
 }
 
-/* A process that outlives even kill -9 of this one's group. */
-static void start_guard(void) {
-  int line[2];
-  if (pipe2(line, O_CLOEXEC) != 0 || (guard = fork()) < 0)
-    die("cannot start a process: %s", strerror(errno));
-  line_to_guard = line[1];
-  close(line[guard ? 0 : 1]);
-  if (guard)
-    return;
-  setsid();
-  char farewell;
-  if (read(line[0], &farewell, 1) != 1) {
-    /* The build may still be running, and about to write an object. */
-    struct words outputs = read_words(workspace_path(".", "tainted"));
-    remove_tainted();
-    sleep(1);
-    for (size_t i = 0; i < outputs.count; i++)
-      remove_output(outputs.items[i]);
-    remove_tainted();
-  }
-  remove_tree(workspace);
-  _exit(0);
-}
-
-/* Not as a trial, since those are over, and another Ctrl-C must reach it. */
-static bool build_quietly(void) {
-  int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
-  return spawn_and_wait(&(struct spawn){build_command, .files = {nothing, nothing, nothing}}) == 0;
-}
-
+/* The build is no trial, since those are over, and another Ctrl-C must reach it. */
 void project_restore(void) {
-  if (!guard)
-    return;
-  if (remove_tainted()) {
+  if (workspace && tree_put_back()) {
     complain("putting the plain build back");
-    if (!build_quietly() && plain_build_works)
-      complain("that did not finish; the trials' objects are deleted, so build again before you "
-               "run anything");
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    state.needs_whole_build |= !state.short_build_has_worked;
+    struct spawn build = {under_stand_ins(next_build(state.project)),
+                          .files = {nothing, nothing, nothing}};
+    if (spawn_and_wait(&build) != 0 && state.plain_build_works)
+      complain("that did not finish; the trials' files are gone, so build again before you run "
+               "anything");
   }
-  if (write(line_to_guard, "", 1) == 1)
-    waitpid(guard, NULL, 0);
-  guard = 0;
-}
-
-static void link_into_bin(const char *file, const char *name) {
-  if (symlink(file, workspace_path("bin", name)) != 0)
-    die("cannot create %s: %s", workspace_path("bin", name), strerror(errno));
-}
-
-static void create_workspace(void) {
-  const char *plugin = own_file("instr.so");
-  if (!(workspace = make_temporary_folder(WORKSPACE_PREFIX)))
-    die("cannot create a folder in %s: %s", folder_for_temporaries(), strerror(errno));
-  start_guard();
-  atexit(project_restore);
-  if (strchr(workspace, ':'))
-    die("GCC cannot be led to %s; set TMPDIR to a folder without a colon", workspace);
-  struct words folders = WORDS("bin", "plans", "commands", "cache");
-  for (size_t i = 0; i < folders.count; i++)
-    mkdir(workspace_path(".", folders.items[i]), 0700);
-  struct words names = words_of_setting("", STAND_IN_NAMES);
-  for (size_t i = 0; i < names.count; i++)
-    link_into_bin(own_file("instr-gcc"), names.items[i]);
-  link_into_bin(plugin, "instr.so");
+  tree_close();
+  workspace = NULL;
 }
 
 void project_open(struct project *project) {
-  create_workspace();
-  const char *others = getenv("COMPILER_PATH");
-  words_add_all(&build_command, WORDS("env", "CCACHE_DISABLE=1",
-                                      format_text("INSTR_BLAME_FLAG=-B%s/bin/", workspace),
-                                      format_text("COMPILER_PATH=%s/bin%s%s", workspace,
-                                                  others ? ":" : "", others ? others : ""),
-                                      "sh", "-c", project->build));
-  setup.when_interrupted = project_restore;
+  state.project = project;
+  state.short_build = without_cleaning(project->build);
+  project->default_plan = project->lto_plan = "";
+  atexit(project_restore);
+  tree_open();
   setup.wanted_line = project->failure.by_output ? &project->failure.output : NULL;
   trials_prepare(&setup, &project->trial, 1);
-  project->default_plan = "";
+}
+
+static bool is_nearly_full(const char *folder) {
+  struct statvfs disk;
+  return statvfs(folder, &disk) == 0 &&
+         ((disk.f_blocks &&
+           (geteuid() ? disk.f_bavail : disk.f_bfree) * disk.f_frsize < NEARLY_FULL) ||
+          (disk.f_files && !disk.f_ffree));
+}
+
+/* A tool that runs out of space deletes what it was writing, so the disk need not be full now. */
+static bool complains_of_space(const struct project *project) {
+  struct span output = capture_text(&project->trial.output);
+  return contains(output, strerror(ENOSPC)) || contains(output, strerror(EDQUOT));
+}
+
+static _Noreturn void stop_for_space(const struct project *project) {
+  trial_show_output(&project->trial);
+  die("a disk is full, so that failure says nothing of the code; blame keeps each compile's result "
+      "in %s, so make space there and in the build's folder, or set TMPDIR",
+      folder_for_temporaries());
+}
+
+/* The program has no runtime, and must run just as it does for the user. */
+bool project_run(struct project *project, struct words command, double timeout) {
+  progress_note(format_text("instr: builds: %d, compiles: %d, tests: %d", project->builds,
+                            project->compiles, project->tests));
+  trial_run(&project->trial,
+            &(struct trial_settings){command, .library = NO_LIBRARY, .timeout = timeout});
+  progress_clear();
+  bool is_ok = outcome_is_ok(project->trial.outcome);
+  if (!is_ok && (is_nearly_full(workspace) || is_nearly_full(".")))
+    stop_for_space(project);
+  return is_ok;
+}
+
+static bool run_tools(struct project *project, struct words command, double timeout) {
+  bool is_ok = project_run(project, command, timeout);
+  if (!is_ok && complains_of_space(project))
+    stop_for_space(project);
+  return is_ok;
+}
+
+char *text_of_output(const struct project *project) {
+  struct span output = capture_text(&project->trial.output);
+  return format_text("%.*s", (int)span_length(output), output.begin);
+}
+
+/* Steps and units */
+
+bool has_succeeded(const struct step *step) {
+  return has_ended(step, ENDED_CACHED) || has_ended(step, ENDED_DONE);
+}
+
+static bool is_link(const struct step *step) { return !*step->result; }
+
+struct command command_of(const struct unit *unit) {
+  return command_load(unit->steps[0].command);
+}
+
+static struct known_step *known_step(const char *command, const char *plan) {
+  return keyed_row(&state.steps, hash_string(hash_string(0, command), plan),
+                   sizeof(struct known_step), &state.memory);
+}
+
+static struct step *take_journal(struct project *project, size_t *count) {
+  struct step *steps = steps_read(workspace_path(".", "journal"), count);
+  unlink(workspace_path(".", "journal"));
+  for (const struct step *step = steps; step < steps + *count; step++) {
+    project->compiles += !is_link(step) && !has_ended(step, ENDED_CACHED);
+    struct known_step *known = known_step(step->command, step->plan);
+    known->step = known->step ? known->step : step;
+  }
+  return steps;
+}
+
+static struct known_unit *known_unit(const char *path) {
+  return keyed_row(&state.units, hash_string(0, path), sizeof(struct known_unit), &state.memory);
+}
+
+static struct unit *unit_of(struct project *project, const struct step *step) {
+  struct known_unit *known = known_unit(step->unit);
+  if (!known->unit) {
+    known->unit = allocate(1, sizeof *known->unit);
+    *known->unit = (struct unit){step->unit, is_link(step), .plan = project->default_plan};
+    project->units = make_room(project->units, project->unit_count, sizeof(struct unit *));
+    project->units[project->unit_count++] = known->unit;
+  }
+  return known->unit;
+}
+
+static int unit_order(const void *left, const void *right) {
+  return strcmp(((const struct unit *)left)->path, ((const struct unit *)right)->path);
+}
+
+static bool has_lost_its_folder(const char *path) {
+  return access(format_text("%.*s", (int)(basename(path) - path), path), F_OK) != 0;
+}
+
+static void note_steps_of_build(struct project *project) {
+  size_t count;
+  size_t known = project->unit_count;
+  struct step *steps = take_journal(project, &count);
+  for (size_t i = 0; i < count; i++) {
+    struct unit *unit = unit_of(project, &steps[i]);
+    if (unit->last_build != project->builds)
+      unit->step_count = 0;
+    unit->last_build = project->builds;
+    unit->built_plan = steps[i].plan;
+    unit->steps = make_room(unit->steps, unit->step_count, sizeof *steps);
+    unit->steps[unit->step_count++] = steps[i];
+    unit->is_temporary = has_lost_its_folder(unit->path);
+  }
+  /* A parallel build must give the same answer each time. */
+  sort_rows((void **)project->units + known, project->unit_count - known, unit_order);
 }
 
 /* Building */
 
-/* The program has no runtime, and must run just as it does for the user. */
-static bool run(struct project *project, struct words command, double timeout) {
-  trial_run(&project->trial,
-            &(struct trial_settings){command, .library = NO_LIBRARY, .timeout = timeout});
-  return outcome_is_ok(project->trial.outcome);
-}
-
-bool has_ended(const struct compile *compile, const char *ending) {
-  return strcmp(compile->ending, ending) == 0;
-}
-
-static bool succeeded(const struct compile *compile) {
-  return has_ended(compile, ENDED_CACHED) || has_ended(compile, ENDED_COMPILED);
-}
-
-static const char *hash_of(const char *text) { return name_of_hash(hash_string(0, text)); }
-
 void project_plan_all(struct project *project, const char *plan) {
   project->default_plan = plan;
-  for (size_t i = 0; i < project->source_count; i++)
-    project->sources[i]->plan = plan;
+  project->lto_plan = "";
+  for (size_t i = 0; i < project->unit_count; i++)
+    project->units[i]->plan = plan;
 }
 
-static void write_plan(const struct source *source) {
-  write_file(workspace_path("plans", hash_of(source->path)), span_of(source->plan), O_TRUNC);
+static void write_plan(const char *name, const char *plan) {
+  write_file(workspace_path("plans", name), span_of(plan), O_TRUNC);
 }
 
-static bool is_built(const struct source *source) {
-  return strcmp(source->built_plan, hash_of(source->plan)) == 0;
+static bool is_built(const struct unit *unit) {
+  return unit->is_temporary || strcmp(unit->built_plan, hash_of_text(unit->plan)) == 0;
 }
 
-/* Every compile so far, to tell what code a plan gives without a build. */
-static struct table known_compiles;
-static struct arena known_memory;
-
-static int compile_order(const void *left, const void *right) {
-  const struct compile *a = left;
-  const struct compile *b = right;
-  return strcmp(a->command, b->command) != 0 || strcmp(a->plan, b->plan) != 0;
+bool project_is_built(const struct project *project) {
+  bool is_whole = state.last_build_worked && strcmp(project->lto_plan, state.built_lto_plan) == 0;
+  for (size_t i = 0; i < project->unit_count; i++)
+    is_whole &= is_built(project->units[i]);
+  return is_whole;
 }
 
-static struct compile *find_known(const struct compile *like) {
-  return table_find(&known_compiles, hash_string(hash_string(0, like->command), like->plan), like,
-                    compile_order);
-}
-
-static struct compile *take_journal(struct project *project, size_t *count) {
-  struct compile *compiles = journal_take(count);
-  for (const struct compile *compile = compiles; compile < compiles + *count; compile++) {
-    project->compiles += !has_ended(compile, ENDED_CACHED);
-    if (!find_known(compile))
-      table_add(&known_compiles, &known_memory,
-                hash_string(hash_string(0, compile->command), compile->plan), compile,
-                sizeof *compile);
-  }
-  return compiles;
-}
-
-static struct source *source_at(struct project *project, const char *path) {
-  for (size_t i = 0; i < project->source_count; i++)
-    if (strcmp(project->sources[i]->path, path) == 0)
-      return project->sources[i];
-  struct source *source = allocate(1, sizeof *source);
-  *source = (struct source){.path = path, .plan = project->default_plan};
-  project->sources = make_room(project->sources, project->source_count, sizeof(struct source *));
-  return project->sources[project->source_count++] = source;
-}
-
-static int source_order(const void *left, const void *right) {
-  return strcmp(((const struct source *)left)->path, ((const struct source *)right)->path);
-}
-
-static void note_compiles_of_build(struct project *project) {
-  size_t count;
-  size_t known = project->source_count;
-  struct compile *compiles = take_journal(project, &count);
-  for (size_t i = 0; i < count; i++) {
-    struct source *source = source_at(project, compiles[i].source);
-    if (source->last_build != project->builds)
-      source->compile_count = 0;
-    source->last_build = project->builds;
-    source->built_plan = compiles[i].plan;
-    source->compiles = make_room(source->compiles, source->compile_count, sizeof *compiles);
-    source->compiles[source->compile_count++] = compiles[i];
-  }
-  /* A parallel build must give the same answer each time. */
-  sort_rows((void **)project->sources + known, project->source_count - known, source_order);
-}
-
-/* What must change is deleted first, so that even a plain `make` compiles it again. */
-bool project_build(struct project *project) {
-  write_file(workspace_path("plans", "default"), span_of(project->default_plan), O_TRUNC);
-  for (size_t i = 0; i < project->source_count; i++) {
-    struct source *source = project->sources[i];
-    write_plan(source);
-    if (is_built(source))
+/* What must change is deleted, so that even a plain `make` makes it again. make may know a link by
+   another file, as with libtool, so the sure way to a new link is to delete its objects too. */
+static void prepare_tree(struct project *project) {
+  bool removes_all = project->is_thorough;
+  bool has_new_lto_plan = strcmp(project->lto_plan, state.built_lto_plan) != 0;
+  for (size_t i = 0; i < project->unit_count; i++)
+    removes_all |= project->units[i]->is_link && !is_built(project->units[i]);
+  for (size_t i = 0; i < project->unit_count; i++) {
+    struct unit *unit = project->units[i];
+    write_plan(hash_of_text(unit->path), unit->plan);
+    bool must_link_again = has_new_lto_plan && *plan_parse(unit->plan).steering;
+    if (unit->is_temporary || (is_built(unit) && !removes_all && !must_link_again))
       continue;
-    source->built_plan = "";
-    for (size_t j = 0; j < source->compile_count; j++) {
-      remove_output(source->compiles[j].output);
-      remove_output(source->compiles[j].target);
-    }
+    unit->built_plan = "";
+    for (size_t j = 0; j < unit->step_count; j++)
+      tree_remove(unit->steps[j].output);
   }
-  bool is_done = run(project, build_command, 0);
-  plain_build_works |= is_done && !project->builds;
+  write_plan("default", project->default_plan);
+  write_plan("lto", state.built_lto_plan = project->lto_plan);
+}
+
+static bool build_once(struct project *project) {
+  const char *build = next_build(project);
+  prepare_tree(project);
+  state.last_build_worked = run_tools(project, under_stand_ins(build), 0);
   project->builds++;
-  note_compiles_of_build(project);
-  for (size_t i = 0; is_done && i < project->source_count; i++)
-    if (!is_built(project->sources[i]))
+  note_steps_of_build(project);
+  state.needs_whole_build &= !state.last_build_worked;
+  return state.last_build_worked;
+}
+
+/* A unit that the build should have made, and has not. */
+static const struct unit *first_left_out(const struct project *project) {
+  for (size_t i = 0; i < project->unit_count; i++)
+    if (!is_built(project->units[i]))
+      return project->units[i];
+  return NULL;
+}
+
+/* A makefile may lack the dependency of a program on its library. */
+static bool has_compiled_without_linking(const struct project *project) {
+  bool has_links = false;
+  bool has_made[2] = {false, false};
+  for (size_t i = 0; i < project->unit_count; i++) {
+    const struct unit *unit = project->units[i];
+    has_links |= unit->is_link && !unit->is_temporary;
+    has_made[unit->is_link] |= unit->last_build == project->builds;
+  }
+  return has_links && has_made[false] && !has_made[true];
+}
+
+static void keep_plain_build(struct project *project) {
+  state.plain_build_works = state.last_build_worked;
+  for (size_t i = 0; i < project->unit_count; i++) {
+    struct unit *unit = project->units[i];
+    if (unit->is_link)
+      tree_claim(unit->path);
+    for (size_t j = 0; !unit->is_link && j < unit->step_count; j++)
+      if (has_suffix(unit->steps[j].output, ".o") || has_suffix(unit->steps[j].output, "obj"))
+        tree_keep(unit->steps[j].output);
+  }
+}
+
+bool project_build(struct project *project) {
+  bool is_short = strcmp(next_build(project), project->build) != 0;
+  bool is_done = build_once(project);
+  if (project->builds == 1) {
+    keep_plain_build(project);
+    return is_done;
+  }
+  bool is_in_doubt =
+      is_done ? first_left_out(project) || (is_short && has_compiled_without_linking(project))
+              : is_short && !state.short_build_has_worked;
+  state.short_build_has_worked |= is_short && is_done && !is_in_doubt;
+  if (is_in_doubt && !project->is_thorough) {
+    project->is_thorough = true;
+    bool was_done = is_done;
+    is_done = build_once(project);
+    project->is_thorough = was_done || is_done;
+  }
+  for (const struct unit *unit; is_done && (unit = first_left_out(project));) {
+    if (!unit->is_link && *stamp_of(unit->path))
       die("the build did not compile %s again; give one that compiles everything each time, such "
           "as 'make -B', and clean this build before you trust it",
-          project->sources[i]->path);
+          unit->path);
+    known_unit(unit->path)->unit->is_temporary = true;
+  }
   return is_done;
 }
 
-const struct compile *project_compile(struct project *project, const struct source *source,
-                                      size_t which) {
-  ASSERT(which < source->compile_count);
-  struct compile like = source->compiles[which];
-  like.plan = hash_of(source->plan);
-  write_plan(source);
-  run(project, WORDS(workspace_path("bin", "cc1"), AGAIN_OPTION, like.command), 0);
-  size_t count;
-  struct compile *compiles = take_journal(project, &count);
-  if (!count) {
-    /* The source was there only while the build ran. */
-    project_build(project);
-    compiles = &source->compiles[which < source->compile_count ? which : 0];
-  }
-  return compiles;
+/* Each build may make a source of its own, or a program, in a folder of its own. */
+static struct unit *counterpart_of(const struct project *project, const struct step *good) {
+  struct unit *found = known_unit(good->unit)->unit;
+  size_t namesakes = 0;
+  for (size_t i = 0; !known_unit(good->unit)->unit && i < project->unit_count; i++)
+    if (strcmp(basename(project->units[i]->path), basename(good->unit)) == 0 && !namesakes++)
+      found = project->units[i];
+  return namesakes > 1 ? NULL : found;
 }
 
-void project_check_compilers(struct project *project) {
-  const char *checked = "";
-  for (size_t i = 0; i < project->source_count; i++) {
-    struct command command = command_load(project->sources[i]->compiles[0].command);
-    for (size_t j = 0; j < command.arguments.count; j++)
-      if (has_prefix(command.arguments.items[j], "-fplugin=") &&
-          is_among(basename(strchr(command.arguments.items[j], '=') + 1), "instr instr.so "))
-        die("the build loads instr's plugin already; blame needs a build with plain GCC");
-    if (strcmp(command.compiler, checked) == 0)
-      continue;
-    checked = command.compiler;
-    const char *plugin = format_text("-fplugin=%s", own_file("instr.so"));
-    if (!run(project, WORDS(checked, "-quiet", "-nostdinc", plugin, "-E", "/dev/null"), 0)) {
-      trial_show_output(&project->trial);
-      die("the build uses %s, which is not the GCC that this instr was built for",
-          command_of_driver(&command).items[0]);
+bool project_record(struct project *project, const char *build) {
+  project_plan_all(project, "record\n");
+  prepare_tree(project);
+  state.needs_whole_build = true;
+  state.last_build_worked = false;
+  bool is_done = run_tools(project, under_stand_ins(build), 0);
+  project->builds++;
+  if (!is_done) {
+    trial_show_output(&project->trial);
+    die("the good build fails (%s)", name_outcome(project->trial.outcome).text);
+  }
+  size_t count;
+  const struct step *steps = take_journal(project, &count);
+  bool shares_outputs = false;
+  /* A unit's own steps go first, and a namesake's count only if it has none. */
+  for (int is_own = true; is_own >= false; is_own--) {
+    for (const struct step *step = steps; step < steps + count; step++) {
+      struct unit *unit = counterpart_of(project, step);
+      if (!unit || (strcmp(unit->path, step->unit) == 0) != is_own ||
+          (!is_own && unit->last_build == project->builds))
+        continue;
+      unit->last_build = is_own ? project->builds : unit->last_build;
+      step_append(workspace_path("good", hash_of_text(unit->path)), step);
+      shares_outputs |= strcmp(unit->steps[0].output, step->output) == 0;
     }
   }
+  return shares_outputs;
 }
 
-/* Verdicts */
+/* Steps outside the build */
 
-struct words *log_lines(const struct compile *compile, const char *kind, size_t *count) {
+static struct step *compile_outside_build(struct project *project, const struct unit *source,
+                                          size_t which, double timeout, size_t *count) {
+  ASSERT(!source->is_link && which < source->step_count);
+  write_plan(hash_of_text(source->path), source->plan);
+  run_tools(project,
+            WORDS(workspace_path("bin", "cc1"), AGAIN_OPTION, source->steps[which].command),
+            timeout);
+  return take_journal(project, count);
+}
+
+const struct step *project_compile(struct project *project, const struct unit *source,
+                                   size_t which) {
+  size_t count;
+  const struct step *steps = compile_outside_build(project, source, which, 0, &count);
+  if (count)
+    return steps;
+  /* The source was there only while the build ran. */
+  project_build(project);
+  return &source->steps[which < source->step_count ? which : 0];
+}
+
+const struct step *project_known_step(struct project *project, const struct unit *source,
+                                      size_t which) {
+  const struct step *step =
+      known_step(source->steps[which].command, hash_of_text(source->plan))->step;
+  return step ? step : project_compile(project, source, which);
+}
+
+char *project_diagnostics(struct project *project, const struct unit *source, double timeout) {
+  compile_outside_build(project, source, 0, timeout, &(size_t){0});
+  return text_of_output(project);
+}
+
+const char *project_link_log(struct project *project) {
+  const char *log = workspace_path("plans", "lto.log");
+  unlink(log);
+  state.built_lto_plan = "none";
+  project_build(project);
+  return log;
+}
+
+const char *log_of(const struct step *step) { return format_text("%s.plan.log", step->result); }
+
+struct words *log_lines(const char *log, const char *kind, size_t *count) {
   struct words *lines = NULL;
   *count = 0;
-  char *rest = (char *)read_file(format_text("%s.plan.log", compile->result)).begin;
+  char *rest = (char *)read_file(log).begin;
   for (char *line; (line = strsep(&rest, "\n"));) {
     if (strcmp(strsep(&line, "\t"), kind) != 0)
       continue;
@@ -290,121 +413,4 @@ struct words *log_lines(const struct compile *compile, const char *kind, size_t 
       words_add(fields, field);
   }
   return lines;
-}
-
-/* The plugin says where GCC stopped, unless a signal killed it outright. */
-struct words crash_site(const struct compile *compile) {
-  static const char *nowhere[] = {"", ""};
-  size_t count;
-  struct words *lines = log_lines(compile, "stopped", &count);
-  if (!count)
-    lines = log_lines(compile, "running", &count);
-  return count && lines[count - 1].count == 2 ? lines[count - 1] : (struct words){nowhere, 2};
-}
-
-static enum verdict judge_compiler(struct project *project) {
-  const struct source *source = project->refused;
-  enum verdict verdict = VERDICT_PASSES;
-  for (size_t i = 0; i < source->compile_count && verdict == VERDICT_PASSES; i++) {
-    const struct compile *compile = project_compile(project, source, i);
-    if (has_ended(compile, ENDED_CRASHED) &&
-        strcmp(crash_site(compile).items[0], project->crash_pass) == 0)
-      verdict = VERDICT_FAILS;
-    else if (!succeeded(compile))
-      verdict = VERDICT_UNRESOLVED;
-  }
-  return verdict;
-}
-
-/* A failure of the build is the same one if it is in the same source, or in none. */
-static enum verdict judge_build(const struct project *project) {
-  enum verdict verdict = failure_judge(&project->failure, &project->trial);
-  bool any_refused = false;
-  for (size_t i = 0; verdict == VERDICT_FAILS && i < project->source_count; i++) {
-    const struct source *source = project->sources[i];
-    for (size_t j = 0; source->last_build == project->builds && j < source->compile_count; j++) {
-      if (succeeded(&source->compiles[j]))
-        continue;
-      if (source == project->refused)
-        return VERDICT_FAILS;
-      any_refused = true;
-    }
-  }
-  return verdict == VERDICT_FAILS && (any_refused || project->refused) ? VERDICT_UNRESOLVED
-                                                                       : verdict;
-}
-
-enum verdict project_test(struct project *project) {
-  enum verdict verdict = VERDICT_UNRESOLVED;
-  for (int i = 0; i == 0 || i < project->failure.repeats; i++) {
-    run(project, words_until_null(project->test), project->timeout);
-    project->tests++;
-    enum verdict next = failure_judge(&project->failure, &project->trial);
-    if (i > 0 && next != verdict) {
-      complain("the test is inconsistent: with one build it %s and %s", verdict_text(verdict),
-               verdict_text(next));
-      exit(STATUS_NO_ANSWER);
-    }
-    verdict = next;
-  }
-  return verdict;
-}
-
-static uint64_t hash_of_code(struct project *project) {
-  uint64_t hash = 0;
-  for (size_t i = 0; i < project->source_count; i++) {
-    const struct source *source = project->sources[i];
-    for (size_t j = 0; j < source->compile_count; j++) {
-      struct compile like = source->compiles[j];
-      like.plan = hash_of(source->plan);
-      const struct compile *compile = find_known(&like);
-      compile = compile ? compile : project_compile(project, source, j);
-      hash +=
-          hash_string(hash_string(0, source->path), succeeded(compile) ? compile->code : like.plan);
-    }
-  }
-  return hash;
-}
-
-static enum verdict build_and_test(struct project *project) {
-  bool is_current = project->fails_in == FAILS_IN_TEST;
-  for (size_t i = 0; i < project->source_count; i++)
-    is_current &= is_built(project->sources[i]);
-  static bool last_build_failed;
-  if (!is_current || last_build_failed)
-    last_build_failed = !project_build(project);
-  if (project->fails_in == FAILS_IN_BUILD)
-    return judge_build(project);
-  return last_build_failed ? VERDICT_UNRESOLVED : project_test(project);
-}
-
-void stop_as_inconsistent(void) {
-  complain("the test is inconsistent: the same code both failed and passed, so no cause is named");
-  complain("remove what varies between runs (threads, time, random seeds, files left behind), or "
-           "have the test repeat itself until it fails");
-  exit(STATUS_NO_ANSWER);
-}
-
-enum verdict project_try(struct project *project, bool demanded) {
-  static struct tried {
-    uint64_t code;
-    enum verdict verdict;
-  } * tried;
-  static size_t tried_count;
-  if (project->fails_in == FAILS_IN_COMPILER)
-    return judge_compiler(project);
-  uint64_t code = hash_of_code(project);
-  bool is_steady = project->failures && !project->misses;
-  const struct tried *earlier = NULL;
-  for (size_t i = 0; is_steady && i < tried_count; i++)
-    if (tried[i].code == code)
-      earlier = &tried[i];
-  if (earlier && !demanded)
-    return earlier->verdict;
-  enum verdict verdict = build_and_test(project);
-  if (earlier && (earlier->verdict == VERDICT_FAILS) != (verdict == VERDICT_FAILS))
-    stop_as_inconsistent();
-  tried = make_room(tried, tried_count, sizeof *tried);
-  tried[tried_count++] = (struct tried){code, verdict};
-  return verdict;
 }

@@ -1,19 +1,27 @@
-/* The user's build and test, run under a plan for each source. However this program ends, the
-   build is left with no object that a plan made. */
+/* The user's build and test, run under a plan for each unit. */
 #ifndef INSTR_TOOLS_BLAME_PROJECT_H
 #define INSTR_TOOLS_BLAME_PROJECT_H
 
+#include "stand_in/workspace.h"
 #include "trial/failure.h"
-#include "workspace.h"
 
-struct source {
+/* A source, or the output of a link. */
+struct unit {
   const char *path;
+  bool is_link;
   const char *plan;       /* for the next build; "" is plain */
-  const char *built_plan; /* the hash of the plan of its objects */
-  /* In the last build that compiled it. A static and a shared library make two. */
-  struct compile *compiles;
-  size_t compile_count;
+  const char *built_plan; /* the hash of the plan of its outputs */
+  /* In the last build that made it. A source of a static and a shared library has two. */
+  struct step *steps;
+  size_t step_count;
   int last_build;
+  /* The build made it for its own use, as config.guess does, and need not make it again. */
+  bool is_temporary;
+
+  /* What the search has put back as the good build has it, to look for another cause: the whole
+     unit, or the functions with these keys. */
+  bool is_set_aside;
+  struct words functions_set_aside;
 };
 
 struct project {
@@ -23,16 +31,21 @@ struct project {
   struct failure failure;
 
   enum { FAILS_IN_TEST, FAILS_IN_BUILD, FAILS_IN_COMPILER } fails_in;
-  const struct source *refused; /* if the build fails: the source that did not compile, if any */
-  const char *crash_pass;       /* if the compiler does */
-  int failures, misses;         /* how often the build as it is has failed, and passed */
+  struct unit *refused;   /* if the build fails: the source that did not compile, if any */
+  const char *crash_pass; /* if the compiler does, and it is known where */
+  int failures, misses;   /* how often the build as it is has failed, and passed */
 
-  struct source **sources;
-  size_t source_count;
+  struct unit **units;
+  size_t unit_count;
   const char *default_plan;
+  const char *lto_plan; /* the plugin's, for every link; or "" */
+  /* Delete every output before a build, and run the user's command as it was given. */
+  bool is_thorough;
   struct trial trial; /* the latest */
   int builds, compiles, tests;
 };
+
+/* project.c: building */
 
 void project_open(struct project *project);
 /* Puts the plain build back. It is also done at exit. */
@@ -41,22 +54,40 @@ void project_restore(void);
 void project_plan_all(struct project *project, const char *plan);
 /* Returns whether it succeeded. */
 bool project_build(struct project *project);
+/* Whether the tree holds a whole build by the plans. */
+bool project_is_built(const struct project *project);
+/* Runs the good build, and keeps its steps for the plans that say RECORDED. Returns whether it has
+   written over any output of the bad build. Exits if it fails. */
+bool project_record(struct project *project, const char *build);
+
+/* Runs a command that is not the build, and returns whether its status was 0. */
+bool project_run(struct project *project, struct words command, double timeout);
+/* Compiles the source by its plan, outside the build, and returns what came of that command. */
+const struct step *project_compile(struct project *project, const struct unit *source,
+                                   size_t which);
+/* The same, but it runs no compiler for a plan that has been seen before. */
+const struct step *project_known_step(struct project *project, const struct unit *source,
+                                      size_t which);
+/* What GCC says as it compiles the source by a new plan, until that time is up. */
+char *project_diagnostics(struct project *project, const struct unit *source, double timeout);
+/* Links again by the plans, and returns the path of the plugin's log of that. */
+const char *project_link_log(struct project *project);
+
+bool has_succeeded(const struct step *step);
+struct command command_of(const struct unit *unit);
+char *text_of_output(const struct project *project);
+const char *log_of(const struct step *step);
+/* The lines of a plugin's log that start with `kind`, each as its other fields. */
+struct words *log_lines(const char *log, const char *kind, size_t *count);
+
+/* verdicts.c */
+
 enum verdict project_test(struct project *project);
 /* Builds and tests by the plans, unless the same code has had a verdict and none is `demanded`.
    Exits if a test that was taken for a steady one changes its verdict. */
 enum verdict project_try(struct project *project, bool demanded);
 _Noreturn void stop_as_inconsistent(void);
-
-/* Compiles the source by its plan, outside the build, and returns what came of that command. */
-const struct compile *project_compile(struct project *project, const struct source *source,
-                                      size_t which);
-/* The lines of the plugin's log that start with `kind`, each as its other fields. */
-struct words *log_lines(const struct compile *compile, const char *kind, size_t *count);
 /* The pass and the function, either of which may be "". */
-struct words crash_site(const struct compile *compile);
-
-/* Exits unless the plugin can work with the compilers of the last build. */
-void project_check_compilers(struct project *project);
-bool has_ended(const struct compile *compile, const char *ending);
+struct words crash_site(const struct step *step);
 
 #endif

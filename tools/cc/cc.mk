@@ -7,8 +7,8 @@ TOOL_LIBRARIES += -liberty
 WRAPPERS := $(OUT)/instr-gcc $(OUT)/instr-g++
 PRODUCTS += $(WRAPPERS)
 WRAPPER_MAIN := tools/wrapper_main.c
-WRAPPER_OBJECTS := $(call objects,host,$(wildcard tools/cc/*.c) $(addprefix tools/base/,cli.c files.c spawn.c words.c) $(COMMON_SOURCES) \
-  tools/blame/stand_in.c tools/blame/workspace.c)
+WRAPPER_OBJECTS := $(call objects,host,$(wildcard tools/cc/*.c tools/stand_in/*.c) \
+  $(addprefix tools/base/,cli.c files.c spawn.c words.c) $(COMMON_SOURCES))
 
 # The driver knows its own path, even if $(1) is "ccache gcc".
 compiler_path = $(or $(shell command -v "$$(LC_ALL=C $(1) -v 2>&1 | sed -n 's/^COLLECT_GCC=//p')" | \

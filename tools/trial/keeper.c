@@ -78,7 +78,9 @@ static struct {
   pid_t master;
   int line;
   sigset_t blocked_in_runs;
+  double grace;
   bool has_run;
+  pid_t group;
   bool runs_part; /* of the user's command, whose parent would have been another part */
   /* Both are negative if there is no terminal. */
   int terminal, terminal_master;
@@ -115,6 +117,23 @@ static void reap(bool gives_up) {
   free(news);
 }
 
+static void await_child(void) {
+  sigset_t child;
+  sigemptyset(&child);
+  sigaddset(&child, SIGCHLD);
+  sigtimedwait(&child, NULL, &(struct timespec){0, TICK_MS * 1000000L});
+}
+
+/* make deletes the target that it was writing if it gets SIGTERM, which a shell does not have its
+   background jobs ignore as it does SIGINT. */
+static void ask_run_to_end(void) {
+  if (!own.has_run || own.grace <= 0)
+    return;
+  kill(-own.group, SIGTERM);
+  for (double end = seconds_now() + own.grace; own.has_run && seconds_now() < end; reap(false))
+    await_child();
+}
+
 /* A process may fork between the listing and the kill. One of another user's cannot be killed. */
 static void kill_run(void) {
   while (own.has_run) {
@@ -124,10 +143,7 @@ static void kill_run(void) {
     for (size_t i = 0; i < count; i++)
       has_killed |= kill(alive[i], SIGKILL) == 0;
     free(alive);
-    sigset_t child;
-    sigemptyset(&child);
-    sigaddset(&child, SIGCHLD);
-    sigtimedwait(&child, NULL, &(struct timespec){0, TICK_MS * 1000000L});
+    await_child();
     reap(!has_killed);
   }
 }
@@ -182,6 +198,7 @@ static void start_run(struct request request, const int files[2]) {
                                             *folder ? folder : NULL});
   tell((struct keeper_news){pid < 0 ? NEWS_CANNOT_START : NEWS_STARTED, pid, errno});
   own.has_run = pid > 0;
+  own.group = pid;
   /* If the run has been quick to use the terminal, it has been stopped for that. */
   if (pid > 0 && own.terminal >= 0 && tcsetpgrp(own.terminal, pid) == 0)
     kill(-pid, SIGCONT);
@@ -233,14 +250,16 @@ static _Noreturn void keep(void) {
     reap(false);
     goes_on = !sources[0].revents || serve_request();
   }
+  ask_run_to_end();
   kill_run();
   _exit(0);
 }
 
 /* instr's side */
 
-struct keeper keeper_start(const sigset_t *blocked_signals) {
+struct keeper keeper_start(const sigset_t *blocked_signals, double grace) {
   int line[2];
+  own.grace = grace;
   own.master = getpid();
   own.blocked_in_runs = *blocked_signals;
   pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, line) == 0 ? fork() : -1;

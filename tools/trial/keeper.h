@@ -28,8 +28,9 @@ struct keeper_news {
   int number;
 };
 
-/* The runs get `blocked_signals` as their mask. */
-struct keeper keeper_start(const sigset_t *blocked_signals);
+/* The runs get `blocked_signals` as their mask. If `grace` is above zero, a run that outlasts instr
+   gets SIGTERM, and is killed only after that many seconds. */
+struct keeper keeper_start(const sigset_t *blocked_signals, double grace);
 /* `output` is the run's stdout and stderr. A negative `input` stands for the terminal. `folder` is
  * NULL for the user's whole command. */
 void keeper_run(struct keeper keeper, const char *folder, struct words command,

@@ -96,7 +96,7 @@ void trials_prepare(const struct runner_setup *setup, struct trial *trials, size
   runner.keepers = allocate(count, sizeof *runner.keepers);
   atexit(clean_up);
   for (; runner.count < count; runner.count++)
-    runner.keepers[runner.count] = keeper_start(&runner.original_mask);
+    runner.keepers[runner.count] = keeper_start(&runner.original_mask, setup->grace);
   runner.signals = signalfd(-1, &runner.awaited, SFD_CLOEXEC | SFD_NONBLOCK);
   if (!(runner.folder = make_temporary_folder("instr-")) && !is_out_of_space(errno))
     die("cannot create a folder in %s: %s", folder_for_temporaries(), strerror(errno));

@@ -1,0 +1,149 @@
+/* Turns the state of a search into a plan for each unit. */
+#include "finding.h"
+
+#include "base/cli.h"
+#include "stand_in/stand_in.h"
+
+#include <string.h>
+
+bool is_recorded(const struct finding *finding) { return strcmp(finding->baseline, RECORDED) == 0; }
+
+static void add_new_difference(struct differences *list, struct difference difference) {
+  for (size_t i = 0; i < list->count; i++)
+    if (strcmp(list->items[i].key, difference.key) == 0)
+      return;
+  list->items = make_room(list->items, list->count, sizeof difference);
+  list->items[list->count++] = difference;
+}
+
+struct differences differences_of(const struct finding *finding, const struct unit *unit,
+                                  bool is_portable) {
+  struct plan plan = {.baseline = finding->baseline, .is_portable = is_portable};
+  struct differences all = {0};
+  for (const struct step *step = unit->steps; step < unit->steps + unit->step_count; step++) {
+    struct command bad = command_load(step->command);
+    struct command good = good_command(&bad, unit->path, &plan);
+    struct differences own = differences_between(&bad, &good);
+    for (size_t i = 0; i < own.count; i++)
+      if (own.items[i].kind != DIFFERS_IN_OWN_LEVEL || sets_own_level(step))
+        add_new_difference(&all, own.items[i]);
+  }
+  return all;
+}
+
+bool has_good_side(const struct finding *finding, const struct unit *unit) {
+  if (unit->is_link)
+    return !unit->is_temporary && differences_of(finding, unit, false).count;
+  return !is_recorded(finding) || *stamp_of(workspace_path("good", hash_of_text(unit->path)));
+}
+
+const char *refused_options(const struct unit *unit, const char *level) {
+  /* The attribute's own level takes the place of -Ofast, and of all that this implies. */
+  struct words arguments = command_of(unit).arguments;
+  for (size_t i = 0; i < arguments.count; i++)
+    if (is_fast_math(arguments.items[i]) && strcmp(arguments.items[i], "-Ofast") != 0)
+      return format_text("%s,no-fast-math", level + 1);
+  return level + 1;
+}
+
+static const char *good_plan(const struct finding *finding) {
+  return format_text("good %s\n%s", finding->baseline, finding->flags);
+}
+
+void plan_good(const struct finding *finding) {
+  struct project *project = finding->project;
+  project_plan_all(project, good_plan(finding));
+  for (size_t i = 0; i < project->unit_count; i++)
+    if (!has_good_side(finding, project->units[i]))
+      project->units[i]->plan = "";
+}
+
+static void write_exceptions(FILE *out, struct decisions on, const struct unit *unit) {
+  for (const struct decision *each = on.items; each < on.items + on.count; each++)
+    if (!unit || (each->unit == unit && !each->is_at_link))
+      fprintf(out, "except %s\n", each->key);
+}
+
+/* The plugin's plan, or "" if the source needs no plugin. */
+static const char *steering_of(const struct finding *finding, const struct cause *cause,
+                               const struct unit *source, enum level level) {
+  struct text text;
+  FILE *out = text_open(&text);
+  if (level >= LEVEL_FUNCTIONS || source->functions_set_aside.count)
+    fprintf(out, "baseline %s\n", refused_options(source, cause->refused_level));
+  if (finding->project->crash_pass)
+    fputs("trace\n", out);
+  if (level >= LEVEL_FUNCTIONS && cause->is_used[LEVEL_FUNCTIONS]) {
+    fputs("refuse functions\n", out);
+    write_exceptions(out, cause->needed[LEVEL_FUNCTIONS], source);
+  } else {
+    for (size_t i = 0; i < source->functions_set_aside.count; i++)
+      fprintf(out, "except %s\n", source->functions_set_aside.items[i]);
+  }
+  if (level == LEVEL_PASSES && cause->is_used[LEVEL_PASSES]) {
+    fputs("refuse passes\n", out);
+    write_exceptions(out, cause->needed[LEVEL_PASSES], source);
+  }
+  return text_close(&text);
+}
+
+/* The plain plan is in the cache already, so it is used wherever it will do. */
+static const char *source_plan(const struct finding *finding, const char *lines,
+                               const char *steering) {
+  return *lines || *steering ? format_text("%s%s\n%s", lines, finding->flags, steering) : "";
+}
+
+void plan_rest(const struct finding *finding) {
+  struct project *project = finding->project;
+  const struct cause *latest = finding->causes[finding->cause_count - 1];
+  project_plan_all(project, "");
+  for (size_t i = 0; i < project->unit_count; i++) {
+    struct unit *unit = project->units[i];
+    if (unit->is_set_aside)
+      unit->plan = good_plan(finding);
+    else if (unit->functions_set_aside.count)
+      unit->plan = source_plan(finding, "", steering_of(finding, latest, unit, LEVEL_UNITS));
+  }
+}
+
+/* The lines that give a unit just the needed flags, or NULL if that is none of them. */
+static const char *lines_for_flags(const struct finding *finding, const struct cause *cause,
+                                   const struct unit *unit) {
+  struct decisions on = cause->needed[LEVEL_FLAGS];
+  if (on.count && on.count == cause->offered[LEVEL_FLAGS].count)
+    return "";
+  const char *swaps = "";
+  for (size_t i = 0; i < on.count; i++)
+    if (on.items[i].unit->is_link == unit->is_link)
+      swaps = format_text("%sswap %s\n", swaps, on.items[i].key);
+  if (!*swaps && !cause->is_portable)
+    return NULL;
+  return format_text("good %s\n%s%s", finding->baseline, cause->is_portable ? "portable\n" : "",
+                     swaps);
+}
+
+void plan_needed(const struct finding *finding, const struct cause *cause, enum level level,
+                 const char *more_flags) {
+  struct project *project = finding->project;
+  plan_good(finding);
+  struct decisions units = cause->needed[LEVEL_UNITS];
+  for (size_t i = 0; i < units.count; i++) {
+    struct unit *unit = units.items[i].unit;
+    const char *lines = level == LEVEL_FLAGS ? lines_for_flags(finding, cause, unit) : "";
+    if (!lines)
+      continue;
+    unit->plan = unit->is_link
+                     ? lines
+                     : source_plan(finding,
+                                   format_text("%s%s%s", lines,
+                                               cause->without_lto ? "-fno-lto\n" : "", more_flags),
+                                   steering_of(finding, cause, unit, level));
+  }
+  if (level == LEVEL_PASSES && cause->needs_lto) {
+    struct text text;
+    FILE *out = text_open(&text);
+    fputs(cause->is_used[LEVEL_PASSES] ? "refuse passes\n" : "\n", out);
+    write_exceptions(out, cause->needed[LEVEL_PASSES], NULL);
+    project->lto_plan = text_close(&text);
+  }
+}

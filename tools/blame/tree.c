@@ -1,0 +1,189 @@
+#include "tree.h"
+
+#include "base/cli.h"
+#include "base/paths.h"
+#include "stand_in/stand_in.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { MOST_LOCKS = 64, LONG_AGO = 24 * 60 * 60 };
+
+static pid_t guard;
+static int line_to_guard;
+
+/* One blame at a time */
+
+/* The lock is on the folder itself, so it leaves no file, and it ends with this program and its
+   guard. Returns false only if another process has it. */
+static bool lock_folder(const char *folder, bool waits) {
+  static struct words locked;
+  if (words_have(locked, folder) || locked.count == MOST_LOCKS)
+    return true;
+  int file = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (file >= 0 && flock(file, LOCK_EX | (waits ? 0 : LOCK_NB)) != 0 && errno == EWOULDBLOCK) {
+    close(file);
+    return false;
+  }
+  words_add(&locked, folder);
+  return true;
+}
+
+static char *parent_of(const char *path) {
+  return format_text("%.*s", (int)(basename(path) - path) - 1, path);
+}
+
+void tree_claim(const char *output) {
+  /* Unrelated builds may put their programs in the folders that everyone shares. */
+  struct stat folder;
+  if (stat(parent_of(output), &folder) == 0 && !(folder.st_mode & S_ISVTX) && *stamp_of(output) &&
+      !lock_folder(parent_of(output), false))
+    die("another 'instr blame' is building in %s; wait for it to end", parent_of(output));
+}
+
+/* Outputs */
+
+/* libtool hides x.o and .libs/x.o behind a note, x.lo, which is what make knows. Returns "" if the
+   output is no object. */
+static const char *libtool_note_of(const char *output) {
+  if (!has_suffix(output, ".o"))
+    return "";
+  char *folder = parent_of(output);
+  const char *name = basename(output);
+  return format_text("%s/%.*s.lo", has_suffix(folder, "/.libs") ? parent_of(folder) : folder,
+                     (int)(strlen(name) - strlen(".o")), name);
+}
+
+static bool is_libtool_note(const char *path) {
+  return contains(read_file_start(path, 1), "a libtool object file");
+}
+
+/* The build may have given /dev/null as its output. */
+static void remove_file(const char *path) {
+  struct stat file;
+  if (lstat(path, &file) == 0 && S_ISREG(file.st_mode))
+    unlink(path);
+}
+
+static char *copy_of(const char *path) { return workspace_path("plain", hash_of_text(path)); }
+
+static void keep_copy(const char *path) {
+  struct span bytes = *stamp_of(path) ? read_file(path) : (struct span){0};
+  if (bytes.begin)
+    replace_file(copy_of(path), bytes);
+  free((char *)bytes.begin);
+}
+
+void tree_keep(const char *object) {
+  keep_copy(object);
+  if (is_libtool_note(libtool_note_of(object)))
+    keep_copy(libtool_note_of(object));
+}
+
+void tree_remove(const char *output) {
+  append_words(workspace_path(".", "tainted"), WORDS(output));
+  if (is_libtool_note(libtool_note_of(output)))
+    remove_file(libtool_note_of(output));
+  remove_file(output);
+}
+
+/* make does not build a missing object again if it is .SECONDARY and what was made from it is still
+   there. It always does so for one that is older than its source, and then renews every archive,
+   program and copy that has a trial's code. */
+static void put_back_file(const char *path) {
+  struct span plain = read_file(copy_of(path));
+  remove_file(path);
+  int file = plain.begin ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666) : -1;
+  if (file >= 0 && (write(file, plain.begin, span_length(plain)) != (ssize_t)span_length(plain) ||
+                    futimens(file, (struct timespec[]){{LONG_AGO, 0}, {LONG_AGO, 0}}) != 0))
+    unlink(path);
+  if (file >= 0)
+    close(file);
+  free((char *)plain.begin);
+}
+
+static struct words tainted_files(void) { return read_words(workspace_path(".", "tainted")); }
+
+static void put_back_files(struct words outputs) {
+  words_sort(outputs);
+  for (size_t i = 0; i < outputs.count; i++) {
+    if (i && strcmp(outputs.items[i], outputs.items[i - 1]) == 0)
+      continue;
+    const char *note = libtool_note_of(outputs.items[i]);
+    if (is_libtool_note(note) || *stamp_of(copy_of(note)))
+      put_back_file(note);
+    put_back_file(outputs.items[i]);
+  }
+}
+
+bool tree_put_back(void) {
+  remove_tree(workspace_path(".", "plans"));
+  struct words outputs = tainted_files();
+  put_back_files(outputs);
+  unlink(workspace_path(".", "tainted"));
+  return outputs.count > 0;
+}
+
+/* A process that outlives even kill -9 of this one's group, or of all that are called instr. The
+   process that runs the builds inherits the line, so this waits for that one too. */
+static void start_guard(void) {
+  int line[2];
+  if (pipe2(line, O_CLOEXEC) != 0 || (guard = fork()) < 0)
+    die("cannot start a process: %s", strerror(errno));
+  line_to_guard = line[1];
+  close(line[guard ? 0 : 1]);
+  if (guard)
+    return;
+  setsid();
+  prctl(PR_SET_NAME, "blame-guard");
+  char farewell;
+  if (read(line[0], &farewell, 1) != 1) {
+    /* If that process was killed too, the build is still running, and may write another object. */
+    remove_tree(workspace_path(".", "plans"));
+    put_back_files(tainted_files());
+    sleep(1);
+    tree_put_back();
+  }
+  remove_tree(workspace);
+  _exit(0);
+}
+
+static void link_into_bin(const char *file, const char *name) {
+  if (symlink(file, workspace_path("bin", name)) != 0)
+    die("cannot create %s: %s", workspace_path("bin", name), strerror(errno));
+}
+
+void tree_open(void) {
+  const char *plugin = own_file("instr.so");
+  const char *stand_in = own_file("instr-gcc");
+  if (!lock_folder(current_folder(), false)) {
+    complain("waiting for another 'instr blame' in this folder to end");
+    lock_folder(current_folder(), true);
+  }
+  if (!(workspace = make_temporary_folder(WORKSPACE_PREFIX)))
+    die("cannot create a folder in %s: %s", folder_for_temporaries(), strerror(errno));
+  start_guard();
+  if (strchr(workspace, ':'))
+    die("GCC cannot be led to %s; set TMPDIR to a folder without a colon", workspace);
+  struct words folders = WORDS("bin", "plans", "commands", "good", "cache", "plain");
+  for (size_t i = 0; i < folders.count; i++)
+    if (mkdir(workspace_path(".", folders.items[i]), 0700) != 0)
+      die("cannot create a folder in %s: %s", workspace, strerror(errno));
+  struct words names = words_of_setting("", STAND_IN_NAMES);
+  for (size_t i = 0; i < names.count; i++)
+    link_into_bin(stand_in, names.items[i]);
+  link_into_bin(plugin, "instr.so");
+}
+
+void tree_close(void) {
+  if (guard && write(line_to_guard, "", 1) == 1)
+    waitpid(guard, NULL, 0);
+  guard = 0;
+}

@@ -1,0 +1,26 @@
+/* Keeps the user's tree safe. However this program ends, the tree is left with nothing that a trial
+   made, and its build system can tell what is out of date. */
+#ifndef INSTR_TOOLS_BLAME_TREE_H
+#define INSTR_TOOLS_BLAME_TREE_H
+
+#include "stand_in/workspace.h"
+
+/* Waits until no other blame runs in this folder, and creates the workspace. */
+void tree_open(void);
+/* Exits if another blame is at work in the folder of this file. */
+void tree_claim(const char *output);
+/* Copies an object of the plain build, for tree_put_back. */
+void tree_keep(const char *object);
+/* Deletes an output, so that the build makes it again. */
+void tree_remove(const char *output);
+/* Takes the trials' files out of the tree, and returns whether there were any. What the stand-ins
+   do from then on is plain. */
+bool tree_put_back(void);
+/* Removes the workspace. */
+void tree_close(void);
+
+/* cleaning.c. The shell command without what makes it build everything: make's -B, CMake's
+   --clean-first, and the goal `clean`. */
+const char *without_cleaning(const char *build);
+
+#endif
