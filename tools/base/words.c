@@ -33,6 +33,11 @@ struct words words_copy(struct words list, struct arena *arena) {
   return copy;
 }
 
+void words_add_once(struct words *list, const char *word) {
+  if (!words_have(*list, word))
+    words_add(list, word);
+}
+
 bool words_have(struct words list, const char *word) {
   for (size_t i = 0; i < list.count; i++)
     if (strcmp(list.items[i], word) == 0)

@@ -15,6 +15,8 @@ struct words {
 /* For a list that has only ever grown by these two. The caller may free `items`. */
 void words_add(struct words *list, const char *word);
 void words_add_all(struct words *list, struct words more);
+/* Adds it only if the list does not have it. */
+void words_add_once(struct words *list, const char *word);
 #define WORDS(...)                                                                                 \
   ((struct words){(const char *[]){__VA_ARGS__, NULL},                                             \
                   sizeof((const char *[]){__VA_ARGS__}) / sizeof(const char *)})

@@ -48,6 +48,7 @@ static enum status run(int argc, char **argv) {
   find_signs(&finding);
   if (!points_to_program(&finding))
     find_cure_against_pass(&finding);
+  check_steadiness(&finding);
   /* The answer reads the workspace, and must not come before the tree is put back. */
   struct text report;
   struct output output;

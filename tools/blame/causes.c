@@ -177,7 +177,7 @@ static bool can_use_plugin(struct finding *finding, struct cause *cause) {
 
 static void search_with_plugin(struct finding *finding, struct cause *cause) {
   /* As for the whole build, a function may not compile or link at -O0. */
-  struct words levels = WORDS("-O0", "-Og", "-O1");
+  struct words levels = BASELINES;
   const char *first = cause->refused_level;
   enum level_end end = LEVEL_UNRESOLVED;
   for (size_t i = 0; i < levels.count && end == LEVEL_UNRESOLVED; i++) {
@@ -246,6 +246,11 @@ static void find_way_to_crash(struct finding *finding, struct cause *cause) {
 /* Returns false if unresolved trials hide even the files. */
 static bool find_cause(struct finding *finding, struct cause *cause, bool goes_past_units) {
   enum level_end end = search_level(finding, cause, LEVEL_UNITS);
+  /* The failure may need something that the build does after the link. */
+  if (end == LEVEL_UNRESOLVED && finding->project->takes_shortcut && !finding->cause_count) {
+    leave_shortcut(finding);
+    end = search_level(finding, cause, LEVEL_UNITS);
+  }
   if (end == LEVEL_NEEDS_NONE)
     stop_as_inconsistent();
   if (end == LEVEL_UNRESOLVED)
@@ -337,4 +342,14 @@ void find_causes(struct finding *finding) {
   if (!finding->cause_count)
     stop_without_files(finding);
   finding->is_whole = rest == VERDICT_PASSES;
+}
+
+/* A test that has begun to fail for another reason would make each workaround seem useless, and
+   each check seem to find a fault. */
+void check_steadiness(const struct finding *finding) {
+  if (finding->project->fails_in == FAILS_IN_COMPILER)
+    return;
+  (finding->is_whole && !finding->project->takes_shortcut ? plan_rest : plan_good)(finding);
+  if (project_try(finding->project, true) == VERDICT_FAILS)
+    stop_as_inconsistent();
 }

@@ -5,11 +5,12 @@
 
 #include <string.h>
 
-enum language { ANY_LANGUAGE, CXX, FORTRAN };
+/* When a flag is worth a trial. Those after FORTRAN are then likely to cure it. */
+enum occasion { ALWAYS, CXX, FORTRAN, FUSED, FAST_MATH, FORTIFIED };
 
 static const struct remedy {
   const char *flag, *meaning, *checker;
-  enum language language;
+  enum occasion occasion;
 } remedies[] = {
     {"-fno-strict-aliasing", .meaning = "accesses an object through a pointer to another type"},
     {"-fwrapv", .meaning = "overflows a signed integer", UNDEFINED_SANITIZER},
@@ -30,14 +31,16 @@ static const struct remedy {
      VALGRIND, FORTRAN},
     {"-fno-finite-loops", .meaning = "has a loop with no side effect that never ends", NULL, CXX},
     {"-fwrapv-pointer", .meaning = "lets pointer arithmetic overflow", UNDEFINED_SANITIZER},
-    {"-ffp-contract=off", .meaning = "relies on each floating-point step being rounded"},
-    {"-fno-fast-math",
-     .meaning = "relies on NaNs, infinities or the order of floating-point steps"},
+    {"-ffp-contract=off", .meaning = "relies on each floating-point step being rounded", NULL,
+     FUSED},
+    {"-fno-fast-math", .meaning = "relies on NaNs, infinities or the order of floating-point steps",
+     NULL, FAST_MATH},
     {"-fno-ipa-ra", .meaning = "has inline assembly that changes a register without saying so"},
     {"-U_FORTIFY_SOURCE",
-     .meaning = "gives a library function a size that is past its buffer's end", ADDRESS_SANITIZER},
+     .meaning = "gives a library function a size that is past its buffer's end", ADDRESS_SANITIZER,
+     FORTIFIED},
 };
-#define END_OF_REMEDIES (remedies + sizeof remedies / sizeof *remedies)
+enum { REMEDY_COUNT = sizeof remedies / sizeof *remedies };
 
 static bool has_cure(const struct finding *finding, const char *text) {
   for (size_t i = 0; i < finding->cure_count; i++)
@@ -117,43 +120,90 @@ static bool try_attribute(struct finding *finding) {
 
 /* Flags that each make one kind of fault harmless */
 
+static bool may_have_fast_math(const struct cause *cause) {
+  struct words arguments = command_of(cause->culprit.unit).arguments;
+  for (size_t i = 0; i < arguments.count; i++)
+    if (is_fast_math(arguments.items[i]))
+      return true;
+  return false;
+}
+
+static bool is_occasion(const struct finding *finding, const struct cause *cause,
+                        enum occasion occasion) {
+  struct command command = command_of(cause->culprit.unit);
+  const char *pass = cause->culprit.pass;
+  return occasion == CXX         ? command_runs(&command, "cc1plus")
+         : occasion == FORTRAN   ? is_fortran(cause->culprit.unit)
+         : occasion == FUSED     ? pass && strcmp(pass, "widening_mul") == 0
+         : occasion == FAST_MATH ? may_have_fast_math(cause)
+         : occasion == FORTIFIED ? strstr(finding->output, "*** ") != NULL
+                                 : true;
+}
+
+struct remedy_list {
+  const struct remedy *items[REMEDY_COUNT];
+  size_t count;
+};
+
+/* Halves a group for as long as it may hold a cure. If `is_implied`, it is known to. */
+static void sift(struct finding *finding, const struct cause *cause, const struct remedy **group,
+                 size_t count, bool is_implied, struct remedy_list *found) {
+  const char *flags = "";
+  for (size_t i = 0; i < count; i++)
+    flags = format_text("%s%s\n", flags, group[i]->flag);
+  plan_needed(finding, cause, cause->needed[LEVEL_FUNCTIONS].count ? LEVEL_FUNCTIONS : LEVEL_UNITS,
+              flags);
+  enum verdict verdict =
+      is_implied && count > 1 ? VERDICT_PASSES : project_try(finding->project, false);
+  if (count == 1 && verdict == VERDICT_PASSES)
+    found->items[found->count++] = *group;
+  if (count == 1 || verdict == VERDICT_FAILS)
+    return;
+  size_t known = found->count;
+  sift(finding, cause, group, count / 2, false, found);
+  sift(finding, cause, group + count / 2, count - count / 2,
+       verdict == VERDICT_PASSES && found->count == known, found);
+}
+
 /* A flag must first cure the guilty functions alone. That is cheaper, and leaves out most flags
    that would only hide the failure by moving code about. */
-static bool cures_cause(struct finding *finding, const struct cause *cause,
-                        const struct remedy *remedy) {
-  struct command command = command_of(cause->culprit.unit);
-  if (cause->culprit.unit->is_link || is_only_in_the_source(cause) ||
-      (remedy->language == CXX && !command_runs(&command, "cc1plus")) ||
-      (remedy->language == FORTRAN && !is_fortran(cause->culprit.unit)) ||
-      (remedy->flag[1] == 'U' && !strstr(finding->output, "*** ")))
-    return false;
-  plan_needed(finding, cause, cause->needed[LEVEL_FUNCTIONS].count ? LEVEL_FUNCTIONS : LEVEL_UNITS,
-              format_text("%s\n", remedy->flag));
-  return project_try(finding->project, false) == VERDICT_PASSES;
+static struct remedy_list remedies_for(struct finding *finding, const struct cause *cause) {
+  struct remedy_list found = {0};
+  struct remedy_list others = {0};
+  if (cause->culprit.unit->is_link || is_only_in_the_source(cause))
+    return found;
+  for (const struct remedy *remedy = remedies; remedy < remedies + REMEDY_COUNT; remedy++) {
+    bool is_due = is_occasion(finding, cause, remedy->occasion);
+    if (is_due && remedy->occasion > FORTRAN)
+      sift(finding, cause, &remedy, 1, false, &found);
+    else if (is_due || remedy->occasion == FUSED)
+      others.items[others.count++] = remedy;
+  }
+  sift(finding, cause, others.items, others.count, false, &found);
+  return found;
 }
 
 static struct cure cure_of(const struct remedy *remedy) {
   return (struct cure){.text = remedy->flag, NULL, remedy->meaning, remedy->checker};
 }
 
-static bool try_on_every_file(struct finding *finding, struct cure cure) {
+static void try_on_every_file(struct finding *finding, struct cure cure) {
   struct decisions sources = {0};
   for (size_t i = 0; i < finding->project->unit_count; i++)
     if (!finding->project->units[i]->is_link)
       add_decision(&sources, (struct decision){.unit = finding->project->units[i]});
   cure.place = "every file";
-  return try_flags_on(finding, sources, cure);
+  try_flags_on(finding, sources, cure);
 }
 
 /* Each cause may be a fault of another kind. */
 static void try_combination(struct finding *finding, const struct remedy *first) {
   struct cure cure = cure_of(first);
   for (size_t i = 1; i < finding->cause_count; i++) {
-    const struct remedy *remedy = remedies;
-    while (remedy < END_OF_REMEDIES && !cures_cause(finding, finding->causes[i], remedy))
-      remedy++;
-    if (remedy == END_OF_REMEDIES)
+    struct remedy_list found = remedies_for(finding, finding->causes[i]);
+    if (!found.count)
       return;
+    const struct remedy *remedy = found.items[0];
     if (strstr(cure.meaning, remedy->meaning))
       continue;
     cure.text = format_text("%s %s", cure.text, remedy->flag);
@@ -166,14 +216,14 @@ static void try_combination(struct finding *finding, const struct remedy *first)
 
 static void try_remedies(struct finding *finding) {
   size_t known = finding->cure_count;
-  const struct remedy *partial = NULL;
-  for (const struct remedy *remedy = remedies; remedy < END_OF_REMEDIES; remedy++)
-    if (cures_cause(finding, finding->causes[0], remedy) &&
-        !try_flags_on(finding, guilty_units(finding, SOURCES), cure_of(remedy)) &&
-        (finding->is_whole || !try_on_every_file(finding, cure_of(remedy))))
-      partial = partial ? partial : remedy;
-  if (!partial || finding->cure_count > known || finding->cause_count == 1)
+  struct remedy_list found = remedies_for(finding, finding->causes[0]);
+  for (size_t i = 0; i < found.count; i++)
+    if (!try_flags_on(finding, guilty_units(finding, SOURCES), cure_of(found.items[i])) &&
+        !finding->is_whole)
+      try_on_every_file(finding, cure_of(found.items[i]));
+  if (!found.count || finding->cure_count > known || finding->cause_count == 1)
     return;
+  const struct remedy *partial = found.items[0];
   try_combination(finding, partial);
   if (finding->cure_count == known)
     add_sign(finding, (struct sign){.text = format_text(
@@ -202,7 +252,7 @@ static struct cure cure_against(const struct decision *needed) {
       needed->unit->is_link || difference->good ? NULL : opposite_of(difference->bad);
   struct cure cure = {
       .text = or_else(difference->good, or_else(opposite, format_text("no %s", difference->bad)))};
-  for (const struct remedy *remedy = remedies; remedy < END_OF_REMEDIES; remedy++)
+  for (const struct remedy *remedy = remedies; remedy < remedies + REMEDY_COUNT; remedy++)
     if (strcmp(remedy->flag, cure.text) == 0)
       return cure_of(remedy);
   if (difference->bad && is_fast_math(difference->bad) && needed->unit->is_link)

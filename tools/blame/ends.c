@@ -84,8 +84,6 @@ static void build_plainly(struct finding *finding) {
   }
   if (!is_built)
     note_how_build_fails(project);
-  /* With passes skipped GCC warns of other things, and -Werror would stop the trial. */
-  finding->flags = project->fails_in == FAILS_IN_BUILD ? "" : "-w\n";
 }
 
 struct rate {
@@ -125,6 +123,41 @@ static _Noreturn void stop_as_bad_build_passes(const struct project *project) {
                              : format_text("does not fail as asked (%s)", name_of(outcome))));
 }
 
+/* Either good build, by the shortcut */
+
+/* The test may go further when it passes, and run programs that it did not run before. */
+static bool passes_by_shortcut(struct finding *finding) {
+  struct project *project = finding->project;
+  struct words levels = finding->good_build ? WORDS(RECORDED) : BASELINES;
+  size_t level = 0;
+  enum shortcut_change change = shortcut_follow_test(project);
+  while (change == SHORTCUT_GROWN && level < levels.count) {
+    finding->baseline = levels.items[level];
+    if (!finding->good_build)
+      complain("building the test's code at %s", finding->baseline);
+    plan_good(finding);
+    if (project_build(project))
+      change = shortcut_follow_test(project);
+    else
+      level++;
+  }
+  return change == SHORTCUT_WHOLE && project_test(project) == VERDICT_PASSES &&
+         shortcut_is_intact();
+}
+
+/* The shortcut can only confirm that the good build passes. For anything else, the user's own build
+   has the last word. */
+static bool take_shortcut(struct finding *finding) {
+  struct project *project = finding->project;
+  /* With no time limit yet, the test would hang for good if its cause were out of reach. */
+  if (project->fails_in != FAILS_IN_TEST ||
+      (finding->outcome.kind == OUTCOME_TIMEOUT && !project->timeout))
+    return false;
+  if (!passes_by_shortcut(finding))
+    shortcut_leave(project);
+  return project->takes_shortcut;
+}
+
 /* A good build of our own */
 
 static _Noreturn void stop_as_unresolved(const struct project *project, const char *where,
@@ -139,7 +172,8 @@ static _Noreturn void stop_as_unresolved(const struct project *project, const ch
 static void judge_failure_at_level_0(struct finding *finding) {
   struct project *project = finding->project;
   struct outcome outcome = project->trial.outcome;
-  struct words unseen = find_unseen_code(project);
+  bool has_run_own_code;
+  struct words unseen = find_unseen_code(project, &has_run_own_code);
   int passes = 0;
   while (passes < MOST_RUNS_OF_AN_END && passes * project->trial.seconds < SECONDS_FOR_AN_END &&
          project_test(project) == VERDICT_PASSES)
@@ -154,7 +188,10 @@ static void judge_failure_at_level_0(struct finding *finding) {
                                             name_of(outcome), name_of(finding->outcome)));
   if (!unseen.count)
     stop_with_nothing_to_search(format_text(
-        "the test fails at -O0 too (%s), so no optimisation is to blame", name_of(outcome)));
+        "the test fails at -O0 too (%s), %s", name_of(outcome),
+        has_run_own_code
+            ? "so no optimisation is to blame"
+            : "but it runs no program or library that this build links; check the test's command"));
   complain("the test still fails (%s) with all that this build compiles at -O0. But this code was "
            "not seen to be built so, and may hold the cause:",
            name_of(outcome));
@@ -165,7 +202,7 @@ static void judge_failure_at_level_0(struct finding *finding) {
 
 static void find_baseline(struct finding *finding) {
   struct project *project = finding->project;
-  struct words levels = WORDS("-O0", "-Og", "-O1");
+  struct words levels = BASELINES;
   const char *lowest_built = NULL;
   struct outcome outcome = {0};
   enum verdict verdict = VERDICT_UNRESOLVED;
@@ -203,7 +240,8 @@ static void find_baseline(struct finding *finding) {
 
 /* The user's good build */
 
-static _Noreturn void stop_as_mixture_fails(const struct finding *finding, bool good_has_passed) {
+static _Noreturn void stop_as_mixture_fails(const struct finding *finding) {
+  bool good_has_passed = finding->has_good_build_passed;
   const struct project *project = finding->project;
   trial_show_output(&project->trial);
   complain("the %s %s (%s) when --build makes each file as --good does%s",
@@ -256,14 +294,25 @@ static void check_good_build(struct finding *finding) {
         name_of(project->trial.outcome)));
   if (verdict == VERDICT_UNRESOLVED)
     stop_as_unresolved(project, "with the good build", project->trial.outcome);
+  finding->has_good_build_passed = can_be_tested;
   size_t differences = count_differences(finding);
-  plan_good(finding);
-  bool is_built = project_build(project);
+  project_plan_all(project, "");
+  project_build(project);
   if (differences && !count_differences(finding))
     die("the good build has changed the tree's settings, so --build now makes the good build too; "
         "have --build set them itself");
-  if (!is_built || project_try(project, true) != VERDICT_PASSES)
-    stop_as_mixture_fails(finding, can_be_tested);
+}
+
+static void check_good_mixture(struct finding *finding) {
+  plan_good(finding);
+  if (!project_build(finding->project) || project_try(finding->project, true) != VERDICT_PASSES)
+    stop_as_mixture_fails(finding);
+}
+
+void leave_shortcut(struct finding *finding) {
+  complain("that needs the whole build for each trial");
+  shortcut_leave(finding->project);
+  (finding->good_build ? check_good_mixture : find_baseline)(finding);
 }
 
 /* How long a test may take is known only from the good build. So a test of the bad build that takes
@@ -289,7 +338,10 @@ void check_ends(struct finding *finding) {
     failure_take_example(&project->failure, finding->outcome);
 
   project->timeout = given_timeout;
-  (finding->good_build ? check_good_build : find_baseline)(finding);
+  if (finding->good_build)
+    check_good_build(finding);
+  if (!take_shortcut(finding))
+    (finding->good_build ? check_good_mixture : find_baseline)(finding);
   if (!given_timeout)
     project->timeout = LEAST_TIMEOUT + TIMEOUT_FACTOR * project->trial.seconds;
   if (is_put_off && !(rate = try_bad_build(finding)).failures)

@@ -5,6 +5,9 @@
 #include "project.h"
 #include "stand_in/differences.h"
 
+/* In the order in which they are tried. */
+#define BASELINES WORDS("-O0", "-Og", "-O1")
+
 struct function {
   const char *name;   /* NULL if there is no function */
   const char *symbol; /* NULL if it stands for several instances of a template */
@@ -81,10 +84,10 @@ struct sign {
 
 struct finding {
   struct project *project;
-  const char *good_build; /* or NULL */
+  const char *good_build;     /* or NULL */
+  bool has_good_build_passed; /* itself, and not only as a mixture */
   bool wants_all;
   const char *baseline; /* as a plan has it */
-  const char *flags;    /* of every trial of the search */
   struct outcome outcome;
   const char *output, *build_output; /* of the failing test, and of the bad build */
 
@@ -104,8 +107,10 @@ struct finding {
 
 /* ends.c. Runs the bad build and then a good one, and exits unless the two disagree. */
 void check_ends(struct finding *finding);
+/* Checks the good end again, with the user's own build. */
+void leave_shortcut(struct finding *finding);
 /* evidence.c. For a test that fails at -O0: each piece of its code that was not built so. */
-struct words find_unseen_code(struct project *project);
+struct words find_unseen_code(struct project *project, bool *has_run_own_code);
 
 /* plans.c */
 
@@ -140,6 +145,8 @@ void inspect_cause(struct finding *finding, struct cause *cause);
 
 /* causes.c. Exits if no answer can be confirmed. */
 void find_causes(struct finding *finding);
+/* Exits if what passed during the search does not pass now. */
+void check_steadiness(const struct finding *finding);
 /* The one that a workaround should keep from being optimised, or NULL. */
 const struct decision *function_to_set_aside(const struct cause *cause);
 /* Whether the plans pass in so many runs in a row that it is no luck, and how many that is. */

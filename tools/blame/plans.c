@@ -46,8 +46,14 @@ const char *refused_options(const struct unit *unit, const char *level) {
   return level + 1;
 }
 
+/* With passes skipped GCC warns of other things, and -Werror would stop the trial. Debugging
+   information is a fifth of a compile, and a test that needs it ends the shortcut. */
+static const char *trial_flags(const struct project *project) {
+  return project->fails_in == FAILS_IN_BUILD ? "" : project->takes_shortcut ? "-w\n-g0\n" : "-w\n";
+}
+
 static const char *good_plan(const struct finding *finding) {
-  return format_text("good %s\n%s", finding->baseline, finding->flags);
+  return format_text("good %s\n%s", finding->baseline, trial_flags(finding->project));
 }
 
 void plan_good(const struct finding *finding) {
@@ -90,7 +96,9 @@ static const char *steering_of(const struct finding *finding, const struct cause
 /* The plain plan is in the cache already, so it is used wherever it will do. */
 static const char *source_plan(const struct finding *finding, const char *lines,
                                const char *steering) {
-  return *lines || *steering ? format_text("%s%s\n%s", lines, finding->flags, steering) : "";
+  return *lines || *steering
+             ? format_text("%s%s\n%s", lines, trial_flags(finding->project), steering)
+             : "";
 }
 
 void plan_rest(const struct finding *finding) {

@@ -120,11 +120,21 @@ bool project_run(struct project *project, struct words command, double timeout) 
   return is_ok;
 }
 
-static bool run_tools(struct project *project, struct words command, double timeout) {
+bool project_run_tools(struct project *project, struct words command, double timeout) {
   bool is_ok = project_run(project, command, timeout);
   if (!is_ok && complains_of_space(project))
     stop_for_space(project);
   return is_ok;
+}
+
+bool project_run_jobs(struct project *project, struct words commands) {
+  if (!commands.count)
+    return true;
+  char *list = workspace_path("cache", "jobs");
+  replace_file(list, join_words(commands));
+  return project_run_tools(
+      project,
+      WORDS("xargs", "-0", "-n1", "-a", list, format_text("-P%d", project->jobs), "sh", "-c"), 0);
 }
 
 char *text_of_output(const struct project *project) {
@@ -164,19 +174,29 @@ static struct known_unit *known_unit(const char *path) {
   return keyed_row(&state.units, hash_string(0, path), sizeof(struct known_unit), &state.memory);
 }
 
+void project_add_unit(struct project *project, struct unit *unit) {
+  project->units = make_room(project->units, project->unit_count, sizeof(struct unit *));
+  project->units[project->unit_count++] = unit;
+}
+
 static struct unit *unit_of(struct project *project, const struct step *step) {
   struct known_unit *known = known_unit(step->unit);
   if (!known->unit) {
     known->unit = allocate(1, sizeof *known->unit);
     *known->unit = (struct unit){step->unit, is_link(step), .plan = project->default_plan};
-    project->units = make_room(project->units, project->unit_count, sizeof(struct unit *));
-    project->units[project->unit_count++] = known->unit;
+    project_add_unit(project, known->unit);
   }
   return known->unit;
 }
 
 static int unit_order(const void *left, const void *right) {
   return strcmp(((const struct unit *)left)->path, ((const struct unit *)right)->path);
+}
+
+/* A parallel build must give the same answer each time. */
+void project_sort_units(struct project *project, size_t from) {
+  if (project->unit_count)
+    sort_rows((void **)project->units + from, project->unit_count - from, unit_order);
 }
 
 static bool has_lost_its_folder(const char *path) {
@@ -197,8 +217,7 @@ static void note_steps_of_build(struct project *project) {
     unit->steps[unit->step_count++] = steps[i];
     unit->is_temporary = has_lost_its_folder(unit->path);
   }
-  /* A parallel build must give the same answer each time. */
-  sort_rows((void **)project->units + known, project->unit_count - known, unit_order);
+  project_sort_units(project, known);
 }
 
 /* Building */
@@ -219,7 +238,8 @@ static bool is_built(const struct unit *unit) {
 }
 
 bool project_is_built(const struct project *project) {
-  bool is_whole = state.last_build_worked && strcmp(project->lto_plan, state.built_lto_plan) == 0;
+  bool is_whole = !project->takes_shortcut && state.last_build_worked &&
+                  strcmp(project->lto_plan, state.built_lto_plan) == 0;
   for (size_t i = 0; i < project->unit_count; i++)
     is_whole &= is_built(project->units[i]);
   return is_whole;
@@ -249,10 +269,17 @@ static void prepare_tree(struct project *project) {
 static bool build_once(struct project *project) {
   const char *build = next_build(project);
   prepare_tree(project);
-  state.last_build_worked = run_tools(project, under_stand_ins(build), 0);
+  state.last_build_worked = project_run_tools(project, under_stand_ins(build), 0);
   project->builds++;
   note_steps_of_build(project);
   state.needs_whole_build &= !state.last_build_worked;
+  bool is_all_plain = state.last_build_worked;
+  for (size_t i = 0; i < project->unit_count; i++) {
+    const struct unit *unit = project->units[i];
+    is_all_plain &= unit->is_temporary || (!*unit->plan && unit->last_build == project->builds);
+  }
+  if (is_all_plain)
+    tree_note_plain();
   return state.last_build_worked;
 }
 
@@ -278,17 +305,23 @@ static bool has_compiled_without_linking(const struct project *project) {
 
 static void keep_plain_build(struct project *project) {
   state.plain_build_works = state.last_build_worked;
+  double busy = 0;
   for (size_t i = 0; i < project->unit_count; i++) {
     struct unit *unit = project->units[i];
+    for (size_t j = 0; j < unit->step_count; j++)
+      busy += strtod(unit->steps[j].seconds, NULL);
     if (unit->is_link)
       tree_claim(unit->path);
     for (size_t j = 0; !unit->is_link && j < unit->step_count; j++)
       if (has_suffix(unit->steps[j].output, ".o") || has_suffix(unit->steps[j].output, "obj"))
         tree_keep(unit->steps[j].output);
   }
+  project->jobs = 1 + (int)(busy / project->trial.seconds);
 }
 
 bool project_build(struct project *project) {
+  if (project->takes_shortcut)
+    return shortcut_build(project, false);
   bool is_short = strcmp(next_build(project), project->build) != 0;
   bool is_done = build_once(project);
   if (project->builds == 1) {
@@ -330,7 +363,7 @@ bool project_record(struct project *project, const char *build) {
   prepare_tree(project);
   state.needs_whole_build = true;
   state.last_build_worked = false;
-  bool is_done = run_tools(project, under_stand_ins(build), 0);
+  bool is_done = project_run_tools(project, under_stand_ins(build), 0);
   project->builds++;
   if (!is_done) {
     trial_show_output(&project->trial);
@@ -360,18 +393,21 @@ static struct step *compile_outside_build(struct project *project, const struct 
                                           size_t which, double timeout, size_t *count) {
   ASSERT(!source->is_link && which < source->step_count);
   write_plan(hash_of_text(source->path), source->plan);
-  run_tools(project,
-            WORDS(workspace_path("bin", "cc1"), AGAIN_OPTION, source->steps[which].command),
-            timeout);
+  project_run_tools(project,
+                    WORDS(workspace_path("bin", "cc1"), AGAIN_OPTION, source->steps[which].command),
+                    timeout);
   return take_journal(project, count);
 }
 
 const struct step *project_compile(struct project *project, const struct unit *source,
                                    size_t which) {
+  static const struct step impossible = {.result = "none", .code = "", .ending = ENDED_REFUSED};
   size_t count;
   const struct step *steps = compile_outside_build(project, source, which, 0, &count);
   if (count)
     return steps;
+  if (project->takes_shortcut)
+    return &impossible;
   /* The source was there only while the build ran. */
   project_build(project);
   return &source->steps[which < source->step_count ? which : 0];
@@ -384,6 +420,22 @@ const struct step *project_known_step(struct project *project, const struct unit
   return step ? step : project_compile(project, source, which);
 }
 
+void project_compile_all(struct project *project) {
+  struct words jobs = {0};
+  for (size_t i = 0; i < project->unit_count; i++) {
+    const struct unit *unit = project->units[i];
+    for (size_t j = 0; !unit->is_link && !unit->is_temporary && j < unit->step_count; j++) {
+      if (known_step(unit->steps[j].command, hash_of_text(unit->plan))->step)
+        continue;
+      write_plan(hash_of_text(unit->path), unit->plan);
+      words_add(&jobs, shell_command(WORDS("exec", workspace_path("bin", "cc1"), AGAIN_OPTION,
+                                           unit->steps[j].command)));
+    }
+  }
+  project_run_jobs(project, jobs);
+  take_journal(project, &(size_t){0});
+}
+
 char *project_diagnostics(struct project *project, const struct unit *source, double timeout) {
   compile_outside_build(project, source, 0, timeout, &(size_t){0});
   return text_of_output(project);
@@ -392,8 +444,12 @@ char *project_diagnostics(struct project *project, const struct unit *source, do
 const char *project_link_log(struct project *project) {
   const char *log = workspace_path("plans", "lto.log");
   unlink(log);
-  state.built_lto_plan = "none";
-  project_build(project);
+  if (project->takes_shortcut) {
+    shortcut_build(project, true);
+  } else {
+    state.built_lto_plan = "none";
+    project_build(project);
+  }
   return log;
 }
 

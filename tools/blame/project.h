@@ -41,6 +41,9 @@ struct project {
   const char *lto_plan; /* the plugin's, for every link; or "" */
   /* Delete every output before a build, and run the user's command as it was given. */
   bool is_thorough;
+  /* Trials do without the user's build, and the units are only those of the test's code. */
+  bool takes_shortcut;
+  int jobs;           /* how many compiles the user's build runs at once */
   struct trial trial; /* the latest */
   int builds, compiles, tests;
 };
@@ -51,6 +54,8 @@ void project_open(struct project *project);
 /* Puts the plain build back. It is also done at exit. */
 void project_restore(void);
 
+void project_add_unit(struct project *project, struct unit *unit);
+void project_sort_units(struct project *project, size_t from);
 void project_plan_all(struct project *project, const char *plan);
 /* Returns whether it succeeded. */
 bool project_build(struct project *project);
@@ -62,6 +67,12 @@ bool project_record(struct project *project, const char *build);
 
 /* Runs a command that is not the build, and returns whether its status was 0. */
 bool project_run(struct project *project, struct words command, double timeout);
+/* The same for GCC's programs and the like. Exits if they run out of space. */
+bool project_run_tools(struct project *project, struct words command, double timeout);
+/* The same for shell commands that can run side by side. */
+bool project_run_jobs(struct project *project, struct words commands);
+/* Compiles, outside the build, each source that has not been compiled by its plan. */
+void project_compile_all(struct project *project);
 /* Compiles the source by its plan, outside the build, and returns what came of that command. */
 const struct step *project_compile(struct project *project, const struct unit *source,
                                    size_t which);
@@ -79,6 +90,28 @@ char *text_of_output(const struct project *project);
 const char *log_of(const struct step *step);
 /* The lines of a plugin's log that start with `kind`, each as its other fields. */
 struct words *log_lines(const char *log, const char *kind, size_t *count);
+
+/* tested_code.c */
+
+struct tested_code {
+  struct words files;       /* the programs and libraries, apart from the system's */
+  struct words blind_spots; /* the programs whose libraries and children could not be seen */
+};
+
+struct tested_code project_trace_test(struct project *project);
+
+/* shortcut.c */
+
+enum shortcut_change { SHORTCUT_IMPOSSIBLE, SHORTCUT_GROWN, SHORTCUT_WHOLE };
+
+/* Runs the test, and takes in the links that it has not run before. The first call needs the plain
+   build in the tree. */
+enum shortcut_change shortcut_follow_test(struct project *project);
+bool shortcut_build(struct project *project, bool links_all);
+/* Whether the trial's files are still in the tree, as they are not if the test runs make. */
+bool shortcut_is_intact(void);
+/* For good. */
+void shortcut_leave(struct project *project);
 
 /* verdicts.c */
 

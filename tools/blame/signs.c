@@ -206,7 +206,8 @@ void find_signs(struct finding *finding) {
   if (points_to_program(finding) || is_only_in_the_source(first))
     return;
   announce(finding, "looking for a fault in the program");
-  run_analyzer(finding, first);
-  if (!finding->sign_count)
-    run_checks(finding, first);
+  /* The analyzer can take longer than the whole build. The sanitizer gives the place by itself. */
+  run_checks(finding, first);
+  if (!finding->sign_count || strcmp(finding->signs[0].checker, VALGRIND) == 0)
+    run_analyzer(finding, first);
 }

@@ -109,6 +109,37 @@ static void put_back_file(const char *path) {
   free((char *)plain.begin);
 }
 
+static char *hiding_place(const char *output) {
+  return format_text("%s/.%s%s", parent_of(output), WORKSPACE_PREFIX, basename(output));
+}
+
+char *tree_draft_of(const char *output) { return format_text("%s.trial", hiding_place(output)); }
+
+/* The trial's file is older than its objects, so make replaces it even if nothing is put back. */
+bool tree_swap_in(const char *output) {
+  const struct timespec times[] = {{LONG_AGO, 0}, {LONG_AGO, 0}};
+  if (access(hiding_place(output), F_OK) != 0 && rename(output, hiding_place(output)) != 0)
+    return false;
+  return utimensat(AT_FDCWD, tree_draft_of(output), times, 0) == 0 &&
+         rename(tree_draft_of(output), output) == 0;
+}
+
+void tree_prepare_swap(const char *output) {
+  /* One that is there already was left by a search that lost its guard too. */
+  unlink(hiding_place(output));
+  append_words(workspace_path(".", "swapped"), WORDS(output));
+}
+
+void tree_swap_back(void) {
+  struct words outputs = read_words(workspace_path(".", "swapped"));
+  for (size_t i = 0; i < outputs.count; i++) {
+    unlink(tree_draft_of(outputs.items[i]));
+    rename(hiding_place(outputs.items[i]), outputs.items[i]);
+  }
+}
+
+void tree_note_plain(void) { unlink(workspace_path(".", "tainted")); }
+
 static struct words tainted_files(void) { return read_words(workspace_path(".", "tainted")); }
 
 static void put_back_files(struct words outputs) {
@@ -124,6 +155,7 @@ static void put_back_files(struct words outputs) {
 }
 
 bool tree_put_back(void) {
+  tree_swap_back();
   remove_tree(workspace_path(".", "plans"));
   struct words outputs = tainted_files();
   put_back_files(outputs);
@@ -147,6 +179,7 @@ static void start_guard(void) {
   if (read(line[0], &farewell, 1) != 1) {
     /* If that process was killed too, the build is still running, and may write another object. */
     remove_tree(workspace_path(".", "plans"));
+    tree_swap_back();
     put_back_files(tainted_files());
     sleep(1);
     tree_put_back();

@@ -13,8 +13,18 @@ void tree_claim(const char *output);
 void tree_keep(const char *object);
 /* Deletes an output, so that the build makes it again. */
 void tree_remove(const char *output);
-/* Takes the trials' files out of the tree, and returns whether there were any. What the stand-ins
-   do from then on is plain. */
+/* The build has just made every output again, as it is. */
+void tree_note_plain(void);
+
+/* A link outside the build writes a draft, which then takes the output's place. The plain file
+   waits beside it, under a hidden name. */
+void tree_prepare_swap(const char *output);
+char *tree_draft_of(const char *output);
+bool tree_swap_in(const char *output);
+void tree_swap_back(void);
+
+/* Takes the trials' files out of the tree, and returns whether the build must run again. What the
+   stand-ins do from then on is plain. */
 bool tree_put_back(void);
 /* Removes the workspace. */
 void tree_close(void);

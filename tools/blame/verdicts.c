@@ -68,7 +68,8 @@ enum verdict project_test(struct project *project) {
 }
 
 static uint64_t hash_of_code(struct project *project) {
-  uint64_t hash = hash_string(0, project->lto_plan);
+  project_compile_all(project);
+  uint64_t hash = hash_string(project->takes_shortcut, project->lto_plan);
   for (size_t i = 0; i < project->unit_count; i++) {
     const struct unit *unit = project->units[i];
     for (size_t j = 0; !unit->is_temporary && j < unit->step_count; j++) {

@@ -30,11 +30,6 @@ static void json_decision(struct json *object, const struct decision *decision) 
                               : NULL);
 }
 
-static void add_once(struct words *list, const char *word) {
-  if (word && !words_have(*list, word))
-    words_add(list, word);
-}
-
 /* What these causes need of the bad build. */
 static void json_needs_of_build(struct json *object, const struct finding *causes) {
   struct words flags = {0};
@@ -48,7 +43,8 @@ static void json_needs_of_build(struct json *object, const struct finding *cause
     for (const struct decision *each = needed.items; each < needed.items + needed.count; each++) {
       const struct difference *difference = &each->difference;
       if (difference->kind == DIFFERS_IN_FLAG)
-        add_once(difference->bad ? &flags : &missing, or_else(difference->bad, difference->good));
+        words_add_once(difference->bad ? &flags : &missing,
+                       or_else(difference->bad, difference->good));
       else
         texts[difference->kind] = or_else(difference->bad, "");
     }

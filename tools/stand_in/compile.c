@@ -196,10 +196,12 @@ static int compile_by_plan(const struct command *command, struct step *step,
   command_save(step->command, command);
 
   int status = 0;
+  double start = seconds_now();
   if (!recorded && !is_in_cache(command, step->result)) {
     status = compile_into_cache(command, *plan_text, step);
     step->ending = ending_of(status);
   }
+  step->seconds = format_text("%.3f", seconds_now() - start);
   step->code = hash_of_bytes(status ? span_of("") : read_file(format_text("%s.s", step->result)));
   step_append(workspace_path(".", "journal"), step);
   return status;
@@ -276,27 +278,33 @@ int stand_in_for_assembler(struct command given) {
 
   struct span code = is_piped ? read_all(STDIN_FILENO, SIZE_MAX) : read_file(last);
   options.count -= object != last;
-  words_add_all(&options, WORDS(given.folder, given.program, hash_of_bytes(code)));
-  char *stem = workspace_path("cache", hash_of_bytes(join_words(options)));
-  struct span made = read_file(format_text("%s.o", stem));
+  struct command assembler = given;
+  assembler.arguments = options;
+  const char *name = hash_of_text(
+      format_text("%s%s%s", given.folder, given.program, hash_of_bytes(join_words(options))));
+  const char *code_hash = hash_of_bytes(code);
+  const char *kept = cached_object(name, code_hash);
+  struct span made = depends_only_on_itself(code) ? read_file(kept) : (struct span){0};
   if (made.begin) {
     /* As the assembler does, so that another link to the old object keeps it. */
     if (*stamp_of(object))
       unlink(object);
     write_file(object, made, O_TRUNC);
   } else {
-    char *input = is_piped ? format_text("%s.s", stem) : NULL;
+    char *input = is_piped ? format_text("%s.s", kept) : NULL;
     if (input)
       replace_file(input, code);
     int status = run_command(&given, input, NULL);
     if (status != 0 || !*stamp_of(object))
       return end_as(status);
     made = read_file(object);
-    if (depends_only_on_itself(code))
-      replace_file(format_text("%s.o", stem), made);
+    replace_file(kept, made);
   }
+  command_save(name, &assembler);
+  append_words(workspace_path(".", "objects"),
+               WORDS(command_path(&given, object), hash_of_bytes(made), name, code_hash));
   /* Nothing optimises assembly that a person wrote. */
-  if (gathers_evidence() && (!is_from_compiler(code) || was_seen(code)))
+  if (gathers_evidence() && (!is_from_compiler(code) || was_seen(code_hash)))
     note_as_seen(made);
   return 0;
 }

@@ -1,116 +1,24 @@
 /* The stand-ins for collect2, through which GCC runs the linker, and for lto1, which compiles the
    whole program during a link. */
 #include "differences.h"
+#include "link_inputs.h"
 #include "stand_in.h"
 
 #include "base/cli.h"
 #include "cc/request.h"
 
-#include <ar.h>
-#include <fcntl.h>
-#include <gelf.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-/* Evidence: which inputs of a link were not built unoptimised */
-
-/* The source's name, as the object has it; or NULL. */
-static const char *source_of_object(Elf *object) {
-  for (Elf_Scn *section = NULL; (section = elf_nextscn(object, section));) {
-    GElf_Shdr header;
-    GElf_Sym symbol;
-    if (!gelf_getshdr(section, &header) || header.sh_type != SHT_SYMTAB)
-      continue;
-    for (int i = 0; gelf_getsym(elf_getdata(section, NULL), i, &symbol); i++)
-      if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
-        return elf_strptr(object, header.sh_link, symbol.st_name);
-  }
-  return NULL;
+static void note_unseen_inputs(const struct command *link) {
+  size_t count;
+  const struct link_input *inputs = link_inputs(link, &count);
+  for (const struct link_input *input = inputs; input < inputs + count; input++)
+    for (size_t i = 0; i < input->object_count; i++)
+      if (!was_seen(input->objects[i].hash))
+        append_words(workspace_path(".", "unseen"),
+                     WORDS(input->objects[i].name, input->objects[i].source));
 }
-
-static void examine_object(Elf *object, const char *name) {
-  GElf_Ehdr header;
-  size_t size;
-  const char *bytes = elf_rawfile(object, &size);
-  if (!bytes || !gelf_getehdr(object, &header) || header.e_type != ET_REL ||
-      was_seen((struct span){bytes, bytes + size}))
-    return;
-  append_words(workspace_path(".", "unseen"), WORDS(name, or_else(source_of_object(object), "")));
-}
-
-static void examine_file(const char *path, bool may_be_thin);
-
-/* A thin archive holds only its members' paths, and libelf does not read it. */
-static void examine_thin_archive(const char *path) {
-  char *listing = workspace_path("cache", format_text("%d.members", getpid()));
-  if (run_command(&(struct command){".", "ar", WORDS("t", path), {0}}, NULL, listing) != 0)
-    append_words(workspace_path(".", "unseen"), WORDS(path, ""));
-  char *rest = (char *)read_file(listing).begin;
-  for (const char *member; (member = strsep(&rest, "\n")) && *member;)
-    examine_file(member, false);
-}
-
-static void examine_file(const char *path, bool may_be_thin) {
-  if (!*stamp_of(path) || is_system_file(path))
-    return;
-  if (may_be_thin && has_prefix(or_else(read_file_start(path, SARMAG).begin, ""), "!<thin>")) {
-    examine_thin_archive(path);
-    return;
-  }
-  int file = open(path, O_RDONLY | O_CLOEXEC);
-  Elf *whole = elf_begin(file, ELF_C_READ_MMAP, NULL);
-  if (elf_kind(whole) != ELF_K_AR)
-    examine_object(whole, path);
-  Elf_Cmd next = elf_kind(whole) == ELF_K_AR ? ELF_C_READ_MMAP : ELF_C_NULL;
-  for (Elf *member; (member = elf_begin(file, next, whole)); elf_end(member)) {
-    examine_object(member, format_text("%s(%s)", path, elf_getarhdr(member)->ar_name));
-    next = elf_next(member);
-  }
-  elf_end(whole);
-  close(file);
-}
-
-/* A shared library is judged when the test loads it. */
-static const char *archive_for(const struct command *link, const char *name, bool is_static) {
-  for (size_t i = 0; i < link->arguments.count; i++) {
-    const char *word = link->arguments.items[i];
-    if (!has_prefix(word, "-L"))
-      continue;
-    const char *folder =
-        word[2] || i + 1 == link->arguments.count ? word + 2 : link->arguments.items[i + 1];
-    if (!is_static && *stamp_of(format_text("%s/lib%s.so", folder, name)))
-      return "";
-    const char *path = *name == ':' ? format_text("%s/%s", folder, name + 1)
-                                    : format_text("%s/lib%s.a", folder, name);
-    if (*stamp_of(path))
-      return path;
-  }
-  return "";
-}
-
-static void examine_inputs(const struct command *link) {
-  elf_version(EV_CURRENT);
-  /* A GCC outside the system's folders has its start files and libraries below its own prefix. */
-  const char *inner =
-      or_else(strstr(link->program, "/libexec/"), strstr(link->program, "/lib/gcc/"));
-  const char *prefix =
-      inner ? format_text("%.*s/", (int)(inner - link->program), link->program) : "";
-  bool is_static = false;
-  for (size_t i = 0; i < link->arguments.count; i++) {
-    const char *word = link->arguments.items[i];
-    is_static =
-        is_among(word, "-static -Bstatic ") || (is_static && strcmp(word, "-Bdynamic") != 0);
-    const char *path = word[0] != '-'           ? word
-                       : has_prefix(word, "-l") ? archive_for(link, word + 2, is_static)
-                                                : "";
-    if (!inner || !has_prefix(path, prefix) || has_prefix(prefix, "/usr/"))
-      examine_file(*path ? command_path(link, path) : "", true);
-    i += command_takes_value(link, word);
-  }
-}
-
-/* Linking */
 
 static bool steers_lto(void) { return span_length(read_file(workspace_path("plans", "lto"))); }
 
@@ -148,7 +56,7 @@ int stand_in_for_linker(struct command given) {
   if (!plan.is_recording && (*plan_text || *stamp_of(tainted)))
     append_words(tainted, WORDS(unit));
   if (gathers_evidence())
-    examine_inputs(&bad);
+    note_unseen_inputs(&bad);
 
   int status = run_command(&link, NULL, NULL);
   if (status == 0 && gathers_evidence() && *stamp_of(unit))
@@ -161,6 +69,7 @@ int stand_in_for_linker(struct command given) {
                       .plan = hash_of_text(plan_text),
                       .result = "",
                       .code = "",
+                      .seconds = "0",
                       .ending = status ? ENDED_REFUSED : ENDED_DONE,
                       .output = unit};
   command_save(step.command, &bad);

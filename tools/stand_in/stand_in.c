@@ -112,9 +112,7 @@ void note_as_seen(struct span code) {
     write_file(workspace_path("seen", hash_of_bytes(code)), span_of(""), 0);
 }
 
-bool was_seen(struct span code) {
-  return access(workspace_path("seen", hash_of_bytes(code)), F_OK) == 0;
-}
+bool was_seen(const char *hash) { return *hash && access(workspace_path("seen", hash), F_OK) == 0; }
 
 static void leave_compiler_path(void) {
   const char *others = "";

@@ -15,8 +15,12 @@ int run_stand_in(char **argv);
 /* Whether a compile has met a pragma or an attribute that sets the level of optimisation. */
 bool sets_own_level(const struct step *step);
 
-/* While evidence is gathered: whether these bytes were made from unoptimised code alone. */
-bool was_seen(struct span code);
+/* While evidence is gathered: whether the bytes with this hash were made from unoptimised code
+ * alone. */
+bool was_seen(const char *hash);
+
+/* The last value of any of the options, or NULL. Each option has a space after it. */
+const char *value_of(struct words words, const char *options);
 
 /* The rest is for this folder alone. Each of these takes the command as the driver gave it, and
    returns the exit status. */
@@ -33,8 +37,6 @@ _Noreturn void become(const struct command *command);
 int end_as(int status);
 const char *ending_of(int status);
 
-/* The last value of any of the options, or NULL. Each option has a space after it. */
-const char *value_of(struct words words, const char *options);
 bool has_any_of(struct words words, const char *choices);
 struct words without(struct words words, const char *option, size_t values);
 

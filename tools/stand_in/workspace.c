@@ -108,7 +108,7 @@ struct command command_load(const char *name) {
                           {words.items + HEAD + count, words.count - HEAD - count}};
 }
 
-static const char *variable_of(const struct command *command, const char *start) {
+const char *command_variable(const struct command *command, const char *start) {
   for (size_t i = 0; i < command->environment.count; i++)
     if (has_prefix(command->environment.items[i], start))
       return command->environment.items[i] + strlen(start);
@@ -117,9 +117,9 @@ static const char *variable_of(const struct command *command, const char *start)
 
 struct words command_of_driver(const struct command *command) {
   struct words words = {0};
-  words_add(&words, variable_of(command, "COLLECT_GCC="));
+  words_add(&words, command_variable(command, "COLLECT_GCC="));
   words_add_all(&words, words_of_setting("COLLECT_GCC_OPTIONS",
-                                         variable_of(command, "COLLECT_GCC_OPTIONS=")));
+                                         command_variable(command, "COLLECT_GCC_OPTIONS=")));
   return words;
 }
 
@@ -162,6 +162,10 @@ const char *command_path(const struct command *command, const char *path) {
 }
 
 /* Files */
+
+char *cached_object(const char *command, const char *code) {
+  return workspace_path("cache", format_text("%s-%s.o", command, code));
+}
 
 const char *stamp_of(const char *path) {
   struct stat file;

@@ -10,8 +10,10 @@
      seen/       only while evidence is gathered: an empty file for each piece of unoptimised code,
                  named by the hash of its bytes
      journal     a `struct step` for each step since the file was last removed
-     tainted     the files that may not be the plain build's
-     unseen      the inputs of links that are not in seen/
+     objects     for each assembly: the object's path and hash, the command, and the code's hash
+     swapped     the outputs of links that wait under another name, while a trial's takes their
+   place tainted     the files that may not be the plain build's unseen      the inputs of links
+   that are not in seen/
 
    A unit is a source, or the output of a link. Its plan has these lines, and is plain with none:
 
@@ -61,6 +63,7 @@ struct step {
   const char *code;    /* the hash of the assembly */
   const char *ending;  /* one of the below */
   const char *output;  /* what the driver makes of it */
+  const char *seconds;
 };
 
 #define ENDED_CACHED "cached"
@@ -81,6 +84,8 @@ struct command {
 
 void command_save(const char *name, const struct command *command);
 struct command command_load(const char *name);
+/* `start` is a name and "=". The result is "" if the environment has no such variable. */
+const char *command_variable(const struct command *command, const char *start);
 /* The driver and its options. */
 struct words command_of_driver(const struct command *command);
 /* NULL if there is none. */
@@ -91,6 +96,8 @@ bool command_has(const struct command *command, const char *prefix);
 bool command_runs(const struct command *command, const char *program);
 const char *command_path(const struct command *command, const char *path);
 
+/* Where the object is, once that assembler's command has run on the code with that hash. */
+char *cached_object(const char *command, const char *code);
 /* The first input of a cached compile that has changed since, or NULL. */
 const char *changed_input(const char *stem);
 /* Changes whenever the file does. It is "" for what is not a regular file. */
