@@ -96,8 +96,10 @@ std::string name_for_log(tree function) {
 
 static void describe(std::vector<std::string> &fields, tree function) {
   expanded_location place = expand_location(DECL_SOURCE_LOCATION(function));
+  const struct function *body = DECL_STRUCT_FUNCTION(function);
   fields.insert(fields.end(), {name_for_log(function), place.file ? place.file : "",
-                               std::to_string(place.line), symbol_before_cloning(function)});
+                               std::to_string(place.line), symbol_before_cloning(function),
+                               std::to_string(body ? LOCATION_LINE(body->function_end_locus) : 0)});
 }
 
 void log_decision(const std::string &key, const char *pass, tree function, tree callee) {

@@ -1,6 +1,6 @@
 # make check-install    install from the tarball, a clone and the Debian package, and use each copy
 
-TEST_PACKAGES += autoconf cmake meson ninja-build pkg-config ccache python3
+TEST_PACKAGES += autoconf cmake meson ninja-build pkg-config ccache python3 automake libtool
 
 .PHONY: check-install
 

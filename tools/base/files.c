@@ -7,6 +7,7 @@
 #include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 struct span read_all(int file, size_t most) {
@@ -84,4 +85,11 @@ char *own_file(const char *name) {
   if (access(path, F_OK) != 0)
     die("cannot use %s: %s; link to this program instead of copying it", path, strerror(errno));
   return path;
+}
+
+bool is_disk_full(const char *folder, size_t spare) {
+  struct statvfs disk;
+  return statvfs(folder, &disk) == 0 &&
+         ((disk.f_blocks && (geteuid() ? disk.f_bavail : disk.f_bfree) * disk.f_frsize <= spare) ||
+          (disk.f_files && !disk.f_ffree));
 }

@@ -23,6 +23,8 @@ const char *folder_for_temporaries(void);
 static inline char *make_temporary_folder(const char *prefix) {
   return make_folder_in(folder_for_temporaries(), prefix);
 }
+/* Whether it has no inode, or at most `spare` bytes, left for this user. */
+bool is_disk_full(const char *folder, size_t spare);
 /* Removes a folder and all that is in it. Links are not followed. */
 void remove_tree(const char *path);
 

@@ -14,7 +14,8 @@ static enum status run(int argc, char **argv) {
                                           HELP_OPTION,
                                           {0}};
   static struct project project;
-  static struct finding finding = {.project = &project, .output = "", .confidence = 1};
+  static struct finding finding = {
+      .project = &project, .shared = "", .output = "", .confidence = 1};
   bool as_json = false;
   bool with_ir = false;
   for (int option; (option = next_option(argc, argv, "+:h", options, &blame_subcommand)) != -1;) {

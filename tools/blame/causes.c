@@ -80,7 +80,7 @@ static enum verdict try_set(void *context, const struct hit_set *on) {
 enum level_end { LEVEL_FOUND, LEVEL_NEEDS_NONE, LEVEL_UNRESOLVED };
 
 static enum level_end search_level(struct finding *finding, struct cause *cause, enum level level) {
-  static const char *const names[] = {"file", "flag", "function", "decision"};
+  static const char *const names[] = {"file", "flag", "hunk", "function", "decision"};
   int misses = finding->project->misses;
   struct level_search state = {
       finding,
@@ -103,7 +103,7 @@ static enum level_end search_level(struct finding *finding, struct cause *cause,
     stop_as_inconsistent();
   if (end == SEARCH_FOUND) {
     bool is_minimal = search_minimise(search, MOST_SETS_IN_MINIMISING);
-    cause->is_minimal = is_minimal && (cause->is_minimal || level >= LEVEL_FUNCTIONS);
+    cause->is_minimal = is_minimal && (cause->is_minimal || level >= LEVEL_HUNKS);
     choose_set(cause, level, &search->failing);
     struct unit *unit = cause->culprit.unit;
     cause->culprit = cause->offered[level].items[search->last];
@@ -260,6 +260,8 @@ static bool find_cause(struct finding *finding, struct cause *cause, bool goes_p
     search_flags(finding, cause);
     if (can_use_plugin(finding, cause))
       search_with_plugin(finding, cause);
+    if (is_only_in_the_source(cause) && search_level(finding, cause, LEVEL_HUNKS) == LEVEL_FOUND)
+      cause->limit = NULL;
     confirm(finding, cause);
   }
   return true;
@@ -293,6 +295,39 @@ static enum verdict set_aside(struct finding *finding, const struct cause *cause
   cause->culprit.unit->is_set_aside = true;
   plan_rest(finding);
   return sure_verdict(finding);
+}
+
+/* Files may disagree on a type if only some of them have a flag, or a header's hunk. That can fail
+   just as the bad build does, but not once they all have it. From then on, they all do. */
+static bool share_if_harmless(struct finding *finding, const struct cause *cause,
+                              enum level level) {
+  const char *shared = finding->shared;
+  struct decisions needed = cause->needed[level];
+  for (const struct decision *each = needed.items; each < needed.items + needed.count; each++) {
+    bool is_hunk = level == LEVEL_HUNKS;
+    if (is_hunk ? each->hunk.file && strcmp(each->hunk.file, each->unit->path) == 0
+                : each->difference.kind == DIFFERS_IN_INPUT) {
+      finding->shared = shared;
+      return false;
+    }
+    finding->shared =
+        format_text("%s%s %s\n", finding->shared, is_hunk ? "hunk" : "swap", each->key);
+  }
+  plan_good(finding);
+  bool is_harmless = finding->shared != shared && passes_for_sure(finding);
+  finding->shared = is_harmless ? finding->shared : shared;
+  return is_harmless;
+}
+
+static bool was_mere_disagreement(struct finding *finding, const struct cause *cause) {
+  if (!is_recorded(finding) || cause->level >= LEVEL_FUNCTIONS ||
+      (!share_if_harmless(finding, cause, LEVEL_FLAGS) &&
+       !share_if_harmless(finding, cause, LEVEL_HUNKS)))
+    return false;
+  announce(finding, "that came only from mixing the builds: looking again");
+  cause->culprit.unit->is_set_aside = false;
+  finding->cause_count--;
+  return true;
 }
 
 static _Noreturn void stop_without_files(const struct finding *finding) {
@@ -338,6 +373,8 @@ void find_causes(struct finding *finding) {
     rest = set_aside(finding, cause);
     if (is_crash)
       break;
+    if (rest != VERDICT_PASSES && was_mere_disagreement(finding, cause))
+      rest = VERDICT_FAILS;
   }
   if (!finding->cause_count)
     stop_without_files(finding);

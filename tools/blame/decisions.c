@@ -90,7 +90,8 @@ static void add_differences(struct decisions *offered, const struct finding *fin
   for (const struct decision *each = units.items; each < units.items + units.count; each++) {
     struct differences own = differences_of(finding, each->unit, cause->is_portable);
     for (const struct difference *new = own.items; new < own.items + own.count; new ++) {
-      bool is_known = cause->without_lto && new->bad &&has_prefix(new->bad, "-flto");
+      bool is_known = (cause->without_lto && new->bad &&has_prefix(new->bad, "-flto")) ||
+                      strstr(finding->shared, new->key);
       for (size_t i = 0; i < offered->count; i++)
         is_known |= strcmp(offered->items[i].key, new->key) == 0 &&
                     offered->items[i].unit->is_link == each->unit->is_link;
@@ -141,9 +142,44 @@ static void offer_flags(struct finding *finding, struct cause *cause) {
   *offered = cause->is_portable ? more : *offered;
 }
 
+/* Hunks */
+
+static void offer_hunks_of(struct finding *finding, struct decisions *offered, struct unit *source,
+                           size_t which) {
+  enum { HUNK_KEY, FILE_NAME, FIRST, LAST, IS_REMOVED, FIELDS };
+  size_t count;
+  const struct words *lines =
+      log_lines(log_of(project_known_step(finding->project, source, which)), "hunk", &count);
+  for (const struct words *line = lines; line < lines + count; line++) {
+    const char **fields = line->items;
+    bool is_known = line->count != FIELDS || strstr(finding->shared, fields[HUNK_KEY]);
+    for (size_t i = 0; i < offered->count; i++)
+      is_known |=
+          offered->items[i].unit == source && strcmp(offered->items[i].key, fields[HUNK_KEY]) == 0;
+    if (!is_known)
+      add_decision(offered, (struct decision){source, fields[HUNK_KEY],
+                                              .hunk = {fields[FILE_NAME],
+                                                       (int)strtol(fields[FIRST], NULL, 10),
+                                                       *fields[IS_REMOVED] == '1'},
+                                              .last_line = (int)strtol(fields[LAST], NULL, 10)});
+  }
+}
+
+/* The good build's lines may need its system headers, as an assert does, so those change last. */
+static void offer_hunks(struct finding *finding, struct cause *cause) {
+  struct decisions sources = units_of(cause, SOURCES);
+  plan_needed(finding, cause, LEVEL_HUNKS, "");
+  for (size_t i = 0; i < sources.count; i++)
+    for (size_t j = 0; j < sources.items[i].unit->step_count; j++)
+      offer_hunks_of(finding, &cause->offered[LEVEL_HUNKS], sources.items[i].unit, j);
+  for (size_t i = 0; i < sources.count; i++)
+    add_decision(&cause->offered[LEVEL_HUNKS],
+                 (struct decision){sources.items[i].unit, .key = SYSTEM_HUNKS});
+}
+
 /* Functions and passes */
 
-enum { KEY, PASS, FUNCTION, FUNCTION_FIELDS = 4, CALLEE = FUNCTION + FUNCTION_FIELDS };
+enum { KEY, PASS, FUNCTION, FUNCTION_FIELDS = 5, CALLEE = FUNCTION + FUNCTION_FIELDS };
 
 static const char *path_in_build(const struct unit *source, const char *file) {
   struct command command = command_of(source);
@@ -151,9 +187,10 @@ static const char *path_in_build(const struct unit *source, const char *file) {
 }
 
 static struct function read_function(const char **fields) {
-  enum { NAME, FILE_NAME, LINE, SYMBOL };
+  enum { NAME, FILE_NAME, LINE, SYMBOL, LAST_LINE };
   return (struct function){fields[NAME], fields[SYMBOL], fields[FILE_NAME],
-                           .line = (int)strtol(fields[LINE], NULL, 10)};
+                           .line = (int)strtol(fields[LINE], NULL, 10),
+                           .last_line = (int)strtol(fields[LAST_LINE], NULL, 10)};
 }
 
 /* Static functions of two files may share a symbol, so those that the failure needs go first. */
@@ -265,6 +302,8 @@ void offer_decisions(struct finding *finding, struct cause *cause, enum level le
     offer_units(finding, cause);
   else if (level == LEVEL_FLAGS)
     offer_flags(finding, cause);
+  else if (level == LEVEL_HUNKS)
+    offer_hunks(finding, cause);
   else
     offer_from_plugin(finding, cause, level);
 }
@@ -326,9 +365,25 @@ static void find_places(struct decision *decision) {
     decision->callee.file = path_in_build(decision->unit, decision->callee.file);
 }
 
+static void inspect_hunk(struct cause *cause) {
+  struct decision *culprit = &cause->culprit;
+  struct source_line line = culprit->hunk;
+  for (; line.file && line.line <= culprit->last_line; line.line++)
+    add_line(&cause->changes, culprit->unit,
+             (const char *[]){line.file, format_text("%d", line.line)}, line.removed);
+  struct decisions all = cause->functions;
+  for (const struct decision *each = all.items; line.file && each < all.items + all.count; each++)
+    if (each->unit == culprit->unit && each->function.line <= culprit->hunk.line &&
+        each->function.last_line >= culprit->hunk.line &&
+        strcmp(path_in_build(each->unit, each->function.file), line.file) == 0)
+      culprit->function = each->function;
+}
+
 void inspect_cause(struct finding *finding, struct cause *cause) {
   struct project *project = finding->project;
   struct decision *culprit = &cause->culprit;
+  if (cause->level == LEVEL_HUNKS)
+    inspect_hunk(cause);
   find_places(culprit);
   for (enum level level = LEVEL_FUNCTIONS; level <= LEVEL_PASSES; level++)
     for (size_t i = 0; i < cause->needed[level].count; i++)

@@ -96,8 +96,9 @@ static bool is_same_function(const struct function *one, const struct function *
 static bool tells_of(const struct decision *told, const struct decision *need, enum level level) {
   bool is_here = told->unit == need->unit;
   if (level == LEVEL_UNITS)
-    return is_here;
-  if (level == LEVEL_PASSES)
+    return is_here ||
+           (told->is_at_link && strcmp(or_else(told->callee.file, ""), need->unit->path) == 0);
+  if (level != LEVEL_FUNCTIONS)
     return is_here && strcmp(told->key, need->key) == 0;
   return (is_here && is_same_function(&told->function, &need->function)) ||
          ((is_here || told->is_at_link) && is_same_function(&told->callee, &need->function));
@@ -105,7 +106,7 @@ static bool tells_of(const struct decision *told, const struct decision *need, e
 
 /* A function or a file is listed by itself only if none of its passes is. */
 struct decisions other_needs(const struct cause *cause) {
-  static const enum level levels[] = {LEVEL_PASSES, LEVEL_FUNCTIONS, LEVEL_UNITS};
+  static const enum level levels[] = {LEVEL_PASSES, LEVEL_FUNCTIONS, LEVEL_HUNKS, LEVEL_UNITS};
   struct decisions needs = {0};
   for (const enum level *level = levels; level < levels + sizeof levels / sizeof *levels; level++) {
     size_t finer = needs.count;

@@ -12,19 +12,28 @@ struct function {
   const char *name;   /* NULL if there is no function */
   const char *symbol; /* NULL if it stands for several instances of a template */
   const char *file;   /* where it is defined */
-  int line;
+  int line, last_line;
   const char *key; /* of the decision to optimise it; or NULL */
 };
 
-/* Each search is within the answer of the one before. */
-enum level { LEVEL_UNITS, LEVEL_FLAGS, LEVEL_FUNCTIONS, LEVEL_PASSES, LEVEL_COUNT };
+/* Each search is within the answer of the one before. Hunks take the place of functions and passes
+   where no optimisation matters. */
+enum level { LEVEL_UNITS, LEVEL_FLAGS, LEVEL_HUNKS, LEVEL_FUNCTIONS, LEVEL_PASSES, LEVEL_COUNT };
 
-/* To make a unit as the bad build does, to give it one of that build's flags, to optimise one of
-   its functions, or to run one pass on that. */
+struct source_line {
+  const char *file;
+  int line;
+  bool removed;
+};
+
+/* To make a unit as the bad build does, to give it one of that build's flags or one hunk of its
+   preprocessed text, to optimise one of its functions, or to run one pass on that. */
 struct decision {
   struct unit *unit;
   const char *key; /* as a plan has it */
   struct difference difference;
+  struct source_line hunk; /* its first line; the file is NULL for the system's headers */
+  int last_line;
   struct function function, callee;
   const char *pass; /* or NULL */
   bool is_at_link;  /* lto1 takes it */
@@ -33,12 +42,6 @@ struct decision {
 struct decisions {
   struct decision *items;
   size_t count;
-};
-
-struct source_line {
-  const char *file;
-  int line;
-  bool removed;
 };
 
 struct source_lines {
@@ -88,6 +91,7 @@ struct finding {
   bool has_good_build_passed; /* itself, and not only as a mixture */
   bool wants_all;
   const char *baseline; /* as a plan has it */
+  const char *shared; /* lines for every good plan: what the files must agree on, and is harmless */
   struct outcome outcome;
   const char *output, *build_output; /* of the failing test, and of the bad build */
 

@@ -8,14 +8,6 @@
 
 bool is_recorded(const struct finding *finding) { return strcmp(finding->baseline, RECORDED) == 0; }
 
-static void add_new_difference(struct differences *list, struct difference difference) {
-  for (size_t i = 0; i < list->count; i++)
-    if (strcmp(list->items[i].key, difference.key) == 0)
-      return;
-  list->items = make_room(list->items, list->count, sizeof difference);
-  list->items[list->count++] = difference;
-}
-
 struct differences differences_of(const struct finding *finding, const struct unit *unit,
                                   bool is_portable) {
   struct plan plan = {.baseline = finding->baseline, .is_portable = is_portable};
@@ -26,7 +18,7 @@ struct differences differences_of(const struct finding *finding, const struct un
     struct differences own = differences_between(&bad, &good);
     for (size_t i = 0; i < own.count; i++)
       if (own.items[i].kind != DIFFERS_IN_OWN_LEVEL || sets_own_level(step))
-        add_new_difference(&all, own.items[i]);
+        add_difference(&all, own.items[i]);
   }
   return all;
 }
@@ -53,7 +45,8 @@ static const char *trial_flags(const struct project *project) {
 }
 
 static const char *good_plan(const struct finding *finding) {
-  return format_text("good %s\n%s", finding->baseline, trial_flags(finding->project));
+  return format_text("good %s\n%s%s", finding->baseline, finding->shared,
+                     trial_flags(finding->project));
 }
 
 void plan_good(const struct finding *finding) {
@@ -126,8 +119,19 @@ static const char *lines_for_flags(const struct finding *finding, const struct c
       swaps = format_text("%sswap %s\n", swaps, on.items[i].key);
   if (!*swaps && !cause->is_portable)
     return NULL;
-  return format_text("good %s\n%s%s", finding->baseline, cause->is_portable ? "portable\n" : "",
-                     swaps);
+  return format_text("good %s\n%s%s%s", finding->baseline, finding->shared,
+                     cause->is_portable ? "portable\n" : "", swaps);
+}
+
+/* A key that no hunk has still makes the stand-in list them. */
+static const char *lines_for_hunks(const struct finding *finding, const struct cause *cause,
+                                   const struct unit *source) {
+  const char *lines = format_text("good %s\n%shunk none\n", finding->baseline, finding->shared);
+  struct decisions on = cause->needed[LEVEL_HUNKS];
+  for (size_t i = 0; i < on.count; i++)
+    if (on.items[i].unit == source)
+      lines = format_text("%shunk %s\n", lines, on.items[i].key);
+  return lines;
 }
 
 void plan_needed(const struct finding *finding, const struct cause *cause, enum level level,
@@ -137,7 +141,10 @@ void plan_needed(const struct finding *finding, const struct cause *cause, enum 
   struct decisions units = cause->needed[LEVEL_UNITS];
   for (size_t i = 0; i < units.count; i++) {
     struct unit *unit = units.items[i].unit;
-    const char *lines = level == LEVEL_FLAGS ? lines_for_flags(finding, cause, unit) : "";
+    const char *lines = level == LEVEL_FLAGS ? lines_for_flags(finding, cause, unit)
+                        : level == LEVEL_HUNKS && !unit->is_link
+                            ? lines_for_hunks(finding, cause, unit)
+                            : "";
     if (!lines)
       continue;
     unit->plan = unit->is_link

@@ -13,7 +13,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 enum { SECONDS_TO_TIDY_UP = 10, NEARLY_FULL = 64 << 10 };
@@ -82,16 +81,9 @@ void project_open(struct project *project) {
   project->default_plan = project->lto_plan = "";
   atexit(project_restore);
   tree_open();
+  setup.folder = workspace_path(".", "trials");
   setup.wanted_line = project->failure.by_output ? &project->failure.output : NULL;
   trials_prepare(&setup, &project->trial, 1);
-}
-
-static bool is_nearly_full(const char *folder) {
-  struct statvfs disk;
-  return statvfs(folder, &disk) == 0 &&
-         ((disk.f_blocks &&
-           (geteuid() ? disk.f_bavail : disk.f_bfree) * disk.f_frsize < NEARLY_FULL) ||
-          (disk.f_files && !disk.f_ffree));
 }
 
 /* A tool that runs out of space deletes what it was writing, so the disk need not be full now. */
@@ -115,7 +107,7 @@ bool project_run(struct project *project, struct words command, double timeout) 
             &(struct trial_settings){command, .library = NO_LIBRARY, .timeout = timeout});
   progress_clear();
   bool is_ok = outcome_is_ok(project->trial.outcome);
-  if (!is_ok && (is_nearly_full(workspace) || is_nearly_full(".")))
+  if (!is_ok && (is_disk_full(workspace, NEARLY_FULL) || is_disk_full(".", NEARLY_FULL)))
     stop_for_space(project);
   return is_ok;
 }
@@ -314,7 +306,7 @@ static void keep_plain_build(struct project *project) {
       tree_claim(unit->path);
     for (size_t j = 0; !unit->is_link && j < unit->step_count; j++)
       if (has_suffix(unit->steps[j].output, ".o") || has_suffix(unit->steps[j].output, "obj"))
-        tree_keep(unit->steps[j].output);
+        tree_keep(&unit->steps[j]);
   }
   project->jobs = 1 + (int)(busy / project->trial.seconds);
 }

@@ -14,7 +14,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_LOCKS = 64, LONG_AGO = 24 * 60 * 60 };
+enum { MOST_LOCKS = 64, A_DAY = 24 * 60 * 60 };
+
+/* Some tools take a time of zero for a missing file. */
+static const struct timespec long_ago[] = {{A_DAY, 0}, {A_DAY, 0}};
 
 static pid_t guard;
 static int line_to_guard;
@@ -74,17 +77,18 @@ static void remove_file(const char *path) {
 
 static char *copy_of(const char *path) { return workspace_path("plain", hash_of_text(path)); }
 
-static void keep_copy(const char *path) {
+static void keep_copy(const char *path, const struct step *step) {
   struct span bytes = *stamp_of(path) ? read_file(path) : (struct span){0};
-  if (bytes.begin)
+  if (bytes.begin &&
+      link(format_text("%s.inputs", step->result), format_text("%s.inputs", copy_of(path))) == 0)
     replace_file(copy_of(path), bytes);
   free((char *)bytes.begin);
 }
 
-void tree_keep(const char *object) {
-  keep_copy(object);
-  if (is_libtool_note(libtool_note_of(object)))
-    keep_copy(libtool_note_of(object));
+void tree_keep(const struct step *step) {
+  keep_copy(step->output, step);
+  if (is_libtool_note(libtool_note_of(step->output)))
+    keep_copy(libtool_note_of(step->output), step);
 }
 
 void tree_remove(const char *output) {
@@ -95,14 +99,14 @@ void tree_remove(const char *output) {
 }
 
 /* make does not build a missing object again if it is .SECONDARY and what was made from it is still
-   there. It always does so for one that is older than its source, and then renews every archive,
-   program and copy that has a trial's code. */
+   there. So the plain object comes back as a new file, and make renews every archive, program and
+   copy that has a trial's code. If its source has been edited meanwhile, it must look old. */
 static void put_back_file(const char *path) {
   struct span plain = read_file(copy_of(path));
   remove_file(path);
   int file = plain.begin ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666) : -1;
   if (file >= 0 && (write(file, plain.begin, span_length(plain)) != (ssize_t)span_length(plain) ||
-                    futimens(file, (struct timespec[]){{LONG_AGO, 0}, {LONG_AGO, 0}}) != 0))
+                    (changed_input(copy_of(path)) && futimens(file, long_ago) != 0)))
     unlink(path);
   if (file >= 0)
     close(file);
@@ -117,10 +121,9 @@ char *tree_draft_of(const char *output) { return format_text("%s.trial", hiding_
 
 /* The trial's file is older than its objects, so make replaces it even if nothing is put back. */
 bool tree_swap_in(const char *output) {
-  const struct timespec times[] = {{LONG_AGO, 0}, {LONG_AGO, 0}};
   if (access(hiding_place(output), F_OK) != 0 && rename(output, hiding_place(output)) != 0)
     return false;
-  return utimensat(AT_FDCWD, tree_draft_of(output), times, 0) == 0 &&
+  return utimensat(AT_FDCWD, tree_draft_of(output), long_ago, 0) == 0 &&
          rename(tree_draft_of(output), output) == 0;
 }
 
@@ -205,7 +208,7 @@ void tree_open(void) {
   start_guard();
   if (strchr(workspace, ':'))
     die("GCC cannot be led to %s; set TMPDIR to a folder without a colon", workspace);
-  struct words folders = WORDS("bin", "plans", "commands", "good", "cache", "plain");
+  struct words folders = WORDS("bin", "plans", "commands", "good", "cache", "plain", "trials");
   for (size_t i = 0; i < folders.count; i++)
     if (mkdir(workspace_path(".", folders.items[i]), 0700) != 0)
       die("cannot create a folder in %s: %s", workspace, strerror(errno));

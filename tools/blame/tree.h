@@ -10,7 +10,7 @@ void tree_open(void);
 /* Exits if another blame is at work in the folder of this file. */
 void tree_claim(const char *output);
 /* Copies an object of the plain build, for tree_put_back. */
-void tree_keep(const char *object);
+void tree_keep(const struct step *step);
 /* Deletes an output, so that the build makes it again. */
 void tree_remove(const char *output);
 /* The build has just made every output again, as it is. */

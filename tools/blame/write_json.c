@@ -24,6 +24,9 @@ static void json_decision(struct json *object, const struct decision *decision) 
   text_or_null(object, "pass", decision->pass);
   if (decision->callee.name)
     json_text(object, "callee", decision->callee.name);
+  if (decision->hunk.file)
+    json_text(object, "hunk",
+              format_text("%s:%d", short_path(decision->hunk.file), decision->hunk.line));
   text_or_null(object, "signature", signature_or_name(function));
   text_or_null(object, "defined_at",
                function->file ? format_text("%s:%d", short_path(function->file), function->line)

@@ -62,10 +62,24 @@ static const char *how_made(const struct cause *cause, bool is_link) {
                      ways.count ? join_with_and(ways) : "as in the bad build");
 }
 
+static const char *describe_hunk(const struct cause *cause, const struct decision *decision) {
+  const char *file = decision->hunk.file;
+  const char *place =
+      file ? format_text("%s:%d", short_path(file), decision->hunk.line) : "a system header";
+  if (decision->function.name)
+    place = format_text("%s, in %s,", place, signature_or_name(&decision->function));
+  const char *text = format_text("%s is %s", place, how_made(cause, false));
+  return file && strcmp(file, decision->unit->path) == 0
+             ? text
+             : format_text("%s in %s", text, short_path(decision->unit->path));
+}
+
 static const char *describe(const struct cause *cause, const struct decision *decision) {
   const char *function = describe_function(&decision->function, decision->unit);
   const char *when = decision->is_at_link ? " at the link" : "";
   const struct function *callee = &decision->callee;
+  if (decision->hunk.file || strcmp(decision->key, SYSTEM_HUNKS) == 0)
+    return describe_hunk(cause, decision);
   if (callee->name)
     return format_text("%s is inlined into %s%s",
                        callee->file && strcmp(callee->file, decision->unit->path) != 0
@@ -97,9 +111,6 @@ static void write_lines(struct sink *sink, struct source_lines lines) {
   }
   if (shown < lines.count)
     say(sink, "  and %zu more lines, which --format=json lists", lines.count - shown);
-  say(sink, shown
-                ? "That is where the harm shows. The fault itself may be in code that runs before."
-                : "It changed no line, but what it learnt or rearranged steers the later steps.");
 }
 
 static void write_culprit(struct sink *sink, const struct project *project,
@@ -114,7 +125,7 @@ static void write_culprit(struct sink *sink, const struct project *project,
     say(sink, "%s", cause->limit);
   else if (project->fails_in == FAILS_IN_COMPILER || culprit->unit->is_link)
     return;
-  else if (culprit->pass)
+  else if (culprit->pass || cause->level == LEVEL_HUNKS)
     write_lines(sink, cause->changes);
   else if (culprit->function.name)
     say(sink, "It does so with every optional pass skipped. The function is at %s:%d.",
@@ -124,6 +135,11 @@ static void write_culprit(struct sink *sink, const struct project *project,
         is_only_in_the_source(cause)
             ? "the code that the preprocessor keeps or drops"
             : "what the flags do to macros, such as __OPTIMIZE__, and to data");
+  if (culprit->pass && project->fails_in != FAILS_IN_COMPILER)
+    say(sink,
+        cause->changes.count
+            ? "That is where the harm shows. The fault itself may be in code that runs before."
+            : "It changed no line, but what it learnt or rearranged steers the later steps.");
 }
 
 static void write_needs(struct sink *sink, const struct cause *cause) {
@@ -135,7 +151,7 @@ static void write_needs(struct sink *sink, const struct cause *cause) {
     say(sink, "  %s", describe(cause, &needs.items[i]));
   if (needs.count > MOST_NEEDS_SHOWN)
     say(sink, "  and %zu more, which --format=json lists", needs.count - MOST_NEEDS_SHOWN);
-  if (cause->culprit.function.name || cause->culprit.pass)
+  if (cause->level != LEVEL_HUNKS && (cause->culprit.function.name || cause->culprit.pass))
     say(sink, "It needs %s to be %s.", join_with_and(paths_of(units_of(cause, SOURCES))),
         how_made(cause, false));
   if (cause->needs_lto)

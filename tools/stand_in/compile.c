@@ -76,6 +76,19 @@ static int run_with(struct command command, struct words more) {
   return run_command(&command, NULL, NULL);
 }
 
+/* The text replaces the file at `path`, which stands in for the source. */
+static int compile_text(struct command command, const char *text, const char *path,
+                        const char *assembly) {
+  write_file(path, span_of(text), O_TRUNC);
+  const char *source = command_source(&command);
+  struct words arguments = {0};
+  for (size_t i = 0; i < command.arguments.count; i++)
+    words_add(&arguments, command.arguments.items[i] == source ? path : command.arguments.items[i]);
+  command.arguments = without(without(without(arguments, "-MF", 1), "-MD", 1), "-MMD", 1);
+  command.arguments = without(without(without(command.arguments, "-MT", 1), "-MQ", 1), "-MP", 0);
+  return run_with(command, WORDS("-fpreprocessed", "-o", assembly));
+}
+
 /* No flag undoes a level that the source sets, so the preprocessed text is changed. */
 static int compile_overridden(struct command command, const struct step *step, const char *level,
                               const char *assembly) {
@@ -84,17 +97,23 @@ static int compile_overridden(struct command command, const struct step *step, c
   const char *text = status ? NULL : with_level_overridden(read_file(path).begin, level);
   if (text) {
     write_file(mark_of_own_level(step), span_of(""), 0);
-    write_file(path, span_of(text), O_TRUNC);
-    const char *source = command_source(&command);
-    struct words arguments = {0};
-    for (size_t i = 0; i < command.arguments.count; i++)
-      words_add(&arguments,
-                command.arguments.items[i] == source ? path : command.arguments.items[i]);
-    command.arguments = without(without(without(arguments, "-MF", 1), "-MD", 1), "-MMD", 1);
-    command.arguments = without(without(without(command.arguments, "-MT", 1), "-MQ", 1), "-MP", 0);
-    status = run_with(command, WORDS("-fpreprocessed", "-o", assembly));
+    status = compile_text(command, text, path, assembly);
   }
   unlink(path);
+  return status;
+}
+
+static int compile_mixed(struct command good, struct command bad, const struct step *step,
+                         struct words hunks, const char *assembly) {
+  const char *paths[] = {format_text("%s.i", assembly), format_text("%s.bad.i", assembly)};
+  int status = run_with(bad, WORDS("-E", "-o", paths[1]));
+  status = status ? status : run_with(good, WORDS("-E", "-o", paths[0]));
+  if (status == 0)
+    status =
+        compile_text(good, mix_hunks(&good, paths, hunks, format_text("%s.plan.log", step->result)),
+                     paths[0], assembly);
+  unlink(paths[0]);
+  unlink(paths[1]);
   return status;
 }
 
@@ -143,7 +162,11 @@ static int compile_into_cache(const struct command *bad, const char *plan,
   struct command command = command_under(plan, bad, step, &level);
   char *draft = format_text("%s.%d.s", stem, getpid());
   unlink(format_text("%s.inputs", stem));
-  int status = run_with(command, WORDS("-o", draft));
+  struct words hunks = plan_parse(plan).hunks;
+  int status =
+      hunks.count && !is_fortran(bad)
+          ? compile_mixed(command, command_under("-w\n", bad, step, &level), step, hunks, draft)
+          : run_with(command, WORDS("-o", draft));
   struct words inputs = {0};
   if (status == 0 && list_inputs(&inputs, stem, &command) && level)
     status = compile_overridden(command, step, level, draft);
@@ -172,7 +195,8 @@ static char *stem_of(const char *command, const char *plan) {
 /* The good build's own result is used as it was, since that build may have made other headers. */
 static const struct step *recorded_result(const struct command *command, const char *unit,
                                           const struct plan *plan) {
-  bool is_wanted = plan->is_good && strcmp(plan->baseline, RECORDED) == 0 && !plan->swaps.count;
+  bool is_wanted = plan->is_good && strcmp(plan->baseline, RECORDED) == 0 && !plan->swaps.count &&
+                   !plan->hunks.count;
   return is_wanted ? recorded_step(command, unit) : NULL;
 }
 

@@ -205,7 +205,7 @@ static const char *last_of(struct words words) {
   return words.count ? words.items[words.count - 1] : NULL;
 }
 
-static void add_difference(struct differences *list, struct difference difference) {
+void add_difference(struct differences *list, struct difference difference) {
   for (size_t i = 0; i < list->count; i++)
     if (strcmp(list->items[i].key, difference.key) == 0)
       return;

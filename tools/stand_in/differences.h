@@ -26,6 +26,9 @@ struct differences {
   size_t count;
 };
 
+/* Unless the list has its key. */
+void add_difference(struct differences *list, struct difference difference);
+
 /* The step of the build that --good gave which stands for this one, or NULL. */
 const struct step *recorded_step(const struct command *bad, const char *unit);
 /* The plan must have a baseline. The result is `bad` itself if the good build has no such step. */

@@ -48,6 +48,12 @@ bool gathers_evidence(void);
 /* It does nothing unless evidence is being gathered. */
 void note_as_seen(struct span code);
 
+/* hunks.c. `paths` are the good and the bad build's preprocessed source, which it overwrites.
+   Returns the first with those hunks of the second, and logs each: `hunk`, its key, its file, its
+   first and last line, and whether the bad build drops it. */
+const char *mix_hunks(const struct command *good, const char *paths[2], struct words keys,
+                      const char *log_path);
+
 /* own_levels.c. Whether a source may have `#pragma GCC optimize` or that attribute. */
 bool may_set_own_level(struct span source);
 /* Preprocessed source with `level` added to each of those, or NULL if it has none. */

@@ -49,6 +49,8 @@ struct plan plan_parse(const char *text) {
       plan.baseline = strchr(line, ' ') + 1;
     else if (has_prefix(line, "swap "))
       words_add(&plan.swaps, line + strlen("swap "));
+    else if (has_prefix(line, "hunk "))
+      words_add(&plan.hunks, line + strlen("hunk "));
     else if (line[0] == '-')
       words_add(&plan.flags, line);
     plan.is_good |= has_prefix(line, "good ");

@@ -7,6 +7,7 @@
      good/       the steps of the build that --good gave, under the hash of each unit's path
      cache/      what each compile and assembly gave
      plain/      the plain build's objects, under the hash of each one's path
+     trials/     what the runner of trials keeps
      seen/       only while evidence is gathered: an empty file for each piece of unoptimised code,
                  named by the hash of its bytes
      journal     a `struct step` for each step since the file was last removed
@@ -21,6 +22,7 @@
      bad BASELINE    start from the bad build's, as a plan with neither line does
      portable        the good command also has no flag that chooses a processor
      swap KEY        take this difference from the other build's command
+     hunk KEY        take this hunk of the preprocessed source from the bad build
      record          this is the build that --good gave, so make the unit as it asks
      -FLAG           add this flag
 
@@ -33,6 +35,7 @@
 
 #define WORKSPACE_PREFIX "instr-blame-"
 #define RECORDED "recorded"
+#define SYSTEM_HUNKS "system"
 
 extern const char *workspace;
 
@@ -48,7 +51,7 @@ char *hash_of_bytes(struct span bytes);
 struct plan {
   const char *baseline; /* or NULL */
   bool is_good, is_portable, is_recording;
-  struct words swaps, flags;
+  struct words swaps, hunks, flags;
   const char *steering; /* the plugin's plan, or "" */
 };
 

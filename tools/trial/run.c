@@ -14,7 +14,6 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -98,7 +97,9 @@ void trials_prepare(const struct runner_setup *setup, struct trial *trials, size
   for (; runner.count < count; runner.count++)
     runner.keepers[runner.count] = keeper_start(&runner.original_mask, setup->grace);
   runner.signals = signalfd(-1, &runner.awaited, SFD_CLOEXEC | SFD_NONBLOCK);
-  if (!(runner.folder = make_temporary_folder("instr-")) && !is_out_of_space(errno))
+  runner.folder =
+      setup->folder ? format_text("%s", setup->folder) : make_temporary_folder("instr-");
+  if (!runner.folder && !is_out_of_space(errno))
     die("cannot create a folder in %s: %s", folder_for_temporaries(), strerror(errno));
   settings_prepare(runner.folder ? runner.folder : "");
 }
@@ -189,13 +190,6 @@ static void add_end(struct trial *trial, struct observed_end end) {
   trial->seen.ends[trial->seen.end_count++] = end;
 }
 
-static bool is_disk_full(const char *folder) {
-  struct statvfs disk;
-  return statvfs(folder, &disk) == 0 &&
-         ((disk.f_blocks && !(geteuid() ? disk.f_bavail : disk.f_bfree)) ||
-          (disk.f_files && !disk.f_ffree));
-}
-
 static void load_trace(struct trial *trial) {
   trace_free(&trial->trace);
   trial->seen.command = trial->settings.command.items[0];
@@ -250,7 +244,7 @@ static void finish(struct trial *trial) {
   stdin_close(&trial->input);
   load_trace(trial);
   trial->stage = TRIAL_OVER;
-  trial->filled_disk = trial->settings.library != NO_LIBRARY && is_disk_full(trial->folder);
+  trial->filled_disk = trial->settings.library != NO_LIBRARY && is_disk_full(trial->folder, 0);
   trial->will_fit_next_time =
       trial->trace.losses == LOST_TO_SIZE && trial->journal_size < runner.largest_journal;
   /* Only a clean run's outputs earn more room, since a trial may write without end. */

@@ -45,6 +45,8 @@ struct trial {
 
 struct runner_setup {
   const regex_t *wanted_line; /* to look for in all of each run's output; or NULL */
+  const char
+      *folder;  /* a new one for the trials' files, to have in place of one in TMPDIR; or NULL */
   double grace; /* seconds for a trial to tidy up, if instr is interrupted or killed */
   void (*when_interrupted)(void); /* called once the trials have been killed; or NULL */
   void (*when_cut_short)(const struct trial *trial); /* before that, for each of them; or NULL */
