@@ -29,11 +29,12 @@ search() {
   cp -a "$sources/$(field package)" "$work/$fault"
   cd "$work/$fault"
   good=$(field good)
+  option=$(field option)
   sh -ec "$(field prepare)" &&
     sh -c "$(field bad)" &&
     timed "$results.build" sh -c "$(field bad)" &&
     timed "$results.search" "$instr" blame --format=json --build="$(field bad)" \
-      ${good:+"--good=$good"} $(field options) -- sh -c "$(field test)" >"$results.json" &&
+      ${good:+"--good=$good"} ${option:+"$option"} -- sh -c "$(field test)" >"$results.json" &&
     jq -e "$(field answer)" "$results.json"
 }
 

@@ -14,7 +14,7 @@
 static const char *end_of_word(const char *at) {
   if (strchr(SEPARATORS, *at))
     return at + 1;
-  for (char quote = 0; *at && (quote || !strchr(" \t" SEPARATORS, *at)); at++) {
+  for (int quote = 0; *at && (quote || !strchr(" \t" SEPARATORS, *at)); at++) {
     if (*at == '\\' && at[1] && quote != '\'')
       at++;
     else if (*at == quote || (!quote && strchr("'\"`", *at)))

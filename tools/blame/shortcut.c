@@ -217,6 +217,7 @@ static struct words as_in_build(const struct command *command, struct words more
 }
 
 struct work {
+  struct words objects;              /* that are to be made */
   struct words assemblies, archives; /* shell commands */
   bool has_failed;
 };
@@ -228,11 +229,12 @@ static const char *planned_object(struct project *project, const struct object *
   const struct step *step = project_known_step(project, object->source, object->which);
   const char *path = cached_object(object->assembler, step->code);
   work->has_failed |= !has_succeeded(step);
-  if (!work->has_failed && !*stamp_of(path)) {
+  if (!work->has_failed && !*stamp_of(path) && !words_have(work->objects, path)) {
+    words_add(&work->objects, path);
     struct command assembler = command_load(object->assembler);
-    words_add_once(&work->assemblies,
-                   shell_command(as_in_build(
-                       &assembler, WORDS("-o", path, format_text("%s.s", step->result)))));
+    words_add(&work->assemblies,
+              shell_command(
+                  as_in_build(&assembler, WORDS("-o", path, format_text("%s.s", step->result)))));
   }
   return path;
 }
@@ -240,11 +242,11 @@ static const char *planned_object(struct project *project, const struct object *
 /* An archive is a thin one, of the objects in the cache. It keeps its name for --exclude-libs. */
 static const char *planned_input(struct project *project, const struct command *link,
                                  const struct input *input, struct work *work) {
+  if (!input->archive)
+    return planned_object(project, input->objects, work);
   struct words objects = {0};
   for (size_t i = 0; i < input->count; i++)
     words_add(&objects, planned_object(project, &input->objects[i], work));
-  if (!input->archive)
-    return objects.items[0];
   char *folder = workspace_path("cache", format_text("%s.ar", hash_of_bytes(join_words(objects))));
   char *path = format_text("%s/%s", folder, input->archive);
   if (*stamp_of(path))

@@ -4,6 +4,7 @@
 #include "stand_in.h"
 
 #include "base/cli.h"
+#include "shared/base/assertion.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -115,6 +116,7 @@ const char *mix_hunks(const struct command *good, const char *paths[2], struct w
       count[side] = strtoul(at, &at, 10);
     }
     int shown = count[BAD] ? BAD : GOOD;
+    ASSERT(sides[shown].items);
     const char *key =
         log_hunk(log_out, good, sides[shown].items + before[shown], count[shown], shown == GOOD);
     int taken = words_have(keys, key) ? BAD : GOOD;
