@@ -139,7 +139,10 @@ static void settle_refusal(cgraph_node *node) {
   std::set<cgraph_node *> seen;
   if (opt_for_fn(function, optimize)) {
     // At a baseline of -O0, the source has then set a level of its own.
-    add_mark(function, baseline_optimises() && !lang_GNU_Fortran() ? at_baseline : without_passes);
+    bool has_attribute_worked = baseline_optimises() && !lang_GNU_Fortran();
+    add_mark(function, has_attribute_worked ? at_baseline : without_passes);
+    if (!has_attribute_worked)
+      log_fields({"no attribute", key});
   } else if (!plan_excepts(key) && calls_system_wrapper(node, seen)) {
     // It might not compile at -O0. But one that the plan names must be as the attribute leaves it.
     DECL_FUNCTION_SPECIFIC_OPTIMIZATION(function) = optimization_default_node;

@@ -1,6 +1,6 @@
-/* Four searches, each within the answer of the one before: units, flags, functions and passes. Each
-   finds the first decision with which the failure comes, then the fewest others that it needs. The
-   cause is then set aside, to see whether there is another. */
+/* A search at each level, within the answer of the one before: units, flags, and then hunks, or
+   functions and passes. Each finds the first decision with which the failure comes, then the fewest
+   others that it needs. The cause is then set aside, to see whether there is another. */
 #include "finding.h"
 
 #include "base/cli.h"
@@ -10,7 +10,6 @@
 #include <string.h>
 
 enum {
-  MOST_SETS_IN_MINIMISING = 120,
   CONFIRMATIONS = 2,
   RUNS_OF_A_STEADY_CURE = 3,
   ODDS_AGAINST_A_FALSE_CURE = 2000,
@@ -251,6 +250,9 @@ static bool find_cause(struct finding *finding, struct cause *cause, bool goes_p
     leave_shortcut(finding);
     end = search_level(finding, cause, LEVEL_UNITS);
   }
+  if (end == LEVEL_UNRESOLVED && !finding->cause_count &&
+      narrow_from_bad_end(finding, cause->offered[LEVEL_UNITS]))
+    end = search_level(finding, cause, LEVEL_UNITS);
   if (end == LEVEL_NEEDS_NONE)
     stop_as_inconsistent();
   if (end == LEVEL_UNRESOLVED)
@@ -260,7 +262,8 @@ static bool find_cause(struct finding *finding, struct cause *cause, bool goes_p
     search_flags(finding, cause);
     if (can_use_plugin(finding, cause))
       search_with_plugin(finding, cause);
-    if (is_only_in_the_source(cause) && search_level(finding, cause, LEVEL_HUNKS) == LEVEL_FOUND)
+    if (cause->level < LEVEL_FUNCTIONS && !cause->needs_lto && units_of(cause, SOURCES).count &&
+        search_level(finding, cause, LEVEL_HUNKS) == LEVEL_FOUND)
       cause->limit = NULL;
     confirm(finding, cause);
   }
@@ -295,39 +298,6 @@ static enum verdict set_aside(struct finding *finding, const struct cause *cause
   cause->culprit.unit->is_set_aside = true;
   plan_rest(finding);
   return sure_verdict(finding);
-}
-
-/* Files may disagree on a type if only some of them have a flag, or a header's hunk. That can fail
-   just as the bad build does, but not once they all have it. From then on, they all do. */
-static bool share_if_harmless(struct finding *finding, const struct cause *cause,
-                              enum level level) {
-  const char *shared = finding->shared;
-  struct decisions needed = cause->needed[level];
-  for (const struct decision *each = needed.items; each < needed.items + needed.count; each++) {
-    bool is_hunk = level == LEVEL_HUNKS;
-    if (is_hunk ? each->hunk.file && strcmp(each->hunk.file, each->unit->path) == 0
-                : each->difference.kind == DIFFERS_IN_INPUT) {
-      finding->shared = shared;
-      return false;
-    }
-    finding->shared =
-        format_text("%s%s %s\n", finding->shared, is_hunk ? "hunk" : "swap", each->key);
-  }
-  plan_good(finding);
-  bool is_harmless = finding->shared != shared && passes_for_sure(finding);
-  finding->shared = is_harmless ? finding->shared : shared;
-  return is_harmless;
-}
-
-static bool was_mere_disagreement(struct finding *finding, const struct cause *cause) {
-  if (!is_recorded(finding) || cause->level >= LEVEL_FUNCTIONS ||
-      (!share_if_harmless(finding, cause, LEVEL_FLAGS) &&
-       !share_if_harmless(finding, cause, LEVEL_HUNKS)))
-    return false;
-  announce(finding, "that came only from mixing the builds: looking again");
-  cause->culprit.unit->is_set_aside = false;
-  finding->cause_count--;
-  return true;
 }
 
 static _Noreturn void stop_without_files(const struct finding *finding) {

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* When a flag is worth a trial. Those after FORTRAN are then likely to cure it. */
-enum occasion { ALWAYS, CXX, FORTRAN, FUSED, FAST_MATH, FORTIFIED };
+enum occasion { ALWAYS, CXX, X87, FORTRAN, FUSED, FAST_MATH, FORTIFIED };
 
 static const struct remedy {
   const char *flag, *meaning, *checker;
@@ -31,10 +31,14 @@ static const struct remedy {
      VALGRIND, FORTRAN},
     {"-fno-finite-loops", .meaning = "has a loop with no side effect that never ends", NULL, CXX},
     {"-fwrapv-pointer", .meaning = "lets pointer arithmetic overflow", UNDEFINED_SANITIZER},
+    {"-Drestrict= -D__restrict= -D__restrict__=",
+     .meaning = "gives overlapping objects to restrict pointers"},
+    {"-ffloat-store", "relies on values being rounded to their type in x87 registers", NULL, X87},
     {"-ffp-contract=off", .meaning = "relies on each floating-point step being rounded", NULL,
      FUSED},
-    {"-fno-fast-math", .meaning = "relies on NaNs, infinities or the order of floating-point steps",
-     NULL, FAST_MATH},
+    {"-fno-fast-math",
+     .meaning = "relies on NaNs, infinities, errno or the order of floating-point steps", NULL,
+     FAST_MATH},
     {"-fno-ipa-ra", .meaning = "has inline assembly that changes a register without saying so"},
     {"-U_FORTIFY_SOURCE",
      .meaning = "gives a library function a size that is past its buffer's end", ADDRESS_SANITIZER,
@@ -69,11 +73,16 @@ static const char *place_of(struct decisions units) {
   return join_with_and(names);
 }
 
-/* Each flag is a line of the plan. All else is as the user builds it. */
-static bool try_flags_on(struct finding *finding, struct decisions sources, struct cure cure) {
-  char *plan = format_text("%s\n", cure.text);
-  for (char *space = plan; (space = strchr(space, ' '));)
+static char *lines_of(const char *flags) {
+  char *lines = format_text("%s\n", flags);
+  for (char *space = lines; (space = strstr(space, " -"));)
     *space = '\n';
+  return lines;
+}
+
+/* All else is as the user builds it. */
+static bool try_flags_on(struct finding *finding, struct decisions sources, struct cure cure) {
+  const char *plan = lines_of(cure.text);
   project_plan_all(finding->project, "");
   for (size_t i = 0; i < sources.count; i++)
     sources.items[i].unit->plan = plan;
@@ -89,21 +98,31 @@ static struct cure attribute_for(const struct cause *cause, struct words functio
                        join_with_and(functions)};
 }
 
+/* A function that sets its own level, or is in Fortran, has had its passes skipped instead. */
+static bool plans_mean_attribute(struct finding *finding) {
+  struct decisions sources = guilty_units(finding, SOURCES);
+  size_t count = 0;
+  for (size_t i = 0; i < sources.count && !count; i++)
+    log_lines(log_of(project_known_step(finding->project, sources.items[i].unit, 0)),
+              "no attribute", &count);
+  return !count;
+}
+
 static bool try_attribute(struct finding *finding) {
   const struct cause *first = finding->causes[0];
   struct words names = {0};
   bool is_tried = finding->is_whole;
   for (size_t i = 0; i < finding->cause_count; i++) {
     const struct decision *function = function_to_set_aside(finding->causes[i]);
-    if (function && is_fortran(function->unit))
-      return false;
     is_tried &= !finding->causes[i]->culprit.unit->is_set_aside;
     if (function && !words_have(names, signature_or_name(&function->function)))
       words_add(&names, signature_or_name(&function->function));
   }
   if (is_tried) {
-    add_cure(finding, attribute_for(first, names));
-    return true;
+    plan_rest(finding);
+    if (plans_mean_attribute(finding))
+      add_cure(finding, attribute_for(first, names));
+    return finding->cure_count;
   }
   /* The other causes may be the same function of a header, in other files. */
   const struct decision *function = function_to_set_aside(first);
@@ -115,27 +134,20 @@ static bool try_attribute(struct finding *finding) {
     sources.items[i].unit->plan =
         format_text("\nbaseline %s\nexcept %s\n",
                     refused_options(sources.items[i].unit, first->refused_level), function->key);
-  return add_if_it_passes(finding, attribute_for(first, names));
+  return plans_mean_attribute(finding) && add_if_it_passes(finding, attribute_for(first, names));
 }
 
 /* Flags that each make one kind of fault harmless */
-
-static bool may_have_fast_math(const struct cause *cause) {
-  struct words arguments = command_of(cause->culprit.unit).arguments;
-  for (size_t i = 0; i < arguments.count; i++)
-    if (is_fast_math(arguments.items[i]))
-      return true;
-  return false;
-}
 
 static bool is_occasion(const struct finding *finding, const struct cause *cause,
                         enum occasion occasion) {
   struct command command = command_of(cause->culprit.unit);
   const char *pass = cause->culprit.pass;
-  return occasion == CXX         ? command_runs(&command, "cc1plus")
-         : occasion == FORTRAN   ? is_fortran(cause->culprit.unit)
+  return occasion == CXX   ? command_runs(&command, "cc1plus")
+         : occasion == X87 ? command_has(&command, "-m32") || command_has(&command, "-mfpmath=387")
+         : occasion == FORTRAN   ? compiles_fortran(&command)
          : occasion == FUSED     ? pass && strcmp(pass, "widening_mul") == 0
-         : occasion == FAST_MATH ? may_have_fast_math(cause)
+         : occasion == FAST_MATH ? fast_math_of(cause->culprit.unit).count
          : occasion == FORTIFIED ? strstr(finding->output, "*** ") != NULL
                                  : true;
 }
@@ -150,7 +162,7 @@ static void sift(struct finding *finding, const struct cause *cause, const struc
                  size_t count, bool is_implied, struct remedy_list *found) {
   const char *flags = "";
   for (size_t i = 0; i < count; i++)
-    flags = format_text("%s%s\n", flags, group[i]->flag);
+    flags = format_text("%s%s", flags, lines_of(group[i]->flag));
   plan_needed(finding, cause, cause->needed[LEVEL_FUNCTIONS].count ? LEVEL_FUNCTIONS : LEVEL_UNITS,
               flags);
   enum verdict verdict =
@@ -192,7 +204,8 @@ static void try_on_every_file(struct finding *finding, struct cure cure) {
   for (size_t i = 0; i < finding->project->unit_count; i++)
     if (!finding->project->units[i]->is_link)
       add_decision(&sources, (struct decision){.unit = finding->project->units[i]});
-  cure.place = "every file";
+  cure.place =
+      finding->project->takes_shortcut ? "every file of the tested programs" : "every file";
   try_flags_on(finding, sources, cure);
 }
 
@@ -246,19 +259,18 @@ static const char *opposite_of(const char *flag) {
                                    : format_text("-fno-%s", flag + 2);
 }
 
-static struct cure cure_against(const struct decision *needed) {
-  const struct difference *difference = &needed->difference;
+static struct cure meaning_of_undoing(const struct decision *needed) {
+  const char *flag = needed->difference.kind == DIFFERS_IN_FLAG ? needed->difference.bad : NULL;
+  if (flag && is_fast_math(flag) && needed->unit->is_link)
+    return (struct cure){
+        .meaning =
+            "relies on subnormal numbers, which that flag turns to zero in the whole program"};
   const char *opposite =
-      needed->unit->is_link || difference->good ? NULL : opposite_of(difference->bad);
-  struct cure cure = {
-      .text = or_else(difference->good, or_else(opposite, format_text("no %s", difference->bad)))};
+      or_else(needed->difference.good, flag ? or_else(opposite_of(flag), "") : "");
   for (const struct remedy *remedy = remedies; remedy < remedies + REMEDY_COUNT; remedy++)
-    if (strcmp(remedy->flag, cure.text) == 0)
+    if (strcmp(remedy->flag, opposite) == 0)
       return cure_of(remedy);
-  if (difference->bad && is_fast_math(difference->bad) && needed->unit->is_link)
-    cure.meaning =
-        "relies on subnormal numbers, which that flag turns to zero in the whole program";
-  return cure;
+  return (struct cure){0};
 }
 
 /* Returns the units that have that difference. */
@@ -281,16 +293,32 @@ static struct decisions plan_undoing(struct finding *finding, const struct cause
   return changed;
 }
 
-static void try_undoing(struct finding *finding, const struct decision *needed) {
-  struct cure cure = cure_against(needed);
-  if (has_cure(finding, cure.text))
-    return;
-  /* Two files must meet for LTO to do harm, so it is often enough to keep one of them out. */
+static bool try_opposite(struct finding *finding, struct cure cure) {
   struct decisions sources = guilty_units(finding, SOURCES);
+  /* Two files must meet for LTO to do harm, so it is often enough to keep one of them out. */
   for (size_t i = sources.count; strcmp(cure.text, "-fno-lto") == 0 && i-- > 0;)
     if (try_flags_on(finding, (struct decisions){&sources.items[i], 1}, cure))
-      return;
-  cure.place = place_of(plan_undoing(finding, finding->causes[0], &needed->difference));
+      return true;
+  return has_cure(finding, cure.text) || try_flags_on(finding, sources, cure);
+}
+
+/* A flag is easier to add to one file than to take away from it, but it may have no opposite. */
+static void try_undoing(struct finding *finding, const struct decision *needed) {
+  const struct difference *difference = &needed->difference;
+  struct cure cure = meaning_of_undoing(needed);
+  bool is_compiler = difference->kind == DIFFERS_IN_COMPILER;
+  cure.text = difference->good ? difference->good : opposite_of(difference->bad);
+  if (cure.text && !is_compiler && !needed->unit->is_link && !strchr(cure.text, ' ') &&
+      try_opposite(finding, cure))
+    return;
+  cure.text = is_compiler         ? difference->good
+              : !difference->good ? format_text("no %s", difference->bad)
+              : difference->bad
+                  ? format_text("%s in place of %s", difference->good, difference->bad)
+                  : format_text("%s, where the good build has it,", difference->good);
+  if (has_cure(finding, cure.text))
+    return;
+  cure.place = place_of(plan_undoing(finding, finding->causes[0], difference));
   add_if_it_passes(finding, cure);
 }
 

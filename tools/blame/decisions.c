@@ -38,12 +38,9 @@ struct decisions guilty_units(const struct finding *finding, int kinds) {
   return units;
 }
 
-bool is_fortran(const struct unit *source) {
-  struct command command = command_of(source);
-  return command_runs(&command, "f951");
-}
-
 bool is_only_in_the_source(const struct cause *cause) {
+  if (cause->level >= LEVEL_HUNKS)
+    return cause->level == LEVEL_HUNKS;
   struct decisions flags = cause->needed[LEVEL_FLAGS];
   for (const struct decision *each = flags.items; each < flags.items + flags.count; each++) {
     const char *flag = or_else(each->difference.bad, each->difference.good);
@@ -51,7 +48,7 @@ bool is_only_in_the_source(const struct cause *cause) {
         (each->difference.kind != DIFFERS_IN_FLAG || !strchr("DUIi", flag[1])))
       return false;
   }
-  return flags.count && cause->level < LEVEL_FUNCTIONS;
+  return flags.count;
 }
 
 /* Units */

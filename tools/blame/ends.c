@@ -226,6 +226,10 @@ static void find_baseline(struct finding *finding) {
     }
   }
   trial_show_output(&project->trial);
+  if (!lowest_built && !project->refused && strstr(project->build, " -B") &&
+      strstr(finding->build_output, "config.status"))
+    complain("in an Autotools tree, make -B with -j runs configure several times at once; give "
+             "'make clean && make -j8'");
   if (!lowest_built)
     die(project->fails_in == FAILS_IN_TEST
             ? "the build fails at -O0, -Og and -O1, so there is nothing to compare with; give a "
@@ -330,12 +334,16 @@ void check_ends(struct finding *finding) {
   project->timeout = given_timeout ? given_timeout : LEAST_TIMEOUT;
   struct rate rate = try_bad_build(finding);
   bool is_put_off = !given_timeout && project->trial.outcome.kind == OUTCOME_TIMEOUT;
-  if (is_put_off)
+  if (is_put_off) {
     finding->outcome = project->trial.outcome;
-  else if (!rate.failures)
+    complain("the test takes over %d s, so the good build's run sets the limit; if that may hang "
+             "too, give --timeout",
+             LEAST_TIMEOUT);
+  } else if (!rate.failures) {
     stop_as_bad_build_passes(project);
-  else
+  } else {
     failure_take_example(&project->failure, finding->outcome);
+  }
 
   project->timeout = given_timeout;
   if (finding->good_build)

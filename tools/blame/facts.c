@@ -5,6 +5,7 @@
 #include "base/demangle.h"
 #include "base/paths.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 const char *short_path(const char *path) {
@@ -36,7 +37,13 @@ const char *join_with_and(struct words words) {
 }
 
 const char *text_of_line(const struct source_line *line) {
-  const char *at = read_file(line->file).begin;
+  static const char *file = "";
+  static const char *source;
+  if (strcmp(file, line->file) != 0) {
+    free((char *)source);
+    source = read_file(file = line->file).begin;
+  }
+  const char *at = source;
   for (int i = 1; at && i < line->line; i++)
     at = strchr(at, '\n') ? strchr(at, '\n') + 1 : NULL;
   if (!at)
@@ -64,7 +71,8 @@ static bool suspects_gcc(const struct finding *finding) {
   for (const struct decision *each = flags.items; each < flags.items + flags.count; each++)
     is_suspect |= each->difference.kind == DIFFERS_IN_COMPILER ||
                   (cause->limit && has_prefix(or_else(each->difference.bad, ""), "-O"));
-  return is_suspect && !cause->culprit.unit->is_link && !points_to_program(finding);
+  return is_suspect && !is_only_in_the_source(cause) && !cause->culprit.unit->is_link &&
+         !points_to_program(finding);
 }
 
 /* The driver's own command for that one source. It leaves the preprocessed file that a report

@@ -8,6 +8,8 @@
 /* In the order in which they are tried. */
 #define BASELINES WORDS("-O0", "-Og", "-O1")
 
+enum { MOST_SETS_IN_MINIMISING = 120 };
+
 struct function {
   const char *name;   /* NULL if there is no function */
   const char *symbol; /* NULL if it stands for several instances of a template */
@@ -92,6 +94,7 @@ struct finding {
   bool wants_all;
   const char *baseline; /* as a plan has it */
   const char *shared; /* lines for every good plan: what the files must agree on, and is harmless */
+  bool is_narrowed;
   struct outcome outcome;
   const char *output, *build_output; /* of the failing test, and of the bad build */
 
@@ -120,9 +123,10 @@ struct words find_unseen_code(struct project *project, bool *has_run_own_code);
 
 bool is_recorded(const struct finding *finding);
 /* Whether the good build makes the unit in another way. */
-bool has_good_side(const struct finding *finding, const struct unit *unit);
+bool has_good_side(const struct finding *finding, struct unit *unit);
 struct differences differences_of(const struct finding *finding, const struct unit *unit,
                                   bool is_portable);
+struct words fast_math_of(const struct unit *source);
 /* For the optimize attribute of a function that is refused. */
 const char *refused_options(const struct unit *unit, const char *level);
 void plan_good(const struct finding *finding);
@@ -139,7 +143,6 @@ void add_decision(struct decisions *list, struct decision decision);
 enum { SOURCES = 1, LINKS = 2 };
 struct decisions guilty_units(const struct finding *finding, int kinds);
 struct decisions units_of(const struct cause *cause, int kinds);
-bool is_fortran(const struct unit *source);
 /* Whether the cause is in what the preprocessor makes of the source, and in no optimisation. */
 bool is_only_in_the_source(const struct cause *cause);
 /* Fills in what a level offers, given the answers of those before it. */
@@ -158,6 +161,13 @@ bool passes_for_sure(const struct finding *finding);
 int runs_of_a_cure(const struct finding *finding);
 /* Says on stderr what is being done, and how many builds there have been. */
 void announce(const struct finding *finding, const char *work);
+
+/* mixing.c */
+
+/* Returns whether it has taken any of the units out of the search. It does so at most once. */
+bool narrow_from_bad_end(struct finding *finding, struct decisions units);
+/* For the latest cause, if the bad build fails without it too. If so, that cause is forgotten. */
+bool was_mere_disagreement(struct finding *finding, const struct cause *cause);
 
 /* cures.c */
 void find_cures(struct finding *finding);

@@ -23,19 +23,30 @@ struct differences differences_of(const struct finding *finding, const struct un
   return all;
 }
 
-bool has_good_side(const struct finding *finding, const struct unit *unit) {
-  if (unit->is_link)
-    return !unit->is_temporary && differences_of(finding, unit, false).count;
-  return !is_recorded(finding) || *stamp_of(workspace_path("good", hash_of_text(unit->path)));
+bool has_good_side(const struct finding *finding, struct unit *unit) {
+  if (unit->good_side == GOOD_SIDE_UNKNOWN) {
+    bool has_one = unit->is_link ? differences_of(finding, unit, false).count
+                                 : !is_recorded(finding) ||
+                                       *stamp_of(workspace_path("good", hash_of_text(unit->path)));
+    unit->good_side = has_one ? GOOD_SIDE_DIFFERS : GOOD_SIDE_NONE;
+  }
+  return unit->good_side == GOOD_SIDE_DIFFERS && !(unit->is_link && unit->is_temporary);
 }
 
-const char *refused_options(const struct unit *unit, const char *level) {
-  /* The attribute's own level takes the place of -Ofast, and of all that this implies. */
-  struct words arguments = command_of(unit).arguments;
+struct words fast_math_of(const struct unit *source) {
+  struct words flags = {0};
+  struct words arguments = command_of(source).arguments;
   for (size_t i = 0; i < arguments.count; i++)
-    if (is_fast_math(arguments.items[i]) && strcmp(arguments.items[i], "-Ofast") != 0)
-      return format_text("%s,no-fast-math", level + 1);
-  return level + 1;
+    if (is_fast_math(arguments.items[i]))
+      words_add_once(&flags, arguments.items[i]);
+  return flags;
+}
+
+/* The attribute's own level takes the place of -Ofast, and of all that this implies. */
+const char *refused_options(const struct unit *unit, const char *level) {
+  struct words flags = fast_math_of(unit);
+  return flags.count > words_have(flags, "-Ofast") ? format_text("%s,no-fast-math", level + 1)
+                                                   : level + 1;
 }
 
 /* With passes skipped GCC warns of other things, and -Werror would stop the trial. Debugging

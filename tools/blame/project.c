@@ -6,6 +6,7 @@
 #include "base/spawn.h"
 #include "shared/base/assertion.h"
 #include "shared/base/hash.h"
+#include "stand_in/link_inputs.h"
 #include "stand_in/stand_in.h"
 #include "tree.h"
 
@@ -59,7 +60,8 @@ static const char *next_build(const struct project *project) {
   return project->is_thorough || state.needs_whole_build ? project->build : state.short_build;
 }
 
-/* The build is no trial, since those are over, and another Ctrl-C must reach it. */
+/* This build does not go through the runner of trials, which has stopped by now. So a second Ctrl-C
+   reaches it. */
 void project_restore(void) {
   if (workspace && tree_put_back()) {
     complain("putting the plain build back");
@@ -191,10 +193,6 @@ void project_sort_units(struct project *project, size_t from) {
     sort_rows((void **)project->units + from, project->unit_count - from, unit_order);
 }
 
-static bool has_lost_its_folder(const char *path) {
-  return access(format_text("%.*s", (int)(basename(path) - path), path), F_OK) != 0;
-}
-
 static void note_steps_of_build(struct project *project) {
   size_t count;
   size_t known = project->unit_count;
@@ -207,7 +205,7 @@ static void note_steps_of_build(struct project *project) {
     unit->built_plan = steps[i].plan;
     unit->steps = make_room(unit->steps, unit->step_count, sizeof *steps);
     unit->steps[unit->step_count++] = steps[i];
-    unit->is_temporary = has_lost_its_folder(unit->path);
+    unit->is_temporary = access(parent_of(unit->path), F_OK) != 0;
   }
   project_sort_units(project, known);
 }
@@ -283,16 +281,31 @@ static const struct unit *first_left_out(const struct project *project) {
   return NULL;
 }
 
+static struct words inputs_of(struct unit *link) {
+  if (link->inputs)
+    return *link->inputs;
+  link->inputs = allocate(1, sizeof *link->inputs);
+  struct command command = command_of(link);
+  size_t count;
+  const struct link_input *inputs = link_inputs(&command, &count);
+  for (size_t i = 0; i < count; i++)
+    if (inputs[i].object_count)
+      words_add(link->inputs, inputs[i].path);
+  return *link->inputs;
+}
+
 /* A makefile may lack the dependency of a program on its library. */
-static bool has_compiled_without_linking(const struct project *project) {
-  bool has_links = false;
-  bool has_made[2] = {false, false};
+static bool has_stale_link(struct project *project) {
   for (size_t i = 0; i < project->unit_count; i++) {
-    const struct unit *unit = project->units[i];
-    has_links |= unit->is_link && !unit->is_temporary;
-    has_made[unit->is_link] |= unit->last_build == project->builds;
+    struct unit *unit = project->units[i];
+    if (!unit->is_link || unit->is_temporary || unit->last_build == project->builds)
+      continue;
+    struct words inputs = inputs_of(unit);
+    for (size_t j = 0; j < inputs.count; j++)
+      if (has_changed_since(inputs.items[j], unit->path))
+        return true;
   }
-  return has_links && has_made[false] && !has_made[true];
+  return false;
 }
 
 static void keep_plain_build(struct project *project) {
@@ -320,9 +333,8 @@ bool project_build(struct project *project) {
     keep_plain_build(project);
     return is_done;
   }
-  bool is_in_doubt =
-      is_done ? first_left_out(project) || (is_short && has_compiled_without_linking(project))
-              : is_short && !state.short_build_has_worked;
+  bool is_in_doubt = is_done ? first_left_out(project) || has_stale_link(project)
+                             : is_short && !state.short_build_has_worked;
   state.short_build_has_worked |= is_short && is_done && !is_in_doubt;
   if (is_in_doubt && !project->is_thorough) {
     project->is_thorough = true;
@@ -368,6 +380,9 @@ bool project_record(struct project *project, const char *build) {
   for (int is_own = true; is_own >= false; is_own--) {
     for (const struct step *step = steps; step < steps + count; step++) {
       struct unit *unit = counterpart_of(project, step);
+      /* The bad build may have failed before it came to this one. */
+      if (!unit && is_own)
+        step_append(workspace_path("good", hash_of_text(step->unit)), step);
       if (!unit || (strcmp(unit->path, step->unit) == 0) != is_own ||
           (!is_own && unit->last_build == project->builds))
         continue;
@@ -376,6 +391,8 @@ bool project_record(struct project *project, const char *build) {
       shares_outputs |= strcmp(unit->steps[0].output, step->output) == 0;
     }
   }
+  if (!shares_outputs)
+    tree_forget_good_build();
   return shares_outputs;
 }
 

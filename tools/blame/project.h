@@ -17,6 +17,9 @@ struct unit {
   int last_build;
   /* The build made it for its own use, as config.guess does, and need not make it again. */
   bool is_temporary;
+  /* These two are worked out when first needed. */
+  enum { GOOD_SIDE_UNKNOWN, GOOD_SIDE_NONE, GOOD_SIDE_DIFFERS } good_side;
+  struct words *inputs; /* of a link: its objects and archives */
 
   /* What the search has put back as the good build has it, to look for another cause: the whole
      unit, or the functions with these keys. */
@@ -110,7 +113,7 @@ enum shortcut_change shortcut_follow_test(struct project *project);
 bool shortcut_build(struct project *project, bool links_all);
 /* Whether the trial's files are still in the tree, as they are not if the test runs make. */
 bool shortcut_is_intact(void);
-/* For good. */
+/* Goes back to the user's build and all its units. The shortcut cannot be taken again. */
 void shortcut_leave(struct project *project);
 
 /* verdicts.c */

@@ -41,16 +41,15 @@ struct link {
 struct row {
   uint64_t key;
   const char **fields; /* of a line of `objects`, by its path or its hash */
-  struct unit
-      *whole; /* the source of some code, by the hash of that, alone or with its object's path */
+  struct unit *source; /* by the hash of its code, alone or with its object's path */
   const struct step *step;
   bool is_ambiguous;
   struct unit *tested; /* by the unit's path */
 };
 
 static struct {
-  struct unit **whole; /* all the build's units, while the project has only the tested ones */
-  size_t whole_count;
+  struct unit **build_units; /* all the build's units, while the project has only the tested ones */
+  size_t build_unit_count;
   struct link *links;
   size_t link_count;
   struct table rows;
@@ -70,8 +69,8 @@ static struct row *row_of(enum indexed kind, const char *text) {
    then libtool's first, the position-independent one, serves for both. */
 static void index_source(const char *key, struct unit *unit, const struct step *step) {
   struct row *row = row_of(SOURCE, key);
-  row->is_ambiguous |= unit->is_temporary || (row->whole && row->whole != unit);
-  row->whole = unit;
+  row->is_ambiguous |= unit->is_temporary || (row->source && row->source != unit);
+  row->source = unit;
   row->step = row->step ? row->step : step;
 }
 
@@ -81,8 +80,8 @@ static void index_build(void) {
     row_of(OBJECT, at[OBJECT_PATH])->fields = at;
     row_of(OBJECT, at[OBJECT_HASH])->fields = at;
   }
-  for (size_t i = 0; i < state.whole_count; i++) {
-    struct unit *unit = state.whole[i];
+  for (size_t i = 0; i < state.build_unit_count; i++) {
+    struct unit *unit = state.build_units[i];
     for (size_t j = 0; !unit->is_link && j < unit->step_count; j++) {
       index_source(unit->steps[j].code, unit, &unit->steps[j]);
       index_source(format_text("%s%s", unit->steps[j].code, unit->steps[j].output), unit,
@@ -92,11 +91,11 @@ static void index_build(void) {
 }
 
 /* A copy of the unit with none of its steps, which is then one of the project's. */
-static struct unit *tested_unit(struct project *project, const struct unit *whole) {
-  struct row *row = row_of(TESTED_UNIT, whole->path);
+static struct unit *tested_unit(struct project *project, const struct unit *original) {
+  struct row *row = row_of(TESTED_UNIT, original->path);
   if (!row->tested) {
-    row->tested = allocate(1, sizeof *whole);
-    *row->tested = (struct unit){whole->path, whole->is_link, .plan = "", .built_plan = ""};
+    row->tested = allocate(1, sizeof *original);
+    *row->tested = (struct unit){original->path, original->is_link, .plan = "", .built_plan = ""};
     project_add_unit(project, row->tested);
   }
   return row->tested;
@@ -118,14 +117,14 @@ static bool add_object(struct project *project, struct input *input, const char 
   const char **fields = row_of(OBJECT, key)->fields;
   if (!fields)
     return false;
-  struct row source = *row_of(SOURCE, format_text("%s%s", fields[OBJECT_CODE], path));
-  source = source.whole ? source : *row_of(SOURCE, fields[OBJECT_CODE]);
-  if (source.is_ambiguous)
+  struct row origin = *row_of(SOURCE, format_text("%s%s", fields[OBJECT_CODE], path));
+  origin = origin.source ? origin : *row_of(SOURCE, fields[OBJECT_CODE]);
+  if (origin.is_ambiguous)
     return false;
   struct object object = {fields[OBJECT_ASSEMBLER], .code = fields[OBJECT_CODE]};
-  if (source.whole) {
-    object.source = tested_unit(project, source.whole);
-    object.which = tested_step(object.source, source.step);
+  if (origin.source) {
+    object.source = tested_unit(project, origin.source);
+    object.which = tested_step(object.source, origin.step);
   }
   input->objects = make_room(input->objects, input->count, sizeof object);
   input->objects[input->count++] = object;
@@ -133,20 +132,15 @@ static bool add_object(struct project *project, struct input *input, const char 
 }
 
 static bool is_older_than_search(const char *path) {
-  struct stat file;
-  struct stat start;
-  return stat(path, &file) == 0 && stat(workspace_path(".", "bin"), &start) == 0 &&
-         (file.st_ctim.tv_sec != start.st_ctim.tv_sec
-              ? file.st_ctim.tv_sec < start.st_ctim.tv_sec
-              : file.st_ctim.tv_nsec < start.st_ctim.tv_nsec);
+  return has_changed_since(workspace_path(".", "bin"), path);
 }
 
-static bool add_link(struct project *project, const struct unit *whole) {
-  if (whole->step_count != 1)
+static bool add_link(struct project *project, const struct unit *original) {
+  if (original->step_count != 1)
     return false;
-  struct link link = {tested_unit(project, whole), .built = ""};
-  tested_step(link.unit, whole->steps);
-  struct command command = command_of(whole);
+  struct link link = {tested_unit(project, original), .built = ""};
+  tested_step(link.unit, original->steps);
+  struct command command = command_of(original);
   size_t count;
   const struct link_input *inputs = link_inputs(&command, &count);
   for (const struct link_input *each = inputs; each < inputs + count; each++) {
@@ -165,14 +159,14 @@ static bool add_link(struct project *project, const struct unit *whole) {
   }
   state.links = make_room(state.links, state.link_count, sizeof link);
   state.links[state.link_count++] = link;
-  tree_prepare_swap(whole->path);
+  tree_prepare_swap(original->path);
   return true;
 }
 
 enum shortcut_change shortcut_follow_test(struct project *project) {
   if (!project->takes_shortcut) {
-    state.whole = project->units;
-    state.whole_count = project->unit_count;
+    state.build_units = project->units;
+    state.build_unit_count = project->unit_count;
     project->units = NULL;
     project->unit_count = 0;
     project->takes_shortcut = true;
@@ -183,9 +177,10 @@ enum shortcut_change shortcut_follow_test(struct project *project) {
   for (size_t i = 0; i < code.files.count; i++) {
     const char *path = code.files.items[i];
     const struct unit *link = NULL;
-    for (size_t j = 0; j < state.whole_count; j++)
-      link = state.whole[j]->is_link && strcmp(state.whole[j]->path, path) == 0 ? state.whole[j]
-                                                                                : link;
+    for (size_t j = 0; j < state.build_unit_count; j++)
+      link = state.build_units[j]->is_link && strcmp(state.build_units[j]->path, path) == 0
+                 ? state.build_units[j]
+                 : link;
     if (!row_of(TESTED_UNIT, path)->tested &&
         !(link ? add_link(project, link) : is_older_than_search(path)))
       return SHORTCUT_IMPOSSIBLE;
@@ -199,8 +194,8 @@ enum shortcut_change shortcut_follow_test(struct project *project) {
 void shortcut_leave(struct project *project) {
   tree_swap_back();
   unlink(workspace_path(".", "swapped"));
-  project->units = state.whole;
-  project->unit_count = state.whole_count;
+  project->units = state.build_units;
+  project->unit_count = state.build_unit_count;
   project->takes_shortcut = false;
 }
 
@@ -272,6 +267,12 @@ static struct words planned_link(struct project *project, const struct link *lin
   struct words arguments = {0};
   for (size_t i = 0; i < command.arguments.count; i++) {
     const char *word = command.arguments.items[i];
+    /* These would write over the plain build's files. */
+    if (has_prefix(word, "-Map") || has_prefix(word, "--Map=") ||
+        has_prefix(word, "--dependency-file")) {
+      i += command_takes_value(&command, word);
+      continue;
+    }
     const struct input *input = link->inputs;
     while (input < link->inputs + link->count && strcmp(input->word, word) != 0)
       input++;

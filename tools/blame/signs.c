@@ -171,8 +171,8 @@ static void run_checks(struct finding *finding, const struct cause *cause) {
     const char *flags, *meaning, *checker;
   } checks[] = {
       {"-ftrivial-auto-var-init=pattern\n", "reads a local variable that was never set", VALGRIND},
-      {UNDEFINED_SANITIZER "\n-fsanitize-undefined-trap-on-error\n", "has undefined behaviour",
-       UNDEFINED_SANITIZER}};
+      {UNDEFINED_SANITIZER ",float-cast-overflow\n-fsanitize-undefined-trap-on-error\n",
+       "has undefined behaviour", UNDEFINED_SANITIZER ",float-cast-overflow"}};
   struct project *project = finding->project;
   plan_needed(finding, cause, LEVEL_UNITS, "-O0\n");
   if (project->fails_in != FAILS_IN_TEST || project_try(project, false) != VERDICT_PASSES)

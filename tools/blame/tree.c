@@ -4,6 +4,7 @@
 #include "base/paths.h"
 #include "stand_in/stand_in.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -14,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_LOCKS = 64, A_DAY = 24 * 60 * 60 };
+enum { MOST_LOCKS = 64, LONGEST_TICK = 20 * 1000, A_DAY = 24 * 60 * 60 };
 
 /* Some tools take a time of zero for a missing file. */
 static const struct timespec long_ago[] = {{A_DAY, 0}, {A_DAY, 0}};
@@ -24,8 +25,8 @@ static int line_to_guard;
 
 /* One blame at a time */
 
-/* The lock is on the folder itself, so it leaves no file, and it ends with this program and its
-   guard. Returns false only if another process has it. */
+/* The lock is on the folder itself, so it leaves no file. The guard inherits that on the current
+ * folder. Returns false only if another process has it. */
 static bool lock_folder(const char *folder, bool waits) {
   static struct words locked;
   if (words_have(locked, folder) || locked.count == MOST_LOCKS)
@@ -37,10 +38,6 @@ static bool lock_folder(const char *folder, bool waits) {
   }
   words_add(&locked, folder);
   return true;
-}
-
-static char *parent_of(const char *path) {
-  return format_text("%.*s", (int)(basename(path) - path) - 1, path);
 }
 
 void tree_claim(const char *output) {
@@ -86,6 +83,9 @@ static void keep_copy(const char *path, const struct step *step) {
 }
 
 void tree_keep(const struct step *step) {
+  struct command command = command_load(step->command);
+  if (writes_more_than_code(&command))
+    return;
   keep_copy(step->output, step);
   if (is_libtool_note(libtool_note_of(step->output)))
     keep_copy(libtool_note_of(step->output), step);
@@ -103,11 +103,13 @@ void tree_remove(const char *output) {
    copy that has a trial's code. If its source has been edited meanwhile, it must look old. */
 static void put_back_file(const char *path) {
   struct span plain = read_file(copy_of(path));
-  remove_file(path);
-  int file = plain.begin ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666) : -1;
-  if (file >= 0 && (write(file, plain.begin, span_length(plain)) != (ssize_t)span_length(plain) ||
-                    (changed_input(copy_of(path)) && futimens(file, long_ago) != 0)))
-    unlink(path);
+  const char *draft = tree_draft_of(path);
+  int file = plain.begin ? open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : -1;
+  if (file < 0 || write(file, plain.begin, span_length(plain)) != (ssize_t)span_length(plain) ||
+      (changed_input(copy_of(path)) && futimens(file, long_ago) != 0) || rename(draft, path) != 0) {
+    unlink(draft);
+    remove_file(path);
+  }
   if (file >= 0)
     close(file);
   free((char *)plain.begin);
@@ -141,11 +143,17 @@ void tree_swap_back(void) {
   }
 }
 
-void tree_note_plain(void) { unlink(workspace_path(".", "tainted")); }
+void tree_forget_good_build(void) { unlink(workspace_path(".", "recorded")); }
 
-static struct words tainted_files(void) { return read_words(workspace_path(".", "tainted")); }
+void tree_note_plain(void) {
+  unlink(workspace_path(".", "tainted"));
+  tree_forget_good_build();
+}
 
 static void put_back_files(struct words outputs) {
+  /* The objects must be newer than all that the last trial made, by a clock that ticks slowly. */
+  if (outputs.count)
+    usleep(LONGEST_TICK);
   words_sort(outputs);
   for (size_t i = 0; i < outputs.count; i++) {
     if (i && strcmp(outputs.items[i], outputs.items[i - 1]) == 0)
@@ -157,12 +165,26 @@ static void put_back_files(struct words outputs) {
   }
 }
 
+static void remove_unfinished(void) {
+  DIR *notes = opendir(workspace_path(".", "unfinished"));
+  for (const struct dirent *note; notes && (note = readdir(notes));) {
+    const char *path = workspace_path("unfinished", note->d_name);
+    if (*stamp_of(path))
+      remove_file(read_file(path).begin);
+  }
+  if (notes)
+    closedir(notes);
+}
+
 bool tree_put_back(void) {
+  remove_unfinished();
   tree_swap_back();
   remove_tree(workspace_path(".", "plans"));
-  struct words outputs = tainted_files();
+  struct words outputs = {0};
+  words_add_all(&outputs, read_words(workspace_path(".", "tainted")));
+  words_add_all(&outputs, read_words(workspace_path(".", "recorded")));
   put_back_files(outputs);
-  unlink(workspace_path(".", "tainted"));
+  tree_note_plain();
   return outputs.count > 0;
 }
 
@@ -180,11 +202,9 @@ static void start_guard(void) {
   prctl(PR_SET_NAME, "blame-guard");
   char farewell;
   if (read(line[0], &farewell, 1) != 1) {
-    /* If that process was killed too, the build is still running, and may write another object. */
+    /* If the runner of builds was killed too, a stand-in may still be at work on a trial. */
     remove_tree(workspace_path(".", "plans"));
-    tree_swap_back();
-    put_back_files(tainted_files());
-    sleep(1);
+    flock(open(workspace_path(".", "bin"), O_RDONLY), LOCK_EX);
     tree_put_back();
   }
   remove_tree(workspace);
@@ -208,7 +228,8 @@ void tree_open(void) {
   start_guard();
   if (strchr(workspace, ':'))
     die("GCC cannot be led to %s; set TMPDIR to a folder without a colon", workspace);
-  struct words folders = WORDS("bin", "plans", "commands", "good", "cache", "plain", "trials");
+  struct words folders =
+      WORDS("bin", "plans", "commands", "good", "cache", "plain", "trials", "unfinished");
   for (size_t i = 0; i < folders.count; i++)
     if (mkdir(workspace_path(".", folders.items[i]), 0700) != 0)
       die("cannot create a folder in %s: %s", workspace, strerror(errno));

@@ -15,6 +15,8 @@ void tree_keep(const struct step *step);
 void tree_remove(const char *output);
 /* The build has just made every output again, as it is. */
 void tree_note_plain(void);
+/* The good build has a folder of its own, so its outputs can stay. */
+void tree_forget_good_build(void);
 
 /* A link outside the build writes a draft, which then takes the output's place. The plain file
    waits beside it, under a hidden name. */

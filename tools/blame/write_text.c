@@ -95,12 +95,12 @@ static const char *describe(const struct cause *cause, const struct decision *de
 
 /* One cause */
 
-/* Lines that lost all their code say most, so the rest are shown only if there is room. */
+/* The plugin lists the most telling lines first. */
 static void write_lines(struct sink *sink, struct source_lines lines) {
   size_t shown = 0;
   for (int removed = true; removed >= false; removed--) {
     size_t shown_before = shown;
-    for (size_t i = 0; i < lines.count && shown < MOST_LINES_SHOWN; i++) {
+    for (size_t i = 0; i < lines.count && i < MOST_LINES_SHOWN; i++) {
       const struct source_line *line = &lines.items[i];
       if (line->removed != removed)
         continue;
@@ -131,10 +131,10 @@ static void write_culprit(struct sink *sink, const struct project *project,
     say(sink, "It does so with every optional pass skipped. The function is at %s:%d.",
         short_path(culprit->function.file), culprit->function.line);
   else
-    say(sink, "No function is named, since it also fails with each one unoptimised. Look at %s.",
+    say(sink, "No function is named: %s.",
         is_only_in_the_source(cause)
-            ? "the code that the preprocessor keeps or drops"
-            : "what the flags do to macros, such as __OPTIMIZE__, and to data");
+            ? "look at the code that the preprocessor keeps or drops"
+            : "it also fails with every optional pass skipped in all of them");
   if (culprit->pass && project->fails_in != FAILS_IN_COMPILER)
     say(sink,
         cause->changes.count
@@ -220,11 +220,14 @@ static void write_report_to_gcc(struct sink *sink, const struct finding *finding
   const struct cause *cause = finding->causes[0];
   if (!command)
     return;
+  struct command compile = command_of(cause->culprit.unit);
   if (finding->project->fails_in == FAILS_IN_TEST)
     say(sink, "Nothing here points to a fault in the program, but first %s.",
-        is_fortran(cause->culprit.unit)
+        compiles_fortran(&compile)
             ? "try -fcheck=all, and see that no caller passes one variable as two arguments"
-            : "try " ADDRESS_SANITIZER ",undefined and " VALGRIND " on all of it");
+            : "try " ADDRESS_SANITIZER ",undefined and " VALGRIND
+              " on all of it, and look for what they miss: a race, a missing volatile, or a const "
+              "or pure attribute that is not true");
   say(sink, "For a report to GCC, this %s without instr, and keeps the preprocessed source:",
       finding->project->fails_in == FAILS_IN_COMPILER ? "crashes" : "makes the same code");
   say(sink, "  %s", command);

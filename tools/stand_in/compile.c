@@ -12,8 +12,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool is_fortran(const struct command *command) { return command_runs(command, "f951"); }
-
 /* A compile's inputs */
 
 static void add_input(struct words *inputs, const char *path, bool *may_set_level) {
@@ -41,7 +39,7 @@ static bool list_inputs(struct words *inputs, const char *stem, const struct com
     }
     add_input(inputs, command_path(command, text_close(&path)), &may_set_level);
   }
-  return may_set_level && !is_fortran(command);
+  return may_set_level && !compiles_fortran(command);
 }
 
 /* These write files that the cache does not know of, or read them. */
@@ -53,6 +51,10 @@ static bool can_be_cached(const struct command *command) {
     if (command_has(command, options[i]))
       return false;
   return true;
+}
+
+bool writes_more_than_code(const struct command *command) {
+  return !can_be_cached(command) || compiles_fortran(command);
 }
 
 static bool is_in_cache(const struct command *command, const char *stem) {
@@ -126,7 +128,7 @@ static struct command command_under(const char *plan_text, const struct command 
   struct words given = command.arguments;
   struct words line = {0};
   /* A precompiled header would bring its own options back. Only the first header can be one. */
-  if (*plan_text && !is_fortran(bad))
+  if (*plan_text && !compiles_fortran(bad))
     words_add_all(&line, WORDS("-include", "/dev/null"));
   for (const char **word = given.items; word < given.items + given.count; word++) {
     if (has_prefix(*word, OVERRIDE_FLAG))
@@ -136,7 +138,7 @@ static struct command command_under(const char *plan_text, const struct command 
     else
       words_add(&line, *word);
   }
-  if (!is_fortran(bad) || words_have(given, "-cpp="))
+  if (!compiles_fortran(bad) || words_have(given, "-cpp="))
     words_add_all(&line, WORDS(value_of(given, "-MD -MMD ") ? "-MF" : "-MD",
                                format_text("%s.d", step->result)));
   /* So that the same code is the same assembly. */
@@ -164,7 +166,7 @@ static int compile_into_cache(const struct command *bad, const char *plan,
   unlink(format_text("%s.inputs", stem));
   struct words hunks = plan_parse(plan).hunks;
   int status =
-      hunks.count && !is_fortran(bad)
+      hunks.count && !compiles_fortran(bad)
           ? compile_mixed(command, command_under("-w\n", bad, step, &level), step, hunks, draft)
           : run_with(command, WORDS("-o", draft));
   struct words inputs = {0};
@@ -197,7 +199,11 @@ static const struct step *recorded_result(const struct command *command, const c
                                           const struct plan *plan) {
   bool is_wanted = plan->is_good && strcmp(plan->baseline, RECORDED) == 0 && !plan->swaps.count &&
                    !plan->hunks.count;
-  return is_wanted ? recorded_step(command, unit) : NULL;
+  const struct step *step = is_wanted ? recorded_step(command, unit) : NULL;
+  if (!step)
+    return NULL;
+  struct command good = command_load(step->command);
+  return fits_bad_link(command, &good) ? step : NULL;
 }
 
 /* Returns the status, as waitpid gives it. */
@@ -235,6 +241,8 @@ int compile_again(const char *name) {
   struct command command = command_load(name);
   if (chdir(command.folder) != 0)
     die("cannot enter %s: %s", command.folder, strerror(errno));
+  if (writes_more_than_code(&command))
+    taint(output_of(&command), &(struct plan){0});
   return end_as(compile_by_plan(&command, &(struct step){0}, &(const char *){0}));
 }
 
@@ -263,17 +271,20 @@ int stand_in_for_compiler(struct command given) {
   const char *plan_text;
   int status = compile_by_plan(&command, &step, &plan_text);
   /* A Fortran compile also writes a file for each module, which the cache does not have. */
-  if (status == 0 && is_fortran(&command) && (*plan_text || has_ended(&step, ENDED_CACHED)))
+  if (status == 0 && compiles_fortran(&command) && (*plan_text || has_ended(&step, ENDED_CACHED)))
     status = run_with(given, WORDS("-fsyntax-only", "-w"));
   if (status != 0)
     return end_as(status);
+  if (*plan_text && access(workspace_path(".", "plans"), F_OK) != 0)
+    die("the search that ran this build has ended");
   struct plan plan = plan_parse(plan_text);
-  if (*plan_text && !plan.is_recording)
-    append_words(workspace_path(".", "tainted"), WORDS(step.output));
+  if (*plan_text)
+    taint(step.output, &plan);
   if (value_of(command.arguments, "-MD -MMD "))
     write_dependencies(&command, &step);
   struct span code = read_file(format_text("%s.s", step.result));
-  if (plan.is_good)
+  /* With -save-temps, the source has been preprocessed with the bad build's flags. */
+  if (plan.is_good && !command_has(&command, "-fpreprocessed"))
     note_as_seen(code);
   write_file(assembly, code, O_TRUNC);
   return 0;
@@ -309,6 +320,7 @@ int stand_in_for_assembler(struct command given) {
   const char *code_hash = hash_of_bytes(code);
   const char *kept = cached_object(name, code_hash);
   struct span made = depends_only_on_itself(code) ? read_file(kept) : (struct span){0};
+  note_unfinished(command_path(&given, object));
   if (made.begin) {
     /* As the assembler does, so that another link to the old object keeps it. */
     if (*stamp_of(object))
@@ -324,6 +336,7 @@ int stand_in_for_assembler(struct command given) {
     made = read_file(object);
     replace_file(kept, made);
   }
+  note_finished(command_path(&given, object));
   command_save(name, &assembler);
   append_words(workspace_path(".", "objects"),
                WORDS(command_path(&given, object), hash_of_bytes(made), name, code_hash));

@@ -3,6 +3,7 @@
 #include "base/cli.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Each of these lists has a space after each of its globs. */
@@ -107,10 +108,12 @@ static void read_compile_flag(struct flag *flag, const struct command *command) 
   if (flag->words.count == 2 && is_among(words[0], path_options)) {
     /* -include looks for its file along the search path, if it is not in the folder. */
     const char *path = command_path(command, words[1]);
+    path = or_else(realpath(path, NULL), path);
     bool is_here = !is_among(words[0], "-include -imacros ") || *stamp_of(path);
     flag->anywhere = (struct words){0};
     words_add_all(&flag->anywhere, WORDS(words[0], is_here ? path : words[1]));
     flag->family = command_text(flag->anywhere);
+    flag->text = format_text("%s%s%s", words[0], words[0][2] ? " " : "", flag->anywhere.items[1]);
   } else if (!matches_one_of(flag->text, compile_plumbing)) {
     flag->family = family_of(flag->text);
   }
@@ -184,11 +187,30 @@ const struct step *recorded_step(const struct command *bad, const char *unit) {
   return best;
 }
 
+/* A link's inputs are the bad build's in every trial, so it keeps that build's linker too. */
+static bool have_other_compilers(const struct command *bad, const struct command *good) {
+  return !command_runs(bad, "collect2") && strcmp(bad->program, good->program) != 0;
+}
+
+bool fits_bad_link(const struct command *bad, const struct command *good) {
+  return !have_other_compilers(bad, good) || !command_has(good, "-flto");
+}
+
 struct command good_command(const struct command *bad, const char *unit, const struct plan *plan) {
   if (strcmp(plan->baseline, RECORDED) != 0)
     return unoptimised(bad, plan);
   const struct step *step = recorded_step(bad, unit);
-  return step ? command_load(step->command) : *bad;
+  if (!step)
+    return *bad;
+  struct command good = command_load(step->command);
+  if (fits_bad_link(bad, &good))
+    return good;
+  struct words arguments = {0};
+  for (size_t i = 0; i < good.arguments.count; i++)
+    if (!has_prefix(good.arguments.items[i], "-flto"))
+      words_add(&arguments, good.arguments.items[i]);
+  good.arguments = arguments;
+  return good;
 }
 
 /* Comparing */
@@ -211,11 +233,6 @@ void add_difference(struct differences *list, struct difference difference) {
       return;
   list->items = make_room(list->items, list->count, sizeof difference);
   list->items[list->count++] = difference;
-}
-
-/* A link's inputs are the bad build's in every trial, so it keeps that build's linker too. */
-static bool have_other_compilers(const struct command *bad, const struct command *good) {
-  return !command_runs(bad, "collect2") && strcmp(bad->program, good->program) != 0;
 }
 
 struct differences differences_between(const struct command *bad, const struct command *good) {

@@ -31,6 +31,8 @@ void add_difference(struct differences *list, struct difference difference);
 
 /* The step of the build that --good gave which stands for this one, or NULL. */
 const struct step *recorded_step(const struct command *bad, const char *unit);
+/* One GCC cannot link what another has compiled for LTO, so the good command then does without. */
+bool fits_bad_link(const struct command *bad, const struct command *good);
 /* The plan must have a baseline. The result is `bad` itself if the good build has no such step. */
 struct command good_command(const struct command *bad, const char *unit, const struct plan *plan);
 

@@ -15,6 +15,8 @@
 /* For each side: how many lines are before the hunk, and in it. */
 #define GROUP " %de %dn %dE %dN"
 
+enum { LONGEST_GAP = 100 };
+
 struct line {
   const char *file; /* in quotes, as a line marker has it */
   long number;
@@ -68,8 +70,13 @@ struct mixture {
 
 static void copy_lines(struct mixture *mixture, const struct line *first, size_t count) {
   for (const struct line *line = first; line < first + count; mixture->last = *line++) {
-    if (line->file != mixture->last.file || line->number != mixture->last.number + 1)
+    /* A marker would become part of a raw string, so a short gap is filled with empty lines. */
+    long gap = line->number - mixture->last.number - 1;
+    if (gap < 0 || gap > LONGEST_GAP || strcmp(line->file, mixture->last.file) != 0)
       fprintf(mixture->out, "# %ld %s\n", line->number, line->file);
+    else
+      while (gap--)
+        fputc('\n', mixture->out);
     fprintf(mixture->out, "%s\n", line->text);
   }
 }
@@ -105,7 +112,7 @@ const char *mix_hunks(const struct command *good, const char *paths[2], struct w
     die("diff cannot compare %s", paths[GOOD]);
   struct text text;
   struct text log;
-  struct mixture mixture = {.out = text_open(&text)};
+  struct mixture mixture = {text_open(&text), {.file = ""}};
   FILE *log_out = text_open(&log);
   size_t done = 0;
   for (char *at = (char *)read_file(listing).begin; *at;) {

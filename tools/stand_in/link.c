@@ -24,7 +24,7 @@ static bool steers_lto(void) { return span_length(read_file(workspace_path("plan
 
 static const char *real_output(const struct command *link, const char *output) {
   const char *path = command_path(link, output);
-  const char *folder = realpath(format_text("%.*s", (int)(basename(path) - path), path), NULL);
+  const char *folder = realpath(parent_of(path), NULL);
   return folder ? format_text("%s/%s", strcmp(folder, "/") == 0 ? "" : folder, basename(path))
                 : path;
 }
@@ -52,13 +52,15 @@ int stand_in_for_linker(struct command given) {
     link.environment = (struct words){0};
   }
   /* A link has a trial's code if any of its inputs has. */
-  const char *tainted = workspace_path(".", "tainted");
-  if (!plan.is_recording && (*plan_text || *stamp_of(tainted)))
-    append_words(tainted, WORDS(unit));
+  if (*plan_text || *stamp_of(workspace_path(".", "tainted")))
+    taint(unit, &plan);
   if (gathers_evidence())
     note_unseen_inputs(&bad);
 
+  note_unfinished(unit);
   int status = run_command(&link, NULL, NULL);
+  if (status == 0)
+    note_finished(unit);
   if (status == 0 && gathers_evidence() && *stamp_of(unit))
     note_as_seen(read_file(unit));
   /* Its inputs may have temporary names, so the driver's options stand for the command. */

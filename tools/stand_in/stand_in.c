@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -105,6 +106,18 @@ struct words steering_flags(const char *plan_path) {
   return flags;
 }
 
+void note_unfinished(const char *output) {
+  write_file(workspace_path("unfinished", hash_of_text(output)), span_of(output), O_TRUNC);
+}
+
+void note_finished(const char *output) {
+  unlink(workspace_path("unfinished", hash_of_text(output)));
+}
+
+void taint(const char *output, const struct plan *plan) {
+  append_words(workspace_path(".", plan->is_recording ? "recorded" : "tainted"), WORDS(output));
+}
+
 bool gathers_evidence(void) { return access(workspace_path("seen", ""), F_OK) == 0; }
 
 void note_as_seen(struct span code) {
@@ -146,6 +159,8 @@ static const char *real_program(const char *name, const char *folder) {
 int run_stand_in(char **argv) {
   const char *name = basename(argv[0]);
   workspace = format_text("%.*s", (int)(name - argv[0]) - (int)strlen("/bin/"), argv[0]);
+  /* After kill -9, the guard of the tree waits for this lock. */
+  flock(open(workspace_path(".", "bin"), O_RDONLY | O_CLOEXEC), LOCK_SH);
   struct words arguments = words_until_null(argv + 1);
   if (arguments.count == 2 && strcmp(argv[1], AGAIN_OPTION) == 0)
     return compile_again(argv[2]);

@@ -15,6 +15,9 @@ int run_stand_in(char **argv);
 /* Whether a compile has met a pragma or an attribute that sets the level of optimisation. */
 bool sets_own_level(const struct step *step);
 
+/* As with --coverage, or Fortran's modules. Only a compile can then bring the plain build back. */
+bool writes_more_than_code(const struct command *command);
+
 /* While evidence is gathered: whether the bytes with this hash were made from unoptimised code
  * alone. */
 bool was_seen(const char *hash);
@@ -43,6 +46,12 @@ struct words without(struct words words, const char *option, size_t values);
 const char *plan_for(const char *unit);
 /* The flags that load the plugin with the plan in that file. */
 struct words steering_flags(const char *plan_path);
+
+/* A kill between these two may leave half a file, which make would trust. */
+void note_unfinished(const char *output);
+void note_finished(const char *output);
+/* Notes that the output is not the plain build's. */
+void taint(const char *output, const struct plan *plan);
 
 bool gathers_evidence(void);
 /* It does nothing unless evidence is being gathered. */

@@ -187,6 +187,21 @@ const char *changed_input(const char *stem) {
   return NULL;
 }
 
+bool has_changed_since(const char *path, const char *other) {
+  struct stat first;
+  struct stat second;
+  if (stat(path, &first) != 0 || stat(other, &second) != 0)
+    return false;
+  return first.st_ctim.tv_sec != second.st_ctim.tv_sec
+             ? first.st_ctim.tv_sec > second.st_ctim.tv_sec
+             : first.st_ctim.tv_nsec > second.st_ctim.tv_nsec;
+}
+
+char *parent_of(const char *path) {
+  int length = (int)(basename(path) - path);
+  return length ? format_text("%.*s", length > 1 ? length - 1 : 1, path) : format_text(".");
+}
+
 bool is_system_file(const char *path) {
   static const char *const own[] = {"/usr/local/", "/usr/src/"};
   static const char *const packaged[] = {"/usr/", "/bin/", "/sbin/", "/lib/", "/lib32/", "/lib64/"};

@@ -1,20 +1,22 @@
 /* The temporary folder through which `instr blame` and its stand-ins for GCC's programs talk.
 
-     bin/        the stand-ins, which are links to instr-gcc. COMPILER_PATH leads GCC here.
-     plans/      how to make each unit, under the hash of its path; `default` for the rest, and
-                 `lto` for the plugin in lto1, which writes `lto.log`
-     commands/   what is needed to run a step again outside the build
-     good/       the steps of the build that --good gave, under the hash of each unit's path
-     cache/      what each compile and assembly gave
-     plain/      the plain build's objects, under the hash of each one's path
-     trials/     what the runner of trials keeps
-     seen/       only while evidence is gathered: an empty file for each piece of unoptimised code,
-                 named by the hash of its bytes
-     journal     a `struct step` for each step since the file was last removed
-     objects     for each assembly: the object's path and hash, the command, and the code's hash
-     swapped     the outputs of links that wait under another name, while a trial's takes their
-   place tainted     the files that may not be the plain build's unseen      the inputs of links
-   that are not in seen/
+   - bin/       The stand-ins, which are links to instr-gcc. COMPILER_PATH leads GCC here.
+   - plans/     How to make each unit, under the hash of its path. `default` is for the rest, and
+                `lto` is for the plugin in lto1, which writes `lto.log`.
+   - commands/  What is needed to run a step again outside the build.
+   - good/      The steps of the build that --good gave, under the hash of each unit's path.
+   - cache/     What each compile and assembly gave.
+   - plain/     The plain build's objects, under the hash of each one's path.
+   - unfinished/  The path of each output that is being written, under its hash.
+   - trials/    What the runner of trials keeps.
+   - seen/      Only while evidence is gathered: an empty file for each piece of unoptimised code,
+                named by the hash of its bytes.
+   - unseen     The inputs of links that are not in seen/.
+   - journal    A `struct step` for each step since the file was last removed.
+   - objects    For each assembly: the object's path and hash, the command, and the code's hash.
+   - tainted    The files that may not be the plain build's.
+   - recorded   The same, for what the good build has made.
+   - swapped    The outputs of links that wait under another name while trials take their place.
 
    A unit is a source, or the output of a link. Its plan has these lines, and is plain with none:
 
@@ -97,6 +99,9 @@ const char *command_source(const struct command *command);
 bool command_takes_value(const struct command *command, const char *option);
 bool command_has(const struct command *command, const char *prefix);
 bool command_runs(const struct command *command, const char *program);
+static inline bool compiles_fortran(const struct command *command) {
+  return command_runs(command, "f951");
+}
 const char *command_path(const struct command *command, const char *path);
 
 /* Where the object is, once that assembler's command has run on the code with that hash. */
@@ -105,6 +110,10 @@ char *cached_object(const char *command, const char *code);
 const char *changed_input(const char *stem);
 /* Changes whenever the file does. It is "" for what is not a regular file. */
 const char *stamp_of(const char *path);
+
+/* Whether both exist, and the first was last changed after the second. */
+bool has_changed_since(const char *path, const char *other);
+char *parent_of(const char *path);
 
 /* Whether the system's packages own the file, so that it is no part of the code under test. */
 bool is_system_file(const char *path);
