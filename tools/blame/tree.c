@@ -15,7 +15,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_LOCKS = 64, LONGEST_TICK = 20 * 1000, A_DAY = 24 * 60 * 60 };
+enum { MOST_LOCKS = 64, A_DAY = 24 * 60 * 60 };
+enum { LONGEST_CLOCK_TICK = 20000, ALMOST_A_SECOND = 999999 }; /* microseconds */
 
 /* Some tools take a time of zero for a missing file. */
 static const struct timespec long_ago[] = {{A_DAY, 0}, {A_DAY, 0}};
@@ -150,10 +151,19 @@ void tree_note_plain(void) {
   tree_forget_good_build();
 }
 
-static void put_back_files(struct words outputs) {
-  /* The objects must be newer than all that the last trial made, by a clock that ticks slowly. */
+/* The objects must be newer than all that was made from a trial's. */
+static void renew_objects(struct words outputs, useconds_t delay) {
   if (outputs.count)
-    usleep(LONGEST_TICK);
+    usleep(delay);
+  for (size_t i = 0; i < outputs.count; i++) {
+    const char *files[] = {outputs.items[i], libtool_note_of(outputs.items[i])};
+    for (size_t j = 0; j < sizeof files / sizeof *files; j++)
+      if (*stamp_of(copy_of(files[j])) && !changed_input(copy_of(files[j])))
+        utimensat(AT_FDCWD, files[j], NULL, 0);
+  }
+}
+
+static void put_back_files(struct words outputs) {
   words_sort(outputs);
   for (size_t i = 0; i < outputs.count; i++) {
     if (i && strcmp(outputs.items[i], outputs.items[i - 1]) == 0)
@@ -176,7 +186,7 @@ static void remove_unfinished(void) {
     closedir(notes);
 }
 
-bool tree_put_back(void) {
+static struct words put_back_all(void) {
   remove_unfinished();
   tree_swap_back();
   remove_tree(workspace_path(".", "plans"));
@@ -185,8 +195,11 @@ bool tree_put_back(void) {
   words_add_all(&outputs, read_words(workspace_path(".", "recorded")));
   put_back_files(outputs);
   tree_note_plain();
-  return outputs.count > 0;
+  renew_objects(outputs, LONGEST_CLOCK_TICK);
+  return outputs;
 }
+
+bool tree_put_back(void) { return put_back_all().count > 0; }
 
 /* A process that outlives even kill -9 of this one's group, or of all that are called instr. The
    process that runs the builds inherits the line, so this waits for that one too. */
@@ -205,7 +218,8 @@ static void start_guard(void) {
     /* If the runner of builds was killed too, a stand-in may still be at work on a trial. */
     remove_tree(workspace_path(".", "plans"));
     flock(open(workspace_path(".", "bin"), O_RDONLY), LOCK_EX);
-    tree_put_back();
+    /* The user's next make may have begun at once, and read a trial's object. */
+    renew_objects(put_back_all(), ALMOST_A_SECOND);
   }
   remove_tree(workspace);
   _exit(0);
