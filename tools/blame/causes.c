@@ -76,6 +76,36 @@ static enum verdict try_set(void *context, const struct hit_set *on) {
   return verdict;
 }
 
+static void set_culprit(struct cause *cause, struct decision decision) {
+  decision.unit = cause->level == LEVEL_FLAGS ? cause->culprit.unit : decision.unit;
+  cause->culprit = decision;
+}
+
+static struct cause without_culprit(const struct cause *cause) {
+  struct decisions all = cause->needed[cause->level];
+  struct cause rest = *cause;
+  rest.needed[cause->level] = (struct decisions){0};
+  for (const struct decision *each = all.items; each < all.items + all.count; each++)
+    if (strcmp(each->key, cause->culprit.key) != 0 ||
+        (cause->level != LEVEL_FLAGS && each->unit != cause->culprit.unit))
+      add_decision(&rest.needed[cause->level], *each);
+  return rest;
+}
+
+/* A decision may do harm by itself that the ones before it prevent. Once those have been left out,
+   the failure no longer needs the decision at which the search first saw it. */
+static void drop_needless_culprit(struct finding *finding, struct cause *cause) {
+  for (;;) {
+    struct cause rest = without_culprit(cause);
+    struct decisions needed = rest.needed[cause->level];
+    plan_needed(finding, &rest, cause->level, "");
+    if (!needed.count || project_try(finding->project, false) != VERDICT_FAILS)
+      return;
+    *cause = rest;
+    set_culprit(cause, needed.items[needed.count - 1]);
+  }
+}
+
 enum level_end { LEVEL_FOUND, LEVEL_NEEDS_NONE, LEVEL_UNRESOLVED };
 
 static enum level_end search_level(struct finding *finding, struct cause *cause, enum level level) {
@@ -104,10 +134,9 @@ static enum level_end search_level(struct finding *finding, struct cause *cause,
     bool is_minimal = search_minimise(search, MOST_SETS_IN_MINIMISING);
     cause->is_minimal = is_minimal && (cause->is_minimal || level >= LEVEL_HUNKS);
     choose_set(cause, level, &search->failing);
-    struct unit *unit = cause->culprit.unit;
-    cause->culprit = cause->offered[level].items[search->last];
-    cause->culprit.unit = level == LEVEL_FLAGS ? unit : cause->culprit.unit;
     cause->level = level;
+    set_culprit(cause, cause->offered[level].items[search->last]);
+    drop_needless_culprit(finding, cause);
     finding->failures += search->failures;
     finding->misses += search->misses - misses;
     finding->confidence *= search->confidence;
@@ -131,13 +160,7 @@ static void expect(struct finding *finding, const struct cause *cause, enum verd
 
 /* The search has taken verdicts from memory, so both sides of its answer are run in earnest. */
 static void confirm(struct finding *finding, const struct cause *cause) {
-  struct decisions all = cause->needed[cause->level];
-  struct cause rest = *cause;
-  rest.needed[cause->level] = (struct decisions){0};
-  for (const struct decision *each = all.items; each < all.items + all.count; each++)
-    if (strcmp(each->key, cause->culprit.key) != 0 ||
-        (cause->level != LEVEL_FLAGS && each->unit != cause->culprit.unit))
-      add_decision(&rest.needed[cause->level], *each);
+  struct cause rest = without_culprit(cause);
   expect(finding, &rest, VERDICT_PASSES);
   expect(finding, cause, VERDICT_FAILS);
 }
