@@ -162,13 +162,21 @@ static void offer_hunks_of(struct finding *finding, struct decisions *offered, s
   }
 }
 
-/* The good build's lines may need its system headers, as an assert does, so those change last. */
+/* A line of the good build may need an earlier one that the bad build drops, as an assert needs its
+   header. So such hunks come last, from the end backwards, and then the system's headers. */
 static void offer_hunks(struct finding *finding, struct cause *cause) {
   struct decisions sources = units_of(cause, SOURCES);
+  struct decisions all = {0};
   plan_needed(finding, cause, LEVEL_HUNKS, "");
   for (size_t i = 0; i < sources.count; i++)
     for (size_t j = 0; j < sources.items[i].unit->step_count; j++)
-      offer_hunks_of(finding, &cause->offered[LEVEL_HUNKS], sources.items[i].unit, j);
+      offer_hunks_of(finding, &all, sources.items[i].unit, j);
+  for (size_t i = 0; i < all.count; i++)
+    if (!all.items[i].hunk.removed)
+      add_decision(&cause->offered[LEVEL_HUNKS], all.items[i]);
+  for (size_t i = all.count; i-- > 0;)
+    if (all.items[i].hunk.removed)
+      add_decision(&cause->offered[LEVEL_HUNKS], all.items[i]);
   for (size_t i = 0; i < sources.count; i++)
     add_decision(&cause->offered[LEVEL_HUNKS],
                  (struct decision){sources.items[i].unit, .key = SYSTEM_HUNKS});

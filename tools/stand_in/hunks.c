@@ -12,15 +12,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* For each side: how many lines are before the hunk, and in it. */
+/* For each side: how many rows are before the hunk, and in it. */
 #define GROUP " %de %dn %dE %dN"
 
-enum { LONGEST_GAP = 100 };
+enum { LONGEST_GAP = 100, ROWS_OF_A_LINE = 3 };
 
 struct line {
   const char *file; /* in quotes, as a line marker has it */
   long number;
   const char *text;
+  bool is_in_system_header;
 };
 
 struct lines {
@@ -40,7 +41,8 @@ static void add_piece(struct lines *lines, struct line piece) {
   lines->items[lines->count++] = piece;
 }
 
-/* It rewrites the file with its place on each line, so that diff pairs the right ones. */
+/* It rewrites the file for diff. Each line gets its place, so that the right ones are paired, and
+   two rows around it, so that a line which both builds have is a hunk by itself. */
 static struct lines read_lines(const char *path) {
   struct lines lines = {0};
   struct line next = {.file = "\"\""};
@@ -50,15 +52,22 @@ static struct lines read_lines(const char *path) {
     if (has_prefix(text, "# ") && is_digit(text[2]) && strchr(text, '"')) {
       next.number = strtol(text + 2, NULL, 10) - 1;
       next.file = strchr(text, '"');
-      strrchr(text, '"')[1] = '\0';
+      /* The flags 1 and 2 enter a file and return to one. 3 alone may be just a system's macro. */
+      char *flags = strrchr(text, '"') + 1;
+      if (has_prefix(flags, " 1") || has_prefix(flags, " 2"))
+        next.is_in_system_header = strchr(flags, '3');
+      *flags = '\0';
     } else if (!is_blank_text(text)) {
       add_piece(&lines, next);
     }
   }
   struct text placed;
   FILE *out = text_open(&placed);
-  for (const struct line *line = lines.items; line < lines.items + lines.count; line++)
-    fprintf(out, "%s %ld %s\n", basename(line->file + 1), line->number, line->text);
+  for (const struct line *line = lines.items; line < lines.items + lines.count; line++) {
+    const char *rows[ROWS_OF_A_LINE] = {"<", line->text, ">"};
+    for (int row = 0; row < ROWS_OF_A_LINE; row++)
+      fprintf(out, "%s %ld %s\n", basename(line->file + 1), line->number, rows[row]);
+  }
   write_file(path, span_of(text_close(&placed)), O_TRUNC);
   return lines;
 }
@@ -84,10 +93,10 @@ static void copy_lines(struct mixture *mixture, const struct line *first, size_t
 /* Returns the key. */
 static const char *log_hunk(FILE *log, const struct command *command, const struct line *first,
                             size_t count, bool is_removed) {
+  if (first->is_in_system_header)
+    return SYSTEM_HUNKS;
   const char *name = format_text("%.*s", (int)strlen(first->file) - 2, first->file + 1);
   const char *file = realpath(command_path(command, name), NULL);
-  if (is_system_file(or_else(file, "")))
-    return SYSTEM_HUNKS;
   const struct line *last = first;
   while (last + 1 < first + count && strcmp(last[1].file, first->file) == 0)
     last++;
@@ -119,9 +128,12 @@ const char *mix_hunks(const struct command *good, const char *paths[2], struct w
     size_t before[2];
     size_t count[2];
     for (int side = GOOD; side <= BAD; side++) {
-      before[side] = strtoul(at, &at, 10);
-      count[side] = strtoul(at, &at, 10);
+      size_t middle_row = strtoul(at, &at, 10) + 1;
+      before[side] = middle_row / ROWS_OF_A_LINE;
+      count[side] = (middle_row + strtoul(at, &at, 10)) / ROWS_OF_A_LINE - before[side];
     }
+    if (!count[GOOD] && !count[BAD])
+      continue;
     int shown = count[BAD] ? BAD : GOOD;
     ASSERT(sides[shown].items);
     const char *key =

@@ -87,14 +87,16 @@ static const char *archive_for(const struct command *link, const char *name, boo
   return "";
 }
 
+/* A GCC outside the system's folders has its start files and libraries below its own prefix. */
+static bool comes_with_gcc(const struct command *link, const char *path) {
+  const char *program = or_else(realpath(link->program, NULL), "");
+  const char *inner = or_else(strstr(program, "/libexec/gcc/"), strstr(program, "/lib/gcc/"));
+  return inner && !has_prefix(program, "/usr/") &&
+         strncmp(or_else(realpath(path, NULL), ""), program, (size_t)(inner - program) + 1) == 0;
+}
+
 struct link_input *link_inputs(const struct command *link, size_t *count) {
   elf_version(EV_CURRENT);
-  /* A GCC outside the system's folders has its start files and libraries below its own prefix. */
-  const char *inner =
-      or_else(strstr(link->program, "/libexec/"), strstr(link->program, "/lib/gcc/"));
-  const char *prefix =
-      inner ? format_text("%.*s/", (int)(inner - link->program), link->program) : "";
-  bool has_own_prefix = inner && !has_prefix(prefix, "/usr/");
   struct link_input *inputs = NULL;
   *count = 0;
   bool is_static = false;
@@ -106,7 +108,7 @@ struct link_input *link_inputs(const struct command *link, size_t *count) {
     const char *path = word[0] != '-'           ? command_path(link, word)
                        : has_prefix(word, "-l") ? archive_for(link, word + 2, is_static)
                                                 : "";
-    if (!*path || is_system_file(path) || (has_own_prefix && has_prefix(path, prefix)))
+    if (!*path || is_system_file(path) || comes_with_gcc(link, path))
       continue;
     struct link_input input = {word, .path = path};
     if (*stamp_of(path) && has_prefix(or_else(read_file_start(path, SARMAG).begin, ""), "!<thin>"))
