@@ -80,7 +80,7 @@ const struct subcommand blame_subcommand = {
     "  --format=text|json  how to write the answer\n"
     "  --timeout=SECONDS  a test fails after this long (5, plus 10 times its time\n"
     "                     with the good build)\n" FAILURE_HELP "\n"
-    "The status is 0 for a confirmed cause, 1 if both ends agree or runs disagree,\n"
+    "The status is 0 for a confirmed cause, 1 if both builds agree or runs disagree,\n"
     "and 2 if the builds cannot be searched.\n"
     "\n"
     "example: instr blame --build='make -B -j8' -- ./run-tests\n",

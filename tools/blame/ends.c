@@ -259,9 +259,9 @@ static _Noreturn void stop_as_mixture_fails(const struct finding *finding) {
   if (others.count)
     complain("the good build did not compile these files, so they may hold the cause:");
   list_names(others);
-  die(good_has_passed || others.count
-          ? "the two builds must compile the same files, and differ only in how GCC is run"
-          : "check that the test passes with the good build");
+  die(good_has_passed || others.count ? "the two builds must compile the same files and link them "
+                                        "in the same order; only flags and the compiler may differ"
+                                      : "check that the test passes with the good build");
 }
 
 static size_t count_differences(const struct finding *finding) {
