@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/statvfs.h>
@@ -68,6 +69,13 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 }
 
 void remove_tree(const char *path) { nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS); }
+
+char *parent_of(const char *path) {
+  char *copy = format_text("%s", path);
+  char *parent = format_text("%s", dirname(copy));
+  free(copy);
+  return parent;
+}
 
 char *real_folder_of(const char *path) {
   char *file = realpath(path, NULL);

@@ -30,6 +30,8 @@ void remove_tree(const char *path);
 
 /* The path of a file that came with this program. Exits if it is missing. */
 char *own_file(const char *name);
+/* As dirname, but the caller frees the result. */
+char *parent_of(const char *path);
 /* The folder that really holds a file. Exits if the file is missing. */
 char *real_folder_of(const char *path);
 

@@ -174,7 +174,7 @@ static void json_facts(struct json *parent, const char *key, const struct call *
 
 void json_call(struct json *object, const struct call *call) {
   json_text(object, "function", call->site.function);
-  json_command(object, "command", call->command);
+  json_words(object, "command", call->command);
   json_facts(object, "arguments", call, false);
   json_facts(object, "contexts", call, true);
   json_stack(object, "stack", call->stack);

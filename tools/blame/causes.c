@@ -98,8 +98,10 @@ static void drop_needless_culprit(struct finding *finding, struct cause *cause) 
   for (;;) {
     struct cause rest = without_culprit(cause);
     struct decisions needed = rest.needed[cause->level];
+    if (!needed.count)
+      return;
     plan_needed(finding, &rest, cause->level, "");
-    if (!needed.count || project_try(finding->project, false) != VERDICT_FAILS)
+    if (project_try(finding->project, false) != VERDICT_FAILS)
       return;
     *cause = rest;
     set_culprit(cause, needed.items[needed.count - 1]);

@@ -115,8 +115,8 @@ static bool try_attribute(struct finding *finding) {
   for (size_t i = 0; i < finding->cause_count; i++) {
     const struct decision *function = function_to_set_aside(finding->causes[i]);
     is_tried &= !finding->causes[i]->culprit.unit->is_set_aside;
-    if (function && !words_have(names, signature_or_name(&function->function)))
-      words_add(&names, signature_or_name(&function->function));
+    if (function)
+      words_add_once(&names, signature_or_name(&function->function));
   }
   if (is_tried) {
     plan_rest(finding);
@@ -143,13 +143,23 @@ static bool is_occasion(const struct finding *finding, const struct cause *cause
                         enum occasion occasion) {
   struct command command = command_of(cause->culprit.unit);
   const char *pass = cause->culprit.pass;
-  return occasion == CXX   ? command_runs(&command, "cc1plus")
-         : occasion == X87 ? command_has(&command, "-m32") || command_has(&command, "-mfpmath=387")
-         : occasion == FORTRAN   ? compiles_fortran(&command)
-         : occasion == FUSED     ? pass && strcmp(pass, "widening_mul") == 0
-         : occasion == FAST_MATH ? fast_math_of(cause->culprit.unit).count
-         : occasion == FORTIFIED ? strstr(finding->output, "*** ") != NULL
-                                 : true;
+  switch (occasion) {
+  case CXX:
+    return command_runs(&command, "cc1plus");
+  case X87:
+    return command_has(&command, "-m32") || command_has(&command, "-mfpmath=387");
+  case FORTRAN:
+    return compiles_fortran(&command);
+  case FUSED:
+    return pass && strcmp(pass, "widening_mul") == 0;
+  case FAST_MATH:
+    return fast_math_of(cause->culprit.unit).count;
+  case FORTIFIED:
+    return strstr(finding->output, "*** ");
+  case ALWAYS:
+    break;
+  }
+  return true;
 }
 
 struct remedy_list {
@@ -163,8 +173,7 @@ static void sift(struct finding *finding, const struct cause *cause, const struc
   const char *flags = "";
   for (size_t i = 0; i < count; i++)
     flags = format_text("%s%s", flags, lines_of(group[i]->flag));
-  plan_needed(finding, cause, cause->needed[LEVEL_FUNCTIONS].count ? LEVEL_FUNCTIONS : LEVEL_UNITS,
-              flags);
+  plan_guilty_code(finding, cause, flags);
   enum verdict verdict =
       is_implied && count > 1 ? VERDICT_PASSES : project_try(finding->project, false);
   if (count == 1 && verdict == VERDICT_PASSES)

@@ -29,8 +29,6 @@ static void list_names(struct words names) {
     complain("  and %zu more", names.count - MOST_NAMES_SHOWN);
 }
 
-static bool is_source(const struct unit *unit) { return !unit->is_link && !unit->is_temporary; }
-
 /* The bad build */
 
 static void note_how_build_fails(struct project *project) {

@@ -8,10 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *short_path(const char *path) {
-  const char *here = format_text("%s/", current_folder());
-  return has_prefix(path, here) ? path + strlen(here) : path;
-}
+const char *short_path(const char *path) { return path_below(path, current_folder()); }
 
 struct words paths_of(struct decisions units) {
   struct words paths = {0};

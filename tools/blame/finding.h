@@ -135,6 +135,9 @@ void plan_rest(const struct finding *finding);
 /* Just the needed decisions are on, down to `level`. Their sources get `more_flags` too. */
 void plan_needed(const struct finding *finding, const struct cause *cause, enum level level,
                  const char *more_flags);
+/* The same for the guilty functions with all their passes, or the guilty files if none is known. */
+void plan_guilty_code(const struct finding *finding, const struct cause *cause,
+                      const char *more_flags);
 
 /* decisions.c */
 

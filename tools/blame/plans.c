@@ -50,7 +50,7 @@ const char *refused_options(const struct unit *unit, const char *level) {
 }
 
 /* With passes skipped GCC warns of other things, and -Werror would stop the trial. Debugging
-   information is a fifth of a compile, and a test that needs it ends the shortcut. */
+ * information slows each compile, and a test that needs it ends the shortcut. */
 static const char *trial_flags(const struct project *project) {
   return project->fails_in == FAILS_IN_BUILD ? "" : project->takes_shortcut ? "-w\n-g0\n" : "-w\n";
 }
@@ -172,4 +172,10 @@ void plan_needed(const struct finding *finding, const struct cause *cause, enum 
     write_exceptions(out, cause->needed[LEVEL_PASSES], NULL);
     project->lto_plan = text_close(&text);
   }
+}
+
+void plan_guilty_code(const struct finding *finding, const struct cause *cause,
+                      const char *more_flags) {
+  plan_needed(finding, cause, cause->needed[LEVEL_FUNCTIONS].count ? LEVEL_FUNCTIONS : LEVEL_UNITS,
+              more_flags);
 }

@@ -433,7 +433,7 @@ void project_compile_all(struct project *project) {
   struct words jobs = {0};
   for (size_t i = 0; i < project->unit_count; i++) {
     const struct unit *unit = project->units[i];
-    for (size_t j = 0; !unit->is_link && !unit->is_temporary && j < unit->step_count; j++) {
+    for (size_t j = 0; is_source(unit) && j < unit->step_count; j++) {
       if (known_step(unit->steps[j].command, hash_of_text(unit->plan))->step)
         continue;
       write_plan(hash_of_text(unit->path), unit->plan);

@@ -27,6 +27,10 @@ struct unit {
   struct words functions_set_aside;
 };
 
+static inline bool is_source(const struct unit *unit) {
+  return !unit->is_link && !unit->is_temporary;
+}
+
 struct project {
   const char *build;
   char **test;

@@ -142,8 +142,7 @@ static void find_warnings(struct finding *finding, const struct cause *cause) {
   const char *flags = SHOW_WARNINGS;
   for (const struct telling_warning *kind = telling_warnings; kind->option; kind++)
     flags = format_text("%s-W%s\n", flags, kind->option);
-  plan_needed(finding, cause, cause->needed[LEVEL_FUNCTIONS].count ? LEVEL_FUNCTIONS : LEVEL_UNITS,
-              flags);
+  plan_guilty_code(finding, cause, flags);
   struct decisions sources = units_of(cause, SOURCES);
   for (size_t i = 0; i < sources.count; i++)
     find_warnings_in(finding, cause, sources.items[i].unit, telling_warnings);

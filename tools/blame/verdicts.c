@@ -37,7 +37,7 @@ static enum verdict judge_build(const struct project *project) {
   bool any_refused = false;
   for (size_t i = 0; verdict == VERDICT_FAILS && i < project->unit_count; i++) {
     const struct unit *unit = project->units[i];
-    if (unit->is_link || unit->is_temporary || unit->last_build != project->builds)
+    if (!is_source(unit) || unit->last_build != project->builds)
       continue;
     for (size_t j = 0; j < unit->step_count; j++) {
       if (has_succeeded(&unit->steps[j]))

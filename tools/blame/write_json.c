@@ -3,34 +3,20 @@
 #include "base/cli.h"
 #include "shared/render/json.h"
 
-static void text_or_null(struct json *json, const char *key, const char *text) {
-  if (text)
-    json_text(json, key, text);
-  else
-    sink_text(json_item(json, key), "null");
-}
-
-static void json_words(struct json *json, const char *key, struct words words) {
-  struct json list = JSON_LIST(json_item(json, key));
-  for (size_t i = 0; i < words.count; i++)
-    json_text(&list, NULL, words.items[i]);
-  json_end(&list);
-}
-
 static void json_decision(struct json *object, const struct decision *decision) {
   const struct function *function = &decision->function;
   json_text(object, "file", short_path(decision->unit->path));
-  text_or_null(object, "function", function->name);
-  text_or_null(object, "pass", decision->pass);
+  json_text_or_null(object, "function", function->name);
+  json_text_or_null(object, "pass", decision->pass);
   if (decision->callee.name)
     json_text(object, "callee", decision->callee.name);
   if (decision->hunk.file)
     json_text(object, "hunk",
               format_text("%s:%d", short_path(decision->hunk.file), decision->hunk.line));
-  text_or_null(object, "signature", signature_or_name(function));
-  text_or_null(object, "defined_at",
-               function->file ? format_text("%s:%d", short_path(function->file), function->line)
-                              : NULL);
+  json_text_or_null(object, "signature", signature_or_name(function));
+  json_text_or_null(
+      object, "defined_at",
+      function->file ? format_text("%s:%d", short_path(function->file), function->line) : NULL);
 }
 
 /* What these causes need of the bad build. */
@@ -56,9 +42,9 @@ static void json_needs_of_build(struct json *object, const struct finding *cause
   json_words(object, "links", paths_of(guilty_units(causes, LINKS)));
   json_words(object, "flags", flags);
   json_words(object, "missing_flags", missing);
-  text_or_null(object, "compiler", texts[DIFFERS_IN_COMPILER]);
-  text_or_null(object, "input",
-               texts[DIFFERS_IN_INPUT] ? short_path(texts[DIFFERS_IN_INPUT]) : NULL);
+  json_text_or_null(object, "compiler", texts[DIFFERS_IN_COMPILER]);
+  json_text_or_null(object, "input",
+                    texts[DIFFERS_IN_INPUT] ? short_path(texts[DIFFERS_IN_INPUT]) : NULL);
   json_flag(object, "own_level", texts[DIFFERS_IN_OWN_LEVEL]);
   json_flag(object, "needs_lto", needs_lto);
 }
@@ -86,7 +72,7 @@ static void json_cause(struct json *object, const struct cause *cause) {
   json_end(&list);
   json_flag(object, "minimal", cause->is_minimal);
   json_flag(object, "without_lto", cause->without_lto);
-  text_or_null(object, "limit", cause->limit);
+  json_text_or_null(object, "limit", cause->limit);
 }
 
 static void json_causes(struct json *document, const struct finding *finding) {
@@ -117,8 +103,8 @@ static void json_cures(struct json *document, const struct finding *finding) {
     struct json object = JSON_OBJECT(json_item(&list, NULL));
     json_text(&object, "workaround", cure->text);
     json_text(&object, "for", cure->place);
-    text_or_null(&object, "meaning", cure->meaning);
-    text_or_null(&object, "checker", cure->checker);
+    json_text_or_null(&object, "meaning", cure->meaning);
+    json_text_or_null(&object, "checker", cure->checker);
     json_end(&object);
   }
   json_end(&list);
@@ -131,7 +117,7 @@ static void json_signs(struct json *document, const struct finding *finding) {
        sign++) {
     struct json object = JSON_OBJECT(json_item(&list, NULL));
     json_text(&object, "text", sign->text);
-    text_or_null(&object, "checker", sign->checker);
+    json_text_or_null(&object, "checker", sign->checker);
     json_end(&object);
     if (sign->is_warning)
       words_add(&warnings, sign->text);
@@ -156,7 +142,7 @@ void write_finding_as_json(struct sink *sink, const struct finding *finding, boo
             project->fails_in != FAILS_IN_COMPILER &&
                 (finding->cause_count > 1 || !finding->is_whole));
   json_flag(&document, "complete", finding->is_whole);
-  text_or_null(&document, "gcc_command", command_for_report(finding));
+  json_text_or_null(&document, "gcc_command", command_for_report(finding));
   json_text(&document, "replay", command_for_replay(project));
   if (with_ir) {
     json_words(&document, "ir_before", finding->causes[0]->before);

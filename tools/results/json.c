@@ -11,16 +11,9 @@ static void json_made_text(struct json *object, const char *key, char *text) {
   free(text);
 }
 
-static void json_text_or_null(struct json *object, const char *key, const char *text) {
-  if (text && *text)
-    json_text(object, key, text);
-  else
-    sink_text(json_item(object, key), "null");
-}
-
 static void write_ids(struct json *object, struct words ids) {
   json_text(object, "id", ids.items[0]);
-  json_command(object, "other_ids", (struct words){ids.items + 1, ids.count - 1});
+  json_words(object, "other_ids", (struct words){ids.items + 1, ids.count - 1});
 }
 
 static void write_json_failure(struct json *object, const struct group *group) {
@@ -28,7 +21,7 @@ static void write_json_failure(struct json *object, const struct group *group) {
   write_ids(object, group->ids);
   json_text_or_null(object, "failure", group->failure);
   json_stack(object, "failure_stack", example->failure_stack);
-  json_command(object, "failure_command", example->failure_command);
+  json_words(object, "failure_command", example->failure_command);
   json_text(object, "last_line", example->last_line);
   if (*example->difference)
     json_text(object, "difference", example->difference);
@@ -47,7 +40,7 @@ static void write_json_failure(struct json *object, const struct group *group) {
   struct json threads = JSON_LIST(json_item(object, "other_threads"));
   for (size_t i = 0; i < example->thread_count; i++) {
     struct json thread = JSON_OBJECT(json_item(&threads, NULL));
-    json_command(&thread, "command", example->threads[i].command);
+    json_words(&thread, "command", example->threads[i].command);
     json_stack(&thread, "stack", example->threads[i].stack);
     json_end(&thread);
   }
@@ -73,7 +66,7 @@ static void write_groups(struct json *parent, const struct groups *groups, bool 
     struct json object = JSON_OBJECT(json_item(&list, NULL));
     json_text(&object, "outcome", example->outcome);
     json_text(&object, "site", example->site);
-    json_command(&object, "site_ids", group->sites);
+    json_words(&object, "site_ids", group->sites);
     write_runs(&object, group);
     json_whole(&object, "position", example->run.position);
     json_text(&object, "spec", example->spec);
@@ -83,8 +76,8 @@ static void write_groups(struct json *parent, const struct groups *groups, bool 
     json_stack(&object, "stack", example->stack);
     json_text(&object, "call", example->call);
     json_text(&object, "short_call", example->short_call);
-    json_command(&object, "calls", group->calls);
-    json_command(&object, "command", example->command);
+    json_words(&object, "calls", group->calls);
+    json_words(&object, "command", example->command);
     json_flag(&object, "in_fork", example->is_in_fork);
     json_text(&object, "replay", example->replay);
     json_flag(&object, "hidden", is_hidden(group));
@@ -113,7 +106,7 @@ static void write_remarks(struct json *object, const struct results *results) {
     struct json gap = JSON_OBJECT(json_item(&list, NULL));
     json_text(&gap, "reason", remarks[i]->text);
     json_whole(&gap, "hits", remarks[i]->hits);
-    json_command(&gap, "command", remarks[i]->command);
+    json_words(&gap, "command", remarks[i]->command);
     json_end(&gap);
   }
   json_end(&list);
@@ -130,8 +123,8 @@ static void write_known(struct json *parent, const char *key, const struct resul
     write_ids(&object, known->ids);
     json_text(&object, "failure", known->failure);
     json_text(&object, "description", known->description);
-    json_command(&object, "site_ids", known->sites);
-    json_command(&object, "command", known->command);
+    json_words(&object, "site_ids", known->sites);
+    json_words(&object, "command", known->command);
     json_end(&object);
   }
   json_end(&list);
@@ -188,7 +181,7 @@ void write_results_json(struct sink *sink, const struct results *results) {
   json_whole(&object, "version", SWEEP_VERSION);
   json_text(&object, "counter", results->counter);
   json_text(&object, "scope", results->scope);
-  json_command(&object, "command", results->command);
+  json_words(&object, "command", results->command);
   json_text(&object, "project", results->project);
   write_figures(&object, results);
   write_groups(&object, &results->groups, false);
@@ -202,7 +195,7 @@ void write_results_json(struct sink *sink, const struct results *results) {
   list = JSON_LIST(json_item(&object, "processes"));
   for (size_t i = 0; i < results->process_count; i++) {
     struct json row = JSON_OBJECT(json_item(&list, NULL));
-    json_command(&row, "command", results->processes[i].command);
+    json_words(&row, "command", results->processes[i].command);
     json_whole(&row, "hits", results->processes[i].hits);
     json_text(&row, "program", results->processes[i].program);
     json_text_or_null(&row, "needs_whole_command", results->processes[i].why_not_alone);
@@ -212,7 +205,7 @@ void write_results_json(struct sink *sink, const struct results *results) {
   json_text_or_null(&object, "baseline_scope", results->baseline_scope);
   write_known(&object, "gone", results, KNOWN_GONE);
   write_known(&object, "unchecked", results, KNOWN_UNCHECKED);
-  json_command(&object, "left_files", results->left_files);
+  json_words(&object, "left_files", results->left_files);
   write_remarks(&object, results);
   if (results->shard_count)
     write_shard(&object, results);

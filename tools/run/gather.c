@@ -10,7 +10,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -21,13 +20,6 @@ static bool exists_in(const char *folder, const char *name) {
   bool exists = access(path, F_OK) == 0;
   free(path);
   return exists;
-}
-
-static char *parent_of(const char *path) {
-  char *copy = format_text("%s", path);
-  char *parent = format_text("%s", dirname(copy));
-  free(copy);
-  return parent;
 }
 
 /* The real path of the nearest folder on the way to `path` that exists, or of `path` itself. */

@@ -17,7 +17,7 @@ char *workspace_path(const char *folder, const char *name) {
   return format_text("%s/%s/%s", workspace, folder, name);
 }
 
-char *name_of_hash(uint64_t hash) { return format_text("%016" PRIx64, hash); }
+static char *name_of_hash(uint64_t hash) { return format_text("%016" PRIx64, hash); }
 
 char *hash_of_text(const char *text) { return name_of_hash(hash_string(0, text)); }
 
@@ -195,11 +195,6 @@ bool has_changed_since(const char *path, const char *other) {
   return first.st_ctim.tv_sec != second.st_ctim.tv_sec
              ? first.st_ctim.tv_sec > second.st_ctim.tv_sec
              : first.st_ctim.tv_nsec > second.st_ctim.tv_nsec;
-}
-
-char *parent_of(const char *path) {
-  int length = (int)(basename(path) - path);
-  return length ? format_text("%.*s", length > 1 ? length - 1 : 1, path) : format_text(".");
 }
 
 bool is_system_file(const char *path) {

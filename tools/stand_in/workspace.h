@@ -46,7 +46,6 @@ static inline const char *or_else(const char *text, const char *other) {
 }
 
 char *workspace_path(const char *folder, const char *name);
-char *name_of_hash(uint64_t hash);
 char *hash_of_text(const char *text);
 char *hash_of_bytes(struct span bytes);
 
@@ -113,7 +112,6 @@ const char *stamp_of(const char *path);
 
 /* Whether both exist, and the first was last changed after the second. */
 bool has_changed_since(const char *path, const char *other);
-char *parent_of(const char *path);
 
 /* Whether the system's packages own the file, so that it is no part of the code under test. */
 bool is_system_file(const char *path);

@@ -103,9 +103,16 @@ void json_stack(struct json *object, const char *key, struct stack stack) {
   json_end(&list);
 }
 
-void json_command(struct json *object, const char *key, struct words command) {
+void json_text_or_null(struct json *object, const char *key, const char *text) {
+  if (text && *text)
+    json_text(object, key, text);
+  else
+    sink_text(json_item(object, key), "null");
+}
+
+void json_words(struct json *object, const char *key, struct words words) {
   struct json list = JSON_LIST(json_item(object, key));
-  for (size_t i = 0; i < command.count; i++)
-    json_text(&list, NULL, command.items[i]);
+  for (size_t i = 0; i < words.count; i++)
+    json_text(&list, NULL, words.items[i]);
   json_end(&list);
 }

@@ -76,6 +76,8 @@ const struct frame *meeting_frame(struct stack a, struct stack b);
 /* As "push (list.c:12) < parse_list (list.c:58)". The caller frees it. */
 char *describe_stack(struct stack stack, size_t most_frames);
 void json_stack(struct json *object, const char *key, struct stack stack);
-void json_command(struct json *object, const char *key, struct words command);
+void json_words(struct json *object, const char *key, struct words words);
+/* Empty text is null too. */
+void json_text_or_null(struct json *object, const char *key, const char *text);
 
 #endif
