@@ -6,6 +6,7 @@
 #include "explain.h"
 #include "emit/hooks.h"
 #include "measures/gate.h"
+#include "measures/timer.h"
 #include "gcc/builder.h"
 #include "gcc/exactness.h"
 #include "gcc/names.h"
@@ -179,6 +180,12 @@ void register_source_passes(const char *plugin_name) {
   register_callback(plugin_name, PLUGIN_ALL_IPA_PASSES_START, on_all_functions_lowered, nullptr);
 }
 
+static void finish_function() {
+  lower_timers();
+  share_counts();
+  let_timers_sleep();
+}
+
 static void on_end_of_file(void *, void *) {
   emit_own_slots();
   mark_memory_measured();
@@ -195,7 +202,8 @@ void register_late_passes(const char *plugin_name) {
   // GCC lets a plugin name only the first instance of a pass, or with 0 all of them.
   register_pass_before(plugin_name, "tailr", gimple_pass("instr_tailr", restore_tail_recursion), 0);
   register_pass_before(plugin_name, "tailc", gimple_pass("instr_tailc", restore_tail_calls));
+  register_pass_before(plugin_name, "ira", rtl_pass("instr_spill", spill_around_timers));
   register_pass_before(plugin_name, "shorten", rtl_pass("instr_kept", mark_kept_calls));
-  register_pass_before(plugin_name, "optimized", gimple_pass("instr_late", share_counts));
+  register_pass_before(plugin_name, "optimized", gimple_pass("instr_late", finish_function));
   register_pass_before(plugin_name, "final", rtl_pass("instr_final", fit_asm_to_frame));
 }

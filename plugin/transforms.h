@@ -24,6 +24,10 @@ void mark_process_calls();
 
 // optimise/fast_loops.cc
 void defer_counts_in_loops();
+// optimise/sleep.cc
+void let_timers_sleep();
+// optimise/spills.cc
+void spill_around_timers();
 // optimise/tune.cc
 void share_counts();
 void emit_own_slots();

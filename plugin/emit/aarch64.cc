@@ -178,6 +178,10 @@ std::string trip_template() {
 
 std::string address_template(const std::string &label) { return address_into("%0", label); }
 
+awake_asm awake_template(const std::string &site) {
+  return {"adrp x16, " + site + "\n\tldr %w0, [x16, #:lo12:" + site + "]", "=r"};
+}
+
 // A test of a bit reaches only 32 KB, so a plain branch goes to the label.
 std::string gate_template(const std::string &gate) {
   static_assert(ABI_GATE_DORMANT == 0 && ABI_VERDICT_SKIP == 1, "the tests are for these");

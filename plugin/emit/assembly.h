@@ -7,7 +7,7 @@
 #include "shared.h"
 
 // See module.h.
-#define MODULE_SYMBOL "__instr_module_v4"
+#define MODULE_SYMBOL "__instr_module_v5"
 #define MODULE_TLS_WORD MODULE_SYMBOL "_tls"
 #define MODULE_ATTACH MODULE_SYMBOL "_attach"
 #define MODULE_ATTACH_BY_TABLE MODULE_SYMBOL "_attach_by_table"
@@ -72,6 +72,12 @@ std::string find_loop_template();
 std::string trip_template();
 // Sets %0 to the address of a label.
 std::string address_template(const std::string &label);
+// Sets %0, which has 32 bits, to zero if the abi_scope at this label is asleep.
+struct awake_asm {
+  std::string text;
+  const char *constraint;
+};
+awake_asm awake_template(const std::string &site);
 
 // Unless the gate is dormant, has the runtime number a hit, and jumps to the label
 // %0 if the call is to be skipped.

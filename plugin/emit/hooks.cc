@@ -111,3 +111,7 @@ bool is_hook(tree function) {
 bool is_hook(tree function, hook which) {
   return function && is_hook(function) && DECL_NAME(function) == DECL_NAME(hook_declaration(which));
 }
+
+bool calls_hook(gimple *statement, hook which) {
+  return is_gimple_call(statement) && is_hook(gimple_call_fndecl(statement), which);
+}

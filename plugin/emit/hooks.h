@@ -35,6 +35,7 @@ tree hook_declaration(hook which);
 // In lto1 too, which has declarations of its own.
 bool is_hook(tree function);
 bool is_hook(tree function, hook which); // takes NULL_TREE too
+bool calls_hook(gimple *statement, hook which);
 void register_hook_roots(const char *plugin_name);
 
 #endif

@@ -10,7 +10,7 @@ static_assert(offsetof(abi_module, records) == 8 && offsetof(abi_module, slots) 
                   offsetof(abi_module, gates) == 24 && offsetof(abi_module, table_word) == 32 &&
                   offsetof(abi_module, entry) == 40 && offsetof(abi_module, files) == 56 &&
                   offsetof(abi_module, links) == 64 && offsetof(abi_module, settings) == 72 &&
-                  offsetof(abi_module, loops) == 80,
+                  offsetof(abi_module, loops) == 80 && offsetof(abi_module, scopes) == 88,
               "module_data lays out an abi_module");
 
 std::string push_section(const char *name, const char *flags, const std::string &group) {
@@ -37,6 +37,7 @@ static std::string module_data() {
   return record_section() + ".Linstr_records:\n.popsection\n" +
     slot_section() + ".Linstr_slots:\n.popsection\n" +
     gate_section() + ".Linstr_gates:\n.popsection\n" +
+    scope_section() + ".Linstr_scopes:\n.popsection\n" +
     link_section() + ".Linstr_links:\n.popsection\n" +
     slot_section() + loop_section() + ".Linstr_loops:\n.popsection\n.popsection\n" +
     setting_section() + ".popsection\n" +
@@ -53,8 +54,9 @@ static std::string module_data() {
     BOUNDS("instr_records") BOUNDS("instr_slots") BOUNDS("instr_gates")
     ".quad " + std::to_string(first_table_word()) + ", " MODULE_SYMBOL "+48, " ABI_QUOTE(ABI_NO_BLOCK) "\n"
     BOUNDS("instr_files") BOUNDS("instr_links") BOUNDS("instr_settings") BOUNDS("instr_loops")
+    BOUNDS("instr_scopes")
     ".long .Linstr_records - ., .Linstr_slots - ., .Linstr_gates - ., .Linstr_files - .\n"
-    ".long .Linstr_links - ., .Linstr_loops - .\n"
+    ".long .Linstr_links - ., .Linstr_loops - ., .Linstr_scopes - .\n"
     ".popsection\n";
 }
 // clang-format on

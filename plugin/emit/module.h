@@ -25,6 +25,9 @@ inline std::string setting_section(const std::string &group = "") {
 inline std::string gate_section(const std::string &group = "") {
   return push_section("instr_gates", "aw", group) + ".balign 8\n";
 }
+inline std::string scope_section(const std::string &group = "") {
+  return push_section("instr_scopes", "aw", group) + ".balign 4\n";
+}
 
 // Defines a label in a group, for all the module's objects and nothing outside it.
 std::string shared_label(const std::string &name);

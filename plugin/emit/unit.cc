@@ -12,6 +12,7 @@
 #include "measures/throws.h"
 
 #define RECORD_SUFFIX "_record"
+#define SITE_SUFFIX "_site"
 #define SIGNATURE_SUFFIX "_signature"
 
 static_assert(offsetof(abi_slot, record) == 0 && sizeof(abi_slot) == ABI_SLOT_SIZE,
@@ -89,10 +90,12 @@ static bool has_one_definition(tree function) {
 struct record_user {
   std::string (*section)(const std::string &group);
   std::string data;
+  const char *label_suffix = ""; // for all but one of a record's users
 };
 
 // The linker keeps one copy of what belongs to a function that other files may define too.
-static record_reference define(const record_text &record, tree owner, const record_user &user) {
+static record_reference define(const record_text &record, tree owner, const record_user &user,
+                               const record_user &second_user = {}) {
   std::string label = record.label();
   bool is_new = defined_labels.insert(label).second;
   bool shared = is_new && owner &&
@@ -104,8 +107,10 @@ static record_reference define(const record_text &record, tree owner, const reco
   };
   std::string text = ".ifndef " + label + RECORD_SUFFIX "\n" + record_section(group) +
                      start(label + RECORD_SUFFIX) + record.strings() + ".popsection\n";
-  if (user.section)
-    text += user.section(group) + start(label) + user.data + ".popsection\n";
+  for (const record_user *each : {&user, &second_user})
+    if (each->section)
+      text +=
+          each->section(group) + start(label + each->label_suffix) + each->data + ".popsection\n";
   if (!record.signature.empty())
     text += push_section(".rodata.instr", "a", group) + label + SIGNATURE_SUFFIX ": .asciz " +
             quoted(record.signature) + "\n.popsection\n";
@@ -122,11 +127,23 @@ static std::string slot_entry(const std::string &function, const std::string &ne
 
 static std::map<unsigned, record_text> fallback_records;
 
+// Zero if the function ends in another file, or GCC has not noted where.
+static int lines_of(tree function) {
+  struct function *body = DECL_STRUCT_FUNCTION(function);
+  if (!body || body->function_end_locus == UNKNOWN_LOCATION)
+    return 0;
+  source_place start = place_of(location_of(function));
+  source_place end = place_of(body->function_end_locus);
+  return start.file == end.file && end.line >= start.line ? end.line - start.line + 1 : 0;
+}
+
 static record_text function_record(tree function, bool exact,
                                    enum record_kind kind = RECORD_FUNCTION) {
   record_text record(kind, function, location_of(function));
   if (lang_GNU_CXX() && !record.fields[RECORD_SYMBOL].empty())
     record.fields[RECORD_ALIAS] = std::to_string(spot_on_line(location_of(function)));
+  if (kind == RECORD_FUNCTION)
+    record.fields[RECORD_CALLER] = std::to_string(lines_of(function));
   record.flag_if(!exact, RECORD_INEXACT);
   record.flag_if(has_one_definition(function), RECORD_ONE_DEFINITION);
   record.flag_if(names_of(function).is_public, RECORD_PUBLIC);
@@ -232,16 +249,25 @@ record_reference add_gate_record(tree function, location_t call, const std::stri
                                    RECORD_SUFFIX " - ., " + label + SIGNATURE_SUFFIX " - .\n"});
 }
 
-static std::string scope_section(const std::string &group) {
-  return push_section(".data.instr", "aw", group) + ".balign 4\n";
+static std::string site_entry(const record_text &record) {
+  static_assert(offsetof(abi_scope, record) == 8 && sizeof(abi_scope) == 12,
+                "this lays out an abi_scope");
+  return ".long " ABI_QUOTE(ABI_SCOPE_UNBOUND) ", 0, " + record.label() + RECORD_SUFFIX " - .\n";
 }
 
 record_reference add_scope_record(tree function) {
-  static_assert(offsetof(abi_scope, record) == 4, "this lays out an abi_scope");
   record_text record(RECORD_SCOPE, function, location_of(function));
-  return define(record, function,
-                {scope_section, ".long 0, " + record.label() + RECORD_SUFFIX " - .\n"});
+  return define(record, function, {scope_section, site_entry(record)});
 }
+
+record_reference add_timer_record(tree function) {
+  record_text record(RECORD_TIMER, function, location_of(function));
+  record.fields[RECORD_ALIAS] = names_of(function).alias;
+  return define(record, function, {slot_section, slot_entry(record.label())},
+                {scope_section, site_entry(record), SITE_SUFFIX});
+}
+
+std::string site_of_timer(const std::string &slot) { return slot + SITE_SUFFIX; }
 
 static record_text measure_record(char kind, location_t location, int ordinal) {
   record_text record(static_cast<enum record_kind>(kind), current_function_decl, location);
@@ -333,7 +359,7 @@ void emit_unit() {
   for (const auto &named : named_files)
     add_source_record(*named.second);
   // The assembler finds soonest the first section of a name, so those with no group come first.
-  std::string text = module_definition() + scope_section("") + ".popsection\n" + definitions;
+  std::string text = module_definition() + definitions;
   // Or gold would look for a split-stack prologue in the module's own code.
   if (flag_split_stack)
     text += ".pushsection .note.GNU-no-split-stack,\"\"\n.popsection\n";

@@ -22,6 +22,9 @@ record_reference add_edge_record(tree caller, tree callee);
 record_reference add_gate_record(tree function, location_t call, const std::string &signature);
 
 record_reference add_scope_record(tree function);
+// Returns the timer's slot. The second gives the label of its abi_scope.
+record_reference add_timer_record(tree function);
+std::string site_of_timer(const std::string &slot);
 
 // Slots for a measure of the current function. `kind` is the letter that its rows know them by,
 // and `ordinal` tells apart those of one line.

@@ -161,6 +161,11 @@ std::string address_template(const std::string &label) {
   return "lea {" + label + "(%%rip), %0|%0, " + label + "[rip]}";
 }
 
+awake_asm awake_template(const std::string &site) {
+  static_assert(ABI_SCOPE_ASLEEP == 0, "the comparison is with zero");
+  return {"{cmpl $0, " + site + "(%%rip)|cmp DWORD PTR " + site + "[rip], 0}", "=@ccne"};
+}
+
 // It changes no register, so a dormant gate costs the code around it nothing. The
 // breakpoint is here, not in the runtime, so a debugger stops in the user's frame.
 std::string gate_template(const std::string &gate) {

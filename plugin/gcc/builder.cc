@@ -57,6 +57,17 @@ void place_statement(gimple *statement, location_t location) {
   gimple_set_location(statement, file && strpbrk(file, "\"\\\n") ? UNKNOWN_LOCATION : location);
 }
 
+void insert_before(gimple *next, gimple *statement) {
+  gimple_stmt_iterator at = gsi_for_stmt(next);
+  place_statement(statement, gimple_location(next));
+  gsi_insert_before(&at, statement, GSI_SAME_STMT);
+}
+
+void rename_memory() {
+  mark_virtual_operands_for_renaming(cfun);
+  update_ssa(TODO_update_ssa_only_virtuals);
+}
+
 void builder::add(gimple *statement) {
   if (!gimple_has_location(statement))
     place_statement(statement, location);

@@ -21,6 +21,11 @@ bool has_note(gimple *statement, const char *note);
 // Use this to give one of our statements a location.
 void place_statement(gimple *statement, location_t location);
 
+// For a function with a flow graph. The statement gets the location of the next.
+void insert_before(gimple *next, gimple *statement);
+// Mends the SSA form after statements that touch memory have come or gone.
+void rename_memory();
+
 // A copy that takes over as the definition of the result, if that is an SSA name.
 gcall *copy_call(gcall *call);
 

@@ -7,6 +7,7 @@
 #include "emit/assembly.h"
 #include "emit/hooks.h"
 #include "emit/unit.h"
+#include "measures/timer.h"
 
 #define INSTRUMENTED_MARK "instr changed"
 
@@ -28,7 +29,7 @@ static bool is_gate(gimple *statement) {
 // A count or a loop's trip that has been inlined hides nothing.
 static bool may_mislead(gimple *statement) {
   if (is_a<gasm *>(statement))
-    return is_gate(statement);
+    return is_gate(statement) || is_part_of_timer(statement);
   tree callee = is_gimple_call(statement) ? gimple_call_fndecl(statement) : NULL_TREE;
   if (is_hook(callee, hook::before_process_call) || is_hook(callee, hook::after_process_call))
     return false;

@@ -18,6 +18,7 @@
 #include "emit/assembly.h"
 #include "gcc/builder.h"
 #include "gcc/pipeline.h"
+#include "measures/timer.h"
 #include "transforms.h"
 
 // An asm that stands for the MARK, which has to be the very next instruction after the call.
@@ -35,7 +36,37 @@ static void add_after_kept_call(gcall *call, tree mark) {
     }
 }
 
+// GCC lays out the code, and gives out registers, by how often it expects each block to run.
+static void move_count_to_tail(gcall *call, const tail_fork &fork, profile_count calls) {
+  fork.tail->count = calls;
+  size_t blocks = 0;
+  for (edge way = find_edge(gimple_bb(fork.branch), gimple_bb(call));
+       way && way->dest != EXIT_BLOCK_PTR_FOR_FN(cfun) && blocks++ < most_steps;
+       way = edge_out(way->dest, false))
+    way->dest->count = single_pred_p(way->dest) ? way->count() : way->dest->count - calls;
+}
+
+// If all the scopes are asleep there is nothing to close, so the function just jumps.
+static void jump_if_asleep(gcall *call, const tail_fork &fork, tree must_keep) {
+  edge in = split_before(fork.branch);
+  block_writer code(in->src, gimple_location(call));
+  tree awake = fork.timers[0];
+  for (size_t i = 1; i < fork.timers.size(); i++)
+    awake = code.compute(BIT_IOR_EXPR, awake, fork.timers[i]);
+  if (must_keep) {
+    tree wide = make_ssa_name(uint64_type_node);
+    code.add(gimple_build_assign(wide, NOP_EXPR, must_keep));
+    awake = code.compute(BIT_IOR_EXPR, awake, wide);
+  }
+  basic_block hand_overs = single_pred(fork.tail);
+  profile_count asleep = add_usual_way_round(in, fork.tail, awake)->count();
+  hand_overs->count = single_pred_edge(hand_overs)->count();
+  move_count_to_tail(call, fork, asleep);
+}
+
 void keep_first_call(gcall *call, const tail_fork &fork, tree must_keep) {
+  if (!fork.timers.empty())
+    jump_if_asleep(call, fork, must_keep);
   block_writer code(gimple_bb(fork.branch), gimple_location(call));
   tree return_address = code.call(
       gimple_build_call(builtin_decl_explicit(BUILT_IN_RETURN_ADDRESS), 1, integer_zero_node));
@@ -58,6 +89,7 @@ static bool may_continue_loop(gcall *call) {
 }
 
 void restore_tail_calls() {
+  lower_timers();
   std::vector<gcall *> calls;
   bool has_scopes = false;
   each_statement([&](gimple *statement) {
@@ -73,10 +105,8 @@ void restore_tail_calls() {
     keep_first_call(calls[i], add_tail_path(path));
     has_changed = true;
   }
-  if (has_changed) {
-    mark_virtual_operands_for_renaming(cfun);
-    update_ssa(TODO_update_ssa_only_virtuals);
-  }
+  if (has_changed)
+    rename_memory();
 }
 
 static bool is_kept_call_note(rtx_insn *instruction) {

@@ -27,8 +27,7 @@ static bool is_only_for_hooks(tree value) {
   return true;
 }
 
-// The asm that gives a scope's address, or the call that gives the frame.
-static bool gives_operand_of_enter(gimple *statement) {
+bool gives_operand_of_enter(gimple *statement) {
   tree result = gimple_get_lhs(statement);
   return has_note(statement, SCOPE_ADDRESS_NOTE) ||
          (gimple_call_builtin_p(statement, BUILT_IN_DWARF_CFA) && result &&
@@ -69,6 +68,18 @@ edge split_before(gimple *statement) {
   gsi_prev(&previous);
   return gsi_end_p(previous) ? split_block_after_labels(gimple_bb(statement))
                              : split_block(gimple_bb(statement), gsi_stmt(previous));
+}
+
+edge add_usual_way_round(edge in, basic_block after, tree value) {
+  block_writer(in->src, UNKNOWN_LOCATION)
+      .add(gimple_build_cond(NE_EXPR, value, build_zero_cst(TREE_TYPE(value)), NULL_TREE,
+                             NULL_TREE));
+  in->flags = (in->flags & EDGE_IRREDUCIBLE_LOOP) | EDGE_TRUE_VALUE;
+  in->probability = profile_probability::unlikely();
+  in->dest->count = in->count();
+  edge round = make_edge(in->src, after, (in->flags & EDGE_IRREDUCIBLE_LOOP) | EDGE_FALSE_VALUE);
+  round->probability = in->probability.invert();
+  return round;
 }
 
 // GCC makes a loop of `return f(n - 1) + n % 2` too.
@@ -188,7 +199,7 @@ tree block_writer::call(gcall *statement) {
   return result;
 }
 
-tree block_writer::frame() { return call(gimple_build_call(frame_address_builtin(), 0)); }
+tree block_writer::frame() { return call(find_frame(NULL_TREE)); }
 
 tree block_writer::compute(tree_code operation, tree left, tree right) {
   bool compares = TREE_CODE_CLASS(operation) == tcc_comparison;
@@ -237,7 +248,8 @@ void block_writer::add_copy_with_operands(gimple *original) {
   add_copy(original);
 }
 
-static void add_hand_overs(block_writer &code, const return_path &path) {
+// Returns the serials of the scopes, if they are all timers.
+static std::vector<tree> add_hand_overs(block_writer code, const return_path &path) {
   std::vector<std::pair<hook, tree>> scopes;
   block_writer serials(nullptr, UNKNOWN_LOCATION);
   for (const step &each : path.steps)
@@ -247,20 +259,28 @@ static void add_hand_overs(block_writer &code, const return_path &path) {
       scopes.emplace_back(hand_over_for(each.statement),
                           serials.value_of(gimple_call_arg(each.statement, 0)));
   tree frame = scopes.empty() ? NULL_TREE : code.frame();
+  std::vector<tree> timers;
   // The runtime takes the outermost first.
-  for (auto each = scopes.rbegin(); each != scopes.rend(); ++each)
+  for (auto each = scopes.rbegin(); each != scopes.rend(); ++each) {
     code.call(gimple_build_call(hook_declaration(each->first), 2, each->second, frame));
+    if (each->first == hook::time_hand_over)
+      timers.push_back(each->second);
+  }
+  return timers.size() == scopes.size() ? timers : std::vector<tree>();
 }
 
 tail_fork add_tail_path(const return_path &path) {
   free_dominance_info(CDI_DOMINATORS);
   free_dominance_info(CDI_POST_DOMINATORS);
   basic_block test = gimple_bb(path.call);
-  basic_block tail = create_empty_bb(test);
+  basic_block hand_overs = create_empty_bb(test);
+  basic_block tail = create_empty_bb(hand_overs);
+  add_bb_to_loop(hand_overs, current_loops->tree_root);
   add_bb_to_loop(tail, current_loops->tree_root);
+  make_single_succ_edge(hand_overs, tail, EDGE_FALLTHRU);
   // First, since splitting blocks would leave the steps' edges behind.
+  std::vector<tree> timers = add_hand_overs({hand_overs, gimple_location(path.call)}, path);
   block_writer code(tail, gimple_location(path.call));
-  add_hand_overs(code, path);
   gimple *tail_call = code.add_copy(path.call);
   for (const step &each : path.steps)
     if (each.kind == step::way)
@@ -275,8 +295,8 @@ tail_fork add_tail_path(const return_path &path) {
   block_writer(test, UNKNOWN_LOCATION).add(branch);
   to_kept->flags = EDGE_TRUE_VALUE;
   to_kept->probability = profile_probability::even();
-  edge to_tail = make_edge(test, tail, EDGE_FALSE_VALUE);
+  edge to_tail = make_edge(test, hand_overs, EDGE_FALSE_VALUE);
   to_tail->probability = to_kept->probability.invert();
-  tail->count = to_tail->count();
-  return {branch, tail_call};
+  tail->count = hand_overs->count = to_tail->count();
+  return {branch, tail_call, tail, timers};
 }

@@ -31,10 +31,15 @@ struct return_path {
 return_path path_to_return(gcall *call);
 bool is_recursive(gcall *call);
 bool is_leave(gimple *statement);
+// The asm that gives a scope's address, or the call that gives the frame.
+bool gives_operand_of_enter(gimple *statement);
 // The only edge of that sort, or nullptr.
 edge edge_out(basic_block block, bool for_exceptions);
 // Starts a new block at the statement, and returns the edge into it.
 edge split_before(gimple *statement);
+// Makes such an edge a rare one, which is taken only if `value` is not zero. Returns the usual way,
+// which leads to `after`.
+edge add_usual_way_round(edge in, basic_block after, tree value);
 
 // Adds statements to the end of a block, with SSA names of their own.
 class block_writer {
@@ -61,10 +66,13 @@ private:
 
 //     test:  if (0)                    `branch`, whose left side is for the caller to fill in
 //              the call, as it was
-//     tail:  else hand_over(s, frame); return the call;
+//            else hand_over(s, frame);
+//     tail:  return the call;
 struct tail_fork {
   gcond *branch;
   gimple *tail_call;
+  basic_block tail;
+  std::vector<tree> timers; // the serials of the scopes, unless one of them cannot sleep
 };
 tail_fork add_tail_path(const return_path &path);
 

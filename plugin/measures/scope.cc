@@ -14,7 +14,7 @@
 #include "gcc/names.h"
 #include "gcc/tail_calls.h"
 #include "select.h"
-#include "emit/unit.h"
+#include "measures/timer.h"
 
 // A function's returns nearly always have the same operand, and then share a way out.
 struct way_out {
@@ -44,20 +44,17 @@ static tree redirect_if_return(gimple_stmt_iterator *at, bool *handled, walk_stm
 
 static bool has_scopes;
 
-void wrap_body(builder &code, gcall *enter, hook leave) {
+void wrap_body(builder &code, const std::function<gimple *()> &leave) {
   has_scopes = true;
-  tree serial = code.variable(uint64_type_node);
   auto call_leave = [&] {
-    gcall *call = gimple_build_call(hook_declaration(leave), 1, serial);
-    gimple_set_location(call, cfun->function_end_locus);
-    return call;
+    gimple *statement = leave();
+    place_statement(statement, cfun->function_end_locus);
+    return statement;
   };
   gimple_seq body = take_body();
   std::vector<way_out> ways;
   walk_statements(&body, redirect_if_return, &ways);
 
-  gimple_call_set_lhs(enter, serial);
-  code.add(enter);
   // The usual ways out need some statement, and GCC copies a clobber to each at any level.
   tree unused = code.variable(uint64_type_node);
   gimple *nothing = gimple_build_assign(unused, build_clobber(uint64_type_node));
@@ -77,6 +74,13 @@ void wrap_body(builder &code, gcall *enter, hook leave) {
   add_at_entry(code.finish());
 }
 
+void wrap_body(builder &code, gcall *enter, hook leave) {
+  tree serial = code.variable(uint64_type_node);
+  gimple_call_set_lhs(enter, serial);
+  code.add(enter);
+  wrap_body(code, [=] { return gimple_build_call(hook_declaration(leave), 1, serial); });
+}
+
 // A scope may be a C++ function's only cleanup, and its program may not link libstdc++. libgcc's
 // routine runs cleanups just as well, and LTO chooses it too.
 void choose_personality() {
@@ -85,19 +89,39 @@ void choose_personality() {
     DECL_FUNCTION_PERSONALITY(current_function_decl) = build_personality_function("gcc");
 }
 
-static void add_measured_scope(hook enter, hook leave) {
-  record_reference site = add_scope_record(current_function_decl);
-  builder code(location_of(current_function_decl));
+gasm *find_site(const record_reference &site, tree address) {
+  return build_asm(SCOPE_ADDRESS_NOTE + site.label + "\n" + site.definition +
+                       address_template(site.label),
+                   {{"=r", address}});
+}
+
+record_reference site_found_by(gimple *statement) {
+  std::string text = gimple_asm_string(as_a<gasm *>(statement)) + strlen(SCOPE_ADDRESS_NOTE);
+  std::string label = text.substr(0, text.find('\n'));
+  text.resize(text.size() - address_template(label).size());
+  return {label, text.substr(label.size() + 1)};
+}
+
+// After inlining this is the enclosing function's frame, as it should be.
+gcall *find_frame(tree frame) {
+  gcall *call = gimple_build_call(frame_address_builtin(), 0);
+  gimple_call_set_lhs(call, frame);
+  gimple_call_set_nothrow(call, true);
+  return call;
+}
+
+void wrap_in_scope(builder &code, const record_reference &site, hook enter, hook leave) {
   tree address = code.variable(ptr_type_node);
-  code.add(build_asm(SCOPE_ADDRESS_NOTE + site.definition + address_template(site.label),
-                     {{"=r", address}}));
-  // After inlining this is the enclosing function's frame, as it should be.
+  code.add(find_site(site, address));
   tree frame = code.variable(ptr_type_node);
-  gcall *find_frame = gimple_build_call(frame_address_builtin(), 0);
-  gimple_call_set_lhs(find_frame, frame);
-  gimple_call_set_nothrow(find_frame, true);
-  code.add(find_frame);
+  code.add(find_frame(frame));
   wrap_body(code, gimple_build_call(hook_declaration(enter), 2, address, frame), leave);
+}
+
+static void add_memory_scope() {
+  builder code(location_of(current_function_decl));
+  wrap_in_scope(code, add_scope_record(current_function_decl), hook::memory_enter,
+                hook::memory_leave);
 }
 
 static void add_context() {
@@ -128,14 +152,14 @@ struct scope_measure : measure {
 
 static struct : scope_measure {
   using scope_measure::scope_measure;
-  void add() const override { add_measured_scope(hook::time_enter, hook::time_leave); }
+  void add() const override { add_timer(); }
   const char *attribute() const override { return "instr_time"; }
 } time_scopes("timed");
 measure &time_measure = time_scopes;
 
 static struct : scope_measure {
   using scope_measure::scope_measure;
-  void add() const override { add_measured_scope(hook::memory_enter, hook::memory_leave); }
+  void add() const override { add_memory_scope(); }
   // A scope takes in what its callees allocate, wherever they are.
   void prepare(bool) const override {
     if (!patterns.empty() && !why_untouchable(current_function_decl))

@@ -10,30 +10,39 @@
 // of the call, and drops the copy if it cannot.
 #include "transforms.h"
 
+#include "gcc/builder.h"
 #include "gcc/pipeline.h"
 #include "measures/gate.h"
 #include "measures/hand_over.h"
+#include "measures/timer.h"
 
 struct attempt {
   return_path path;
   tail_fork fork;
-  basic_block tail;
 };
 
+static bool is_recursive_call(gimple *statement) {
+  return is_a<gcall *>(statement) && is_recursive(as_a<gcall *>(statement));
+}
+
 static std::vector<attempt> add_tail_paths() {
+  bool recurses = false;
+  each_statement([&](gimple *statement) { recurses |= is_recursive_call(statement); });
+  if (!recurses)
+    return {};
+  lower_timers();
   std::vector<gcall *> calls;
   bool has_gates = false;
   each_statement([&](gimple *statement) {
     has_gates |= is_gate_test(statement);
-    if (is_a<gcall *>(statement) && is_recursive(as_a<gcall *>(statement)))
+    if (is_recursive_call(statement))
       calls.push_back(as_a<gcall *>(statement));
   });
   std::vector<attempt> attempts;
   for (gcall *call : calls) {
     return_path path = path_to_return(call);
     if (path.has(step::leave) || path.has(step::measuring) || (has_gates && !path.steps.empty())) {
-      tail_fork fork = add_tail_path(path);
-      attempts.push_back({path, fork, gimple_bb(fork.tail_call)});
+      attempts.push_back({path, add_tail_path(path)});
     }
   }
   return attempts;
@@ -87,7 +96,7 @@ static void defer_measuring(const attempt &made) {
   tree owed = create_tmp_reg(uint64_type_node);
   block_writer(split_edge(single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(cfun))), UNKNOWN_LOCATION)
       .add(gimple_build_assign(owed, build_zero_cst(uint64_type_node)));
-  block_writer(made.tail, UNKNOWN_LOCATION)
+  block_writer(made.fork.tail, UNKNOWN_LOCATION)
       .add(gimple_build_assign(owed, PLUS_EXPR, owed, build_one_cst(uint64_type_node)));
   std::vector<greturn *> returns;
   each_statement([&](gimple *statement) {
@@ -102,8 +111,7 @@ void restore_tail_recursion() {
   std::vector<attempt> attempts = cfun->after_inlining ? add_tail_paths() : std::vector<attempt>();
   if (attempts.empty())
     return;
-  mark_virtual_operands_for_renaming(cfun);
-  update_ssa(TODO_update_ssa_only_virtuals);
+  rename_memory();
   static opt_pass *const make_loops = make_pass_tail_recursion(g);
   make_loops->execute(cfun);
   free_dominance_info(CDI_DOMINATORS);

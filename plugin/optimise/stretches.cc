@@ -4,6 +4,7 @@
 
 #include "optimise/callers.h"
 #include "measures/count.h"
+#include "measures/timer.h"
 
 static const size_t most_blocks_between = 24;
 
@@ -21,7 +22,7 @@ static bool ends_stretch(gimple *statement) {
     return !gimple_clobber_p(statement) &&
            (gimple_has_volatile_ops(statement) || gimple_could_trap_p(statement));
   default:
-    return true;
+    return !is_part_of_timer(statement);
   }
 }
 

@@ -1,7 +1,7 @@
 /* The contract between generated code and the runtime, for C, C++ and assembly.
 
-   A *module* is an executable or a shared library. The linker gathers seven sections in each:
-   records (abi/record.h), slots, links, loops, gates, files and settings.
+   A *module* is an executable or a shared library. The linker gathers eight sections in each:
+   records (abi/record.h), slots, links, loops, gates, scopes, files and settings.
 
    A slot says which functions it counts. The count itself is in a thread's own
    block, at the same offset as the slot has in its section. Each thread has one
@@ -25,7 +25,7 @@
 #define INSTR_ABI_ABI_H
 
 /* A stale object fails to link, and a missing library names itself. */
-#define ABI_SYMBOL(name) __instr_##name##_v4_link_with_libinstr
+#define ABI_SYMBOL(name) __instr_##name##_v5_link_with_libinstr
 #define ABI_QUOTE_(text) #text
 #define ABI_QUOTE(text) ABI_QUOTE_(text)
 
@@ -140,6 +140,7 @@ struct abi_module {
   struct abi_section links;
   struct abi_section settings; /* a distance to each record of a counter or a return value */
   struct abi_section loops;
+  struct abi_section scopes;
 };
 
 struct abi_file {
@@ -187,10 +188,16 @@ struct abi_gate {
   int32_t signature;
 };
 
+/* While the `number` of a scope of time is ABI_SCOPE_ASLEEP, generated code need not call
+   ABI_TIME_ENTER, and takes the result to be zero. It must not give zero to ABI_TIME_LEAVE. */
 struct abi_scope {
-  uint32_t number; /* the runtime's; zero at first */
+  uint32_t number;       /* ABI_SCOPE_UNBOUND at first, and then the runtime's */
+  uint32_t number_awake; /* the runtime's; zero at first */
   int32_t record;
 };
+
+#define ABI_SCOPE_ASLEEP 0
+#define ABI_SCOPE_UNBOUND 0xffffffff
 
 enum abi_process_call {
   ABI_CALL_OTHER,

@@ -10,10 +10,11 @@ enum record_field {
   RECORD_LINE,   /* decimal */
   RECORD_NAME,   /* the short name, or the text of a setting */
   RECORD_SYMBOL, /* empty when equal to the name */
-  RECORD_ALIAS,  /* gates: another name, such as one without inline namespaces;
+  RECORD_ALIAS,  /* gates and timers: another name, such as one without inline namespaces;
                     loops: which of the function's loops on that line it is;
                     C++ functions: which of the definitions on that line it comes from */
-  RECORD_CALLER, /* call gates: the function that holds the call */
+  RECORD_CALLER, /* call gates: the function that holds the call;
+                    counted functions: how many lines they have */
   RECORD_FIELD_COUNT
 };
 
@@ -24,6 +25,7 @@ enum record_kind {
   RECORD_GATE = 'G',
   RECORD_LOOP = 'L',
   RECORD_SCOPE = 'S',
+  RECORD_TIMER = 'T', /* a scope of time=. Its slot counts its calls, asleep or awake. */
   RECORD_COUNTER = 'C',
   RECORD_RETURN = 'R',
   RECORD_PATTERNS = 'P',  /* its name has a line for each pattern of the key in its alias */

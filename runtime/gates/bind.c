@@ -8,20 +8,12 @@ static size_t binding_size(size_t counter_count) {
   return sizeof(struct binding) + counter_count * sizeof(struct counter *);
 }
 
-static bool names_gate(const struct pattern *pattern, const struct record *record) {
-  const char *const *fields = record->fields;
-  return pattern_matches(pattern, fields[RECORD_NAME]) ||
-         (fields[RECORD_SYMBOL] != fields[RECORD_NAME] &&
-          pattern_matches(pattern, fields[RECORD_SYMBOL])) ||
-         pattern_matches(pattern, fields[RECORD_ALIAS]);
-}
-
 /* A counter from the environment takes the gate from those in the program. */
 static void choose_counters(struct binding *draft) {
   size_t matches = 0;
   bool steered = false;
   for (struct counter *counter = gates->counters; counter; counter = counter->next)
-    if (names_gate(&counter->name, draft->record)) {
+    if (pattern_matches_record(&counter->name, draft->record)) {
       draft->counters[matches++] = counter;
       counter->matched = true;
       steered |= counter->origin == ORIGIN_ENVIRONMENT;
@@ -62,7 +54,7 @@ static const struct return_rule *choose_result(const struct gate *gate) {
   const struct record *record = &gate->record;
   struct return_rule *best = NULL;
   for (struct return_rule *rule = gates->returns; rule; rule = rule->next) {
-    bool matches = names_gate(&rule->spec.name, record) &&
+    bool matches = pattern_matches_record(&rule->spec.name, record) &&
                    (rule->origin != ORIGIN_IMPLIED || record_has(record, RECORD_AT_CALL));
     rule->tried = true;
     rule->matched |= matches;
@@ -89,7 +81,7 @@ static const struct call_failure *choose_failure(const struct binding *draft) {
   const struct return_rule *chosen = draft->result;
   for (const struct return_rule *rule = gates->returns; chosen && rule; rule = rule->next)
     if (rule->origin == ORIGIN_IMPLIED && record_has(draft->record, RECORD_AT_CALL) &&
-        names_gate(&rule->spec.name, draft->record) &&
+        pattern_matches_record(&rule->spec.name, draft->record) &&
         (rule->spec.sets_errno
              ? chosen->spec.sets_errno && chosen->spec.integer == rule->spec.integer
              : chosen->spec.integer != 0)) {

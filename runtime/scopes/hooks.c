@@ -2,7 +2,6 @@
    last goes to the flat figure of the innermost scope. So flat figures add up
    exactly, and are in the file even for scopes that never close. timers.c has a
    shorter way for the usual timed call. */
-#include "shared/base/record.h"
 #include "os/hot.h"
 #include "process/module.h"
 #include "scopes/scopes.h"
@@ -55,6 +54,7 @@ HOT uint64_t advance(struct tree *tree, uint32_t index) {
 /* All the time that this takes is overhead. */
 COLD uint64_t calibrate(struct tree *tree, uint64_t before, calibration *measure) {
   measure(tree);
+  sleep_review(tree);
   uint64_t now = clock_read(&tree->clock);
   now = now > before ? now : before;
   uint64_t cost = (now - before) * OVERHEAD_PARTS;
@@ -99,6 +99,13 @@ COLD void close_abandoned(struct tree *tree, const struct activation *lowest, ui
       close_top(tree, tree->metric->index, reading);
 }
 
+/* A new path may start a new phase of the program, in which sleeping functions take longer. */
+COLD struct tree_node *add_path(struct tree *tree, const struct tree_node *parent, uint32_t scope) {
+  if (tree->metric->index == METRIC_TIME && parent->parent != TREE_UNPLACED)
+    sleep_end_if_due();
+  return tree_add_node(tree, (uint32_t)parent->number, scope);
+}
+
 /* A scope that is already open goes on in the node that it has, which folds recursion. */
 HOT uint64_t push(struct tree *tree, uint32_t scope, const struct stack_place *place,
                   uint64_t reading) {
@@ -110,7 +117,7 @@ HOT uint64_t push(struct tree *tree, uint32_t scope, const struct stack_place *p
   if (outermost) {
     if (node->parent != caller->node->number)
       node = *tree_lookup(tree, path_key(caller->node->number, scope));
-    if (RARELY(!node) && !(node = tree_add_node(tree, (uint32_t)caller->node->number, scope)))
+    if (RARELY(!node) && !(node = add_path(tree, caller->node, scope)))
       return 0;
     *tree_latest(tree, scope) = node;
     node_open(node, reading, LOAD(tree->head->overhead));
@@ -268,29 +275,25 @@ COLD struct tree *prepare_site(struct abi_scope *site, uint32_t index) {
   struct thread *thread = this_thread();
   if (!thread || hooks_are_off())
     return NULL;
-  struct instr_metric *metric = built_in_metric(index);
-  if (!__atomic_load_n(&site->number, __ATOMIC_ACQUIRE)) {
-    struct record record;
-    const char *text = (const char *)&site->record + site->record;
-    record_next(&(struct span){text, text + INT32_MAX}, &record);
-    __atomic_store_n(&site->number,
-                     scope_number(record.fields[RECORD_NAME], record.fields[RECORD_SYMBOL],
-                                  record.fields[RECORD_FILE], record_number(&record, RECORD_LINE)),
-                     __ATOMIC_RELEASE);
-  }
+  if (number_of_site(site) == ABI_SCOPE_UNBOUND)
+    site_bind(site);
+  if (number_of_site(site) == ABI_SCOPE_ASLEEP)
+    return NULL;
   return scopes_of(thread)->trees[index] ? scopes_of(thread)->trees[index]
-                                         : start_tree(thread, metric);
+                                         : start_tree(thread, built_in_metric(index));
 }
 
 HOT uint64_t open_site(struct abi_scope *site, uint32_t index, struct opening opening) {
   struct thread *thread = known_thread();
   struct tree *tree = thread ? scopes_of(thread)->trees[index] : NULL;
-  if (RARELY(!tree || !__atomic_load_n(&site->number, __ATOMIC_ACQUIRE) || LOAD(process->alerts)) &&
-      !(tree = prepare_site(site, index)))
-    return 0;
+  uint32_t scope = number_of_site(site);
+  if (RARELY(!tree || scope == ABI_SCOPE_UNBOUND || LOAD(process->alerts))) {
+    tree = prepare_site(site, index);
+    scope = number_of_site(site);
+  }
   if (!opening.frame)
     __builtin_unreachable();
-  return open_scope(tree, index, site->number, opening);
+  return tree && scope != ABI_SCOPE_ASLEEP ? open_scope(tree, index, scope, opening) : 0;
 }
 
 /* The root's serial is 0, and timers.c closes whatever has the one that it is given. */
@@ -447,7 +450,10 @@ static void reset(void) {
     time->reading_at_reset = clock_read(&time->clock);
 }
 
-static void after_reset(void) { tables_visit(forbid_quick_calls); }
+static void after_reset(void) {
+  tables_visit(forbid_quick_calls);
+  sleep_end();
+}
 
 /* A hook may run in the child before that has a file of its own. */
 static void before_fork(void) {
@@ -474,6 +480,7 @@ static void start_child(void) {
   }
 }
 
-FEATURE(SCOPES_FEATURE, scopes, .leave = leave, .start_child = start_child, .reset = reset,
-        .after_reset = after_reset, .before_fork = before_fork, .update_thread = update_thread,
-        .unwind = unwind, .end_tail_calls = end_tail_calls);
+FEATURE(SCOPES_FEATURE, scopes, .join = choice_read, .finish = choice_check, .repair = sleep_repair,
+        .leave = leave, .start_child = start_child, .reset = reset, .after_reset = after_reset,
+        .before_fork = before_fork, .update_thread = update_thread, .unwind = unwind,
+        .end_tail_calls = end_tail_calls);

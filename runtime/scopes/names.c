@@ -1,5 +1,6 @@
 /* Gives metrics and scopes their numbers, and puts their names in the ledger. */
 #include "scopes/scopes.h"
+#include "scopes/tree.h"
 
 #include <string.h>
 
@@ -22,6 +23,10 @@ void metric_add(struct instr_metric *metric, const char *unit) {
   const char *strings[] = {[METRIC_NAME] = metric->name, [METRIC_UNIT] = unit};
   name_in_ledger(ENTRY_METRIC, metric->index + 1, 0, strings, METRIC_STRING_COUNT);
   scopes->metrics[metric->index] = metric;
+}
+
+void scope_note_sleep(uint32_t scope, const struct clock *clock) {
+  name_in_ledger(ENTRY_SLEEPER, scope, kind_of_clock(clock), NULL, 0);
 }
 
 EXPORTED struct instr_metric *instr_metric_define(const char *name, const char *unit,

@@ -5,6 +5,8 @@
 #include "abi/heap.h"
 #include "os/clock.h"
 #include "os/index.h"
+#include "shared/spec/pattern.h"
+#include "store/buffer.h"
 #include "threads/thread.h"
 
 #include <instr/scopes.h>
@@ -23,7 +25,31 @@ struct instr_metric {
   _Atomic uint64_t reading_at_reset; /* zero unless all threads read the same */
 };
 
+/* One item of INSTR_TIME that names functions. */
+struct chosen_timer {
+  struct pattern pattern;
+  struct chosen_timer *next;
+};
+
+/* What INSTR_TIME says. All zero means that every timer is awake. */
+struct timer_choice {
+  bool only_chosen;
+  struct chosen_timer *chosen;
+  bool is_automatic;
+};
+
+/* The state of sleep.c, under the runtime's lock. Times are monotonic microseconds. */
+struct sleep {
+  struct buffer sleepers; /* for each scope number */
+  uint64_t started;
+  _Atomic uint64_t next_waking; /* zero while nothing sleeps */
+  atomic_long reviews_to_skip;
+  size_t nodes_seen; /* in the last review */
+};
+
 struct scopes {
+  struct timer_choice choice;
+  struct sleep sleep;
   _Atomic(struct instr_metric *) metrics[MOST_METRICS];
   struct index names;
   size_t last_number;
@@ -82,6 +108,27 @@ void scope_close(const struct instr_metric *metric, uint64_t serial);
 /* timers.c */
 calibration time_calibrate;
 
+/* sites.c */
+
+static inline uint32_t number_of_site(const struct abi_scope *site) {
+  return __atomic_load_n(&site->number, __ATOMIC_ACQUIRE);
+}
+
+/* Gives the site its scope's number, or puts it to sleep. Takes the lock. */
+void site_bind(struct abi_scope *site);
+/* For struct feature: reads INSTR_TIME, and at the end warns of what it did not find. */
+void choice_read(bool is_first);
+void choice_check(void);
+
+/* sleep.c, for INSTR_TIME=auto. The first two take the lock, and the rest need it. */
+
+/* Puts to sleep what has proved too short, by this tree's cost of a timed call. */
+void sleep_review(const struct tree *tree);
+void sleep_end_if_due(void);
+void sleep_end(void);
+bool is_asleep(uint32_t scope);
+void sleep_repair(void);
+
 /* heap.c */
 
 /* Starts the executable's heap library, or notes that it has none. Call it without the lock. */
@@ -95,6 +142,8 @@ void heap_add(uint64_t size, uint64_t live);
 
 /* Makes a metric known. Needs the lock. */
 void metric_add(struct instr_metric *metric, const char *unit);
+/* Notes in the ledger that some of the scope's calls will not be timed. Needs the lock. */
+void scope_note_sleep(uint32_t scope, const struct clock *clock);
 /* Takes the lock if it must. */
 uint32_t scope_number(const char *name, const char *symbol, const char *file, unsigned line);
 

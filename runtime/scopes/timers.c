@@ -65,20 +65,22 @@ HOT uint64_t push(struct tree *tree, struct activation *top, struct tree_node *n
 }
 
 /* Only re-entry can show that an earlier scope in this same frame was left. */
-STEP uint64_t enter_again(struct abi_scope *site, const void *frame, struct tree *tree) {
+STEP uint64_t enter_again(struct abi_scope *site, const void *frame, struct tree *tree,
+                          struct tree_node *node) {
   struct activation *top = tree->top;
   for (const struct activation *open = top; open->place.height <= top[1].place.height; open--)
     if (open->place.opened_from == top[1].place.opened_from)
       return hand_over(site, frame, tree, top[1].place.opened_from);
-  return push(tree, top, *tree_latest(tree, site->number), false);
+  return push(tree, top, node, false);
 }
 
-STEP uint64_t enter_after_search(struct abi_scope *site, const void *frame, struct tree *tree) {
+STEP uint64_t enter_after_search(struct abi_scope *site, const void *frame, struct tree *tree,
+                                 uint64_t key) {
   struct activation *top = tree->top;
-  struct tree_node *node = *tree_lookup(tree, path_key(top->node->number, site->number));
+  struct tree_node *node = *tree_lookup(tree, key);
   if (RARELY(!node))
     return hand_over(site, frame, tree, top[1].place.opened_from);
-  return push(tree, top, *tree_latest(tree, site->number) = node, true);
+  return push(tree, top, *tree_latest(tree, node->scope) = node, true);
 }
 
 /* A scope is most often called from where it last was, and otherwise found in the first slot tried.
@@ -100,18 +102,20 @@ STEP uint64_t enter(struct abi_scope *site, const void *frame) {
   if (top->place.height <= height &&
       (RARELY(top->place.height != height) || RARELY(top->place.return_address != return_address)))
     return hand_over(site, frame, tree, CALLED_FROM);
+  /* Another thread may put the scope to sleep at any moment, so its number is read just once. No
+     node has the number of a sleeping scope. */
   uint64_t scope = __atomic_load_n(&site->number, __ATOMIC_RELAXED);
   if (RARELY(scope >= tree->scope_limit))
     return hand_over(site, frame, tree, CALLED_FROM);
   struct tree_node **latest = tree_latest(tree, scope);
   struct tree_node *node = *latest;
   if (RARELY(node_is_open(node)))
-    return enter_again(site, frame, tree);
+    return enter_again(site, frame, tree, node);
   if (node->parent != (uint32_t)top->node->number) {
     uint64_t key = path_key(top->node->number, scope);
     node = *tree_slot(tree, hash_of_key(key));
     if (RARELY(!node) || RARELY(node_key(node) != key))
-      return enter_after_search(site, frame, tree);
+      return enter_after_search(site, frame, tree, key);
     *latest = node;
   }
   return push(tree, top, node, true);

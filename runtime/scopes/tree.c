@@ -36,11 +36,12 @@ static bool add_chunk(struct tree *tree, uint32_t metric_number, const struct cl
   payload_of(chunk)->resets = store->header->resets;
   if (clock) {
     tree->clock = *clock;
-    payload_of(chunk)->clock = clock->per_thread ? TREE_CPU_CLOCK : TREE_WALL_CLOCK;
+    payload_of(chunk)->clock = kind_of_clock(clock);
     payload_of(chunk)->scale = clock->scale;
   }
   publish(chunk);
-  tree->chunks[tree->chunk_count++] = chunk;
+  tree->chunks[tree->chunk_count] = chunk;
+  __atomic_store_n(&tree->chunk_count, tree->chunk_count + 1, __ATOMIC_RELEASE);
   tree->nodes_in_last_chunk = 0;
   return true;
 }
@@ -112,6 +113,16 @@ bool tree_make_room(struct tree *tree, uint32_t scope) {
     *tree_latest(tree, (uint32_t)tree->scope_limit) = &tree->no_node;
   signals_restore(signals);
   return has_room;
+}
+
+size_t tree_visit(const struct tree *tree, node_visitor *visit) {
+  size_t count = 0;
+  for (size_t i = 0; i < __atomic_load_n(&tree->chunk_count, __ATOMIC_ACQUIRE); i++) {
+    const struct tree_node *nodes = payload_of(tree->chunks[i])->nodes;
+    for (size_t j = 0; j < room_in(tree->chunks[i]) && nodes[j].scope; j++, count++)
+      visit(tree->head, &nodes[j]);
+  }
+  return count;
 }
 
 void tree_repair(struct tree *tree) {

@@ -1,5 +1,5 @@
 /* One thread's call tree for one metric, and the scopes that it has open. The
-   nodes are in the live data file. Only that thread touches any of it. */
+   nodes are in the live data file. Only that thread changes any of it. */
 #ifndef INSTR_SCOPES_TREE_H
 #define INSTR_SCOPES_TREE_H
 
@@ -63,6 +63,10 @@ struct tree {
   struct tree_node no_node; /* closed, and no node's child */
 };
 
+static inline enum tree_clock kind_of_clock(const struct clock *clock) {
+  return clock->per_thread ? TREE_CPU_CLOCK : TREE_WALL_CLOCK;
+}
+
 /* These return NULL when out of memory. Only time has a `clock`. */
 struct tree *tree_create(uint32_t metric_number, const struct clock *clock);
 /* The node for `scope` below `parent`. Once the tree is full, that may be the
@@ -124,6 +128,10 @@ HOT uint64_t tree_charge(struct tree_payload *head, struct tree_node *node, uint
   add(&node->overhead, cost);
   return overhead;
 }
+
+/* Any thread may call this. It returns the number of nodes. */
+typedef void node_visitor(const struct tree_payload *head, const struct tree_node *node);
+size_t tree_visit(const struct tree *tree, node_visitor *visit);
 
 /* For one more activation, of this scope. */
 bool tree_make_room(struct tree *tree, uint32_t scope);

@@ -12,7 +12,7 @@ static struct entry *entry_at(struct chunk *chunk, size_t offset) {
 
 /* Such an entry has no figure, only a number that trees know it by. */
 static bool is_numbered_name(enum entry_kind kind) {
-  return kind == ENTRY_SCOPE || kind == ENTRY_METRIC;
+  return kind == ENTRY_SCOPE || kind == ENTRY_METRIC || kind == ENTRY_SLEEPER;
 }
 
 static struct entry *make_room(size_t size) {

@@ -54,6 +54,9 @@ static struct change change_of(const struct figure *figure, struct pair rows,
     const struct scope_row *new_scope = rows.new_row;
     change.old_overhead = old_scope ? old_scope->overhead : 0;
     change.new_overhead = new_scope ? new_scope->overhead : 0;
+    /* A function that slept has only part of its time. */
+    change.exact &=
+        !(old_scope && old_scope->untimed_calls) && !(new_scope && new_scope->untimed_calls);
     change.rough = (old_scope && is_mostly_overhead(old_scope)) ||
                    (new_scope && is_mostly_overhead(new_scope));
   }

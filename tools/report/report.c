@@ -327,9 +327,13 @@ static void take_part(struct snapshot *part, void *context) {
   job->parts_taken++;
 }
 
-enum status write_default_report(const char *path) {
+enum status write_default_report(const char *path, bool *has_times) {
   struct job job = {0};
   bool all_read = load_run(&job.sum, path);
+  for (size_t i = 0; i < job.sum.scopes.count; i++) {
+    const struct scope_row *scope = job.sum.scopes.rows[i];
+    *has_times |= *scope->clock && *scope->file;
+  }
   if (all_read || job.sum.processes.count) {
     snapshot_finish(&job.sum);
     write_report(&job, &job.sum);

@@ -104,10 +104,11 @@ static void fill_path(struct columns *columns, const void *context, size_t index
   const struct scope_row *scope = path->scope;
   const char *base_folder = tree->page->options.base_folder;
   cell_count(columns, path->calls);
-  cell_amount(columns, is_partly_listed(tree->nodes[index]) ? "^" : "", path->accumulated,
+  const char *mark = scope->untimed_calls ? SLEEP_MARK : "";
+  cell_amount(columns, is_partly_listed(tree->nodes[index]) ? "^" : mark, path->accumulated,
               scope->unit);
   cell_share(columns, path->accumulated, tree->total);
-  cell_amount(columns, is_mostly_overhead(scope) ? "*" : "", path->flat, scope->unit);
+  cell_amount(columns, mark_of_flat(scope), path->flat, scope->unit);
   char buffer[MOST_LEVELS * sizeof "└─" + 32];
   struct sink indent = sink_into(buffer, sizeof buffer);
   write_indent(&indent, tree, tree->nodes[index]);
@@ -136,12 +137,16 @@ static void write_metric_tree(struct sink *sink, struct tree_view *tree, const s
   write_time_note(sink, "  ", &total);
   bool any_partly_listed = false;
   bool any_rough = false;
+  bool any_slept = false;
   for (size_t i = 0; i < shown; i++) {
     any_partly_listed |= is_partly_listed(tree->nodes[i]);
-    any_rough |= is_mostly_overhead(tree->nodes[i]->path->scope);
+    any_rough |= *mark_of_flat(tree->nodes[i]->path->scope) == '*';
+    any_slept |= tree->nodes[i]->path->scope->untimed_calls > 0;
   }
   if (any_rough)
     sink_text(sink, MOSTLY_OVERHEAD_NOTE);
+  if (any_slept)
+    sink_text(sink, SLEEP_NOTE);
   if (any_partly_listed)
     sink_text(
         sink,

@@ -31,7 +31,7 @@ void process_list_free(struct process_list *list);
 /* Takes a struct process_list. */
 page_writer write_process_list;
 
-/* report.c: what `instr report PATH` writes on stdout. */
-enum status write_default_report(const char *path);
+/* report.c: what `instr report PATH` writes on stdout. Sets *has_times if a function was timed. */
+enum status write_default_report(const char *path, bool *has_times);
 
 #endif

@@ -34,7 +34,7 @@ void recover_variables(void) {
 
 int file_of_variables(void) {
   static const char *const variables[] = {"INSTR_OUTPUT", "INSTR_REPORT", "INSTR_TEST",
-                                          ENCLOSING_RUN};
+                                          "INSTR_TIME", ENCLOSING_RUN};
   int file = memfd_create(RUN_SETTINGS_NAME, 0);
   for (size_t i = 0; i < sizeof variables / sizeof *variables; i++)
     if (getenv(variables[i]))

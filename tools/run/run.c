@@ -4,6 +4,7 @@
 #include "base/words.h"
 #include "load/load.h"
 #include "report/views.h"
+#include "shared/spec/pattern.h"
 
 #include <dirent.h>
 #include <poll.h>
@@ -22,19 +23,38 @@ struct job {
   struct command command;
   struct run_place place;
   struct tidying tidying;
+  bool expects_times;
   size_t earlier_files; /* in a folder that is used again */
   bool has_stragglers;  /* processes that outlive the command */
 };
 
+static void choose_timers(struct job *job, const char *list) {
+  if (is_blank_text(list))
+    die("--time= needs a pattern, auto or none; see 'instr run --help'");
+  struct arena scratch = {0};
+  struct span rest = span_of(list);
+  for (struct span item; span_next_item(&rest, &item);) {
+    struct parse_error error;
+    if (!pattern_parse(&(struct pattern){0}, item, &scratch, &error))
+      die("bad --time=%s: %s", list, error.message);
+    job->expects_times |= !span_is_word(item, "none");
+  }
+  arena_free(&scratch);
+  setenv("INSTR_TIME", list, true);
+}
+
 static void read_options(struct job *job, int argc, char **argv) {
   static const struct option options[] = {{"output", required_argument, NULL, 'o'},
                                           {"test", required_argument, NULL, 't'},
+                                          {"time", optional_argument, NULL, 'T'},
                                           HELP_OPTION,
                                           {0}};
   for (int option; (option = next_option(argc, argv, "+:ho:", options, &run_subcommand)) != -1;) {
-    if (is_blank_text(optarg))
+    if (option == 'T')
+      choose_timers(job, optarg ? optarg : "auto");
+    else if (is_blank_text(optarg))
       die("%s needs a name; see 'instr run --help'", option == 'o' ? "--output" : "--test");
-    if (option == 'o')
+    else if (option == 'o')
       job->output = optarg;
     else
       setenv("INSTR_TEST", optarg, true);
@@ -130,7 +150,11 @@ static enum status follow_stragglers(struct job *job) {
 static enum status report(struct job *job) {
   sigprocmask(SIG_SETMASK, &job->command.own_mask, NULL);
   dup2(STDERR_FILENO, STDOUT_FILENO);
-  enum status status = write_default_report(job->place.final);
+  bool has_times = false;
+  enum status status = write_default_report(job->place.final, &has_times);
+  if (job->expects_times && !has_times)
+    complain("no function was timed; --time chooses among those that were compiled with time=, as "
+             "by INSTR_FLAGS='time=*'");
   char *again =
       command_text(job->output ? WORDS("instr", "report", job->output) : WORDS("instr", "report"));
   complain("the run is %s; see it again with: %s", job->output ? job->output : DEFAULT_RUN, again);
@@ -187,7 +211,7 @@ static enum status run(int argc, char **argv) {
 
 const struct subcommand run_subcommand = {
     "run", "run a command, and gather all its processes in one run",
-    "usage: instr run [--output=DIR] [--test=NAME] -- COMMAND...\n"
+    "usage: instr run [--output=DIR] [--test=NAME] [--time[=PATTERN]] -- COMMAND...\n"
     "\n"
     "Runs the command, gathers every instrumented process that it starts, and prints\n"
     "the report on stderr. Nothing appears in the working tree until the command has\n"
@@ -196,6 +220,9 @@ const struct subcommand run_subcommand = {
     "  -o, --output=DIR  the run folder; one that is used again adds up\n"
     "  --test=NAME       the test that these processes belong to, for\n"
     "                    'instr report --tests'; it sets INSTR_TEST\n"
+    "  --time[=PATTERN]  which of the functions compiled with time= to time: those\n"
+    "                    that match, none, or by default auto, which stops timing\n"
+    "                    those that prove too short; it sets INSTR_TIME\n"
     "\n"
     "It ends as the command did: with its status, or by its signal.\n"
     "\n"

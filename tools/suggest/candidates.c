@@ -42,48 +42,20 @@ static struct candidate *candidate_of(struct suggestion *suggestion, const char 
   return candidate;
 }
 
-static int source_order(const void *left, const void *right) {
-  const struct function_row *a = left;
-  const struct function_row *b = right;
-  int order = strcmp(a->file, b->file);
-  return order ? order : COMPARE_NUMBERS(a->line, b->line);
-}
-
-/* The rows are one file's, in order. Nothing bounds the last, but that is often the
-   one that drives the others, so it is taken to be as long as any. */
-static void add_file(struct suggestion *suggestion, const struct function_row *const *rows,
-                     size_t count) {
-  uint64_t longest = 0;
-  for (size_t i = 0, next = 0; i < count; i++) {
-    const struct function_row *row = rows[i];
-    while (next < count && rows[next]->line <= row->line)
-      next++;
-    uint64_t lines = next < count ? rows[next]->line - row->line : longest;
-    longest = lines > longest ? lines : longest;
-    if (!*row->name || !*row->symbol)
-      continue;
-    struct candidate *candidate = candidate_of(suggestion, row->name, row->symbol);
-    if (row->calls >= candidate->calls) {
-      candidate->lines = lines;
-      candidate->ends_file = next == count;
-    }
-    candidate->calls = add_counts(candidate->calls, row->calls);
-  }
+static void add_function(struct suggestion *suggestion, const struct function_row *row) {
+  struct candidate *candidate = candidate_of(suggestion, row->name, row->symbol);
+  if (row->calls >= candidate->calls)
+    candidate->lines = row->lines;
+  candidate->calls = add_counts(candidate->calls, row->calls);
 }
 
 static void add_functions(struct suggestion *suggestion, const struct table *functions) {
-  const struct function_row **rows = allocate(functions->count, sizeof *rows);
-  for (size_t i = 0; i < functions->count; i++) {
-    const struct function_row *row = rows[i] = functions->rows[i];
-    family_of(suggestion, row->name)->is_symbol |= strcmp(row->name, row->symbol) == 0;
-  }
-  sort_rows((void **)rows, functions->count, source_order);
-  for (size_t first = 0, end = 0; first < functions->count; first = end) {
-    while (end < functions->count && strcmp(rows[end]->file, rows[first]->file) == 0)
-      end++;
-    add_file(suggestion, rows + first, end - first);
-  }
-  free(rows);
+  struct function_row *const *rows = (struct function_row *const *)functions->rows;
+  for (size_t i = 0; i < functions->count; i++)
+    family_of(suggestion, rows[i]->name)->is_symbol |= strcmp(rows[i]->name, rows[i]->symbol) == 0;
+  for (size_t i = 0; i < functions->count; i++)
+    if (*rows[i]->name && *rows[i]->symbol)
+      add_function(suggestion, rows[i]);
 }
 
 static bool is_time(const struct scope_row *scope) { return strcmp(scope->metric, "time") == 0; }
@@ -101,7 +73,7 @@ static double *absorbed_times(const struct snapshot *snapshot, double call_cost)
     const struct path_row *path = snapshot->paths.rows[i];
     const struct scope_row *scope = path->scope;
     by_scope[scope->index] += by_path[i];
-    if (path->parent && scope->flat && own_time(scope) < call_cost * (double)scope->calls)
+    if (path->parent && scope->flat && own_time(scope) < call_cost * (double)measured_calls(scope))
       by_path[path->parent->index] +=
           by_path[i] + own_time(scope) * (double)path->flat / (double)scope->flat;
   }
@@ -113,7 +85,7 @@ static void measure_call_cost(struct suggestion *suggestion, const struct table 
   double calls = 0;
   for (size_t i = 0; i < scopes->count; i++) {
     const struct scope_row *scope = scopes->rows[i];
-    calls += is_time(scope) ? (double)scope->calls : 0;
+    calls += is_time(scope) ? (double)measured_calls(scope) : 0;
     suggestion->timing_cost += is_time(scope) ? (double)all_overhead(scope) : 0;
   }
   /* The runtime's own figure leaves out the lost optimisations, so it only raises this. */
@@ -129,7 +101,9 @@ static void add_times(struct suggestion *suggestion, const struct snapshot *snap
       continue;
     struct candidate *candidate = candidate_of(suggestion, scope->name, scope->symbol);
     candidate->is_measured = true;
-    candidate->time_taken += own_time(scope) + absorbed[i];
+    /* The calls that a function slept through are taken to be like the others. */
+    double scale = measured_calls(scope) ? (double)scope->calls / (double)measured_calls(scope) : 1;
+    candidate->time_taken += scale * (own_time(scope) + absorbed[i]);
     /* include= can leave a timed function without a count. */
     if (candidate->calls < scope->calls)
       candidate->calls = scope->calls;

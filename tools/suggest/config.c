@@ -130,7 +130,7 @@ static void write_evidence(struct sink *sink, const struct candidate *candidate)
     sink_text(sink, ", ");
     write_time(sink, candidate->time_taken / (double)candidate->calls);
     sink_text(sink, " each");
-  } else if (!candidate->ends_file && candidate->lines) {
+  } else if (candidate->lines) {
     sink_text(sink, ", up to ");
     write_count(sink, candidate->lines, " line");
   }

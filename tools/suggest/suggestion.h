@@ -12,8 +12,7 @@ struct candidate {
   const char *symbol;
   const char *name;
   uint64_t calls;
-  uint64_t lines;    /* from its start to the next function's; zero if unknown */
-  bool ends_file;    /* then `lines` is a guess */
+  uint64_t lines;    /* zero if unknown */
   bool is_measured;  /* the run timed it */
   double time_taken; /* in all its calls, with its tiny callees */
   enum fate fate;

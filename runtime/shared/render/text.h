@@ -82,10 +82,15 @@ bool is_same_metric(const struct scope_row *left, const struct scope_row *right)
 /* All the scopes that have the metric of this one, as one row of their flat amounts. */
 struct scope_row metric_total(const struct table *scopes, const struct scope_row *scope);
 /* For such a total of time, a line that names the clock and what was taken out, unless it is
-   plain wall-clock time, and one for any other measures' cost. */
+   plain wall-clock time. Further lines tell of other measures' cost, and of untimed calls. */
 void write_time_note(struct sink *sink, const char *before, const struct scope_row *total);
 /* The same for each clock of these scopes. */
 void write_time_notes(struct sink *sink, const char *before, const struct table *scopes);
+/* What goes before a scope's flat amount. One of the two notes explains it. */
+const char *mark_of_flat(const struct scope_row *row);
+#define SLEEP_MARK ">"
+#define SLEEP_NOTE                                                                                 \
+  "  > at least: the function slept, and this is only of the calls that were timed\n"
 #define MOSTLY_OVERHEAD_NOTE "  * rough: the measuring itself was most of what was measured\n"
 
 #endif

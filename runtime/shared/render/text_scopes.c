@@ -18,6 +18,7 @@ struct scope_row metric_total(const struct table *scopes, const struct scope_row
     total.flat = add_counts(total.flat, row->flat);
     total.overhead = add_counts(total.overhead, row->overhead);
     total.overhead_left = add_counts(total.overhead_left, row->overhead_left);
+    total.untimed_calls = add_counts(total.untimed_calls, row->untimed_calls);
     total.also_measured |= row->also_measured;
   }
   return total;
@@ -45,17 +46,31 @@ static void write_clock_note(struct sink *sink, const char *before, const struct
   sink_text(sink, ".\n");
 }
 
-void write_time_note(struct sink *sink, const char *before, const struct scope_row *total) {
-  static const char *const others[] = {[ALSO_METRICS] = "other metrics",
-                                       [ALSO_LOOPS] = "loops",
-                                       [ALSO_METRICS | ALSO_LOOPS] = "other metrics and loops"};
-  write_clock_note(sink, before, total);
-  if (!total->also_measured)
-    return;
+static void write_other_costs(struct sink *sink, const char *before, unsigned others) {
+  static const char *const names[] = {"other metrics", "loops", "contexts and events"};
   sink_text(sink, before);
   sink_text(sink, "Times include the cost of measuring ");
-  sink_text(sink, others[total->also_measured]);
-  sink_text(sink, ".\n");
+  for (unsigned i = 0; others; i++, others >>= 1)
+    if (others & 1) {
+      sink_text(sink, names[i]);
+      sink_text(sink, others == 1 ? ".\n" : others == 3 && i == 0 ? " and " : ", ");
+    }
+}
+
+void write_time_note(struct sink *sink, const char *before, const struct scope_row *total) {
+  write_clock_note(sink, before, total);
+  if (total->also_measured)
+    write_other_costs(sink, before, total->also_measured);
+  if (!total->untimed_calls)
+    return;
+  sink_text(sink, before);
+  sink_text(sink, "Short functions slept through ");
+  write_counted(sink, total->untimed_calls, "call");
+  sink_text(sink, ", whose time is in the flat time of their callers.\n");
+}
+
+const char *mark_of_flat(const struct scope_row *row) {
+  return row->untimed_calls ? SLEEP_MARK : is_mostly_overhead(row) ? "*" : "";
 }
 
 void write_time_notes(struct sink *sink, const char *before, const struct table *scopes) {
@@ -75,46 +90,93 @@ struct scope_view {
   struct scope_row total;
   uint64_t unplaced_calls;
   bool any_mostly_overhead;
+  bool any_slept;
 };
 
-static void fill_scope(struct columns *columns, const void *context, size_t index) {
-  const struct scope_view *view = context;
+static void fill_mean_and_name(struct columns *columns, const struct scope_view *view,
+                               size_t index) {
   const struct scope_row *row = view->rows[index];
-  cell_count(columns, row->calls);
-  cell_amount(columns, "", row->accumulated, row->unit);
-  cell_amount(columns, is_mostly_overhead(row) ? "*" : "", row->flat, row->unit);
-  cell_share(columns, row->flat, view->total.flat);
   /* A scope that was open at a reset has an amount, but no call. */
-  if (row->calls)
-    cell_amount(columns, "", row->accumulated / row->calls, row->unit);
+  if (measured_calls(row))
+    cell_amount(columns, "", row->accumulated / measured_calls(row), row->unit);
   else
     cell_text(columns, "-");
   cell_text(columns, view->labels[index]);
   cell_place(columns, path_below(row->file, view->base_folder), row->line);
 }
 
-static void write_metric(struct sink *sink, struct scope_view *view,
-                         const struct text_options *options) {
+static void fill_scope(struct columns *columns, const void *context, size_t index) {
+  const struct scope_view *view = context;
+  const struct scope_row *row = view->rows[index];
+  cell_count(columns, row->calls);
+  cell_amount(columns, row->untimed_calls ? SLEEP_MARK : "", row->accumulated, row->unit);
+  cell_amount(columns, mark_of_flat(row), row->flat, row->unit);
+  cell_share(columns, row->flat, view->total.flat);
+  fill_mean_and_name(columns, view, index);
+}
+
+static void fill_sleeper(struct columns *columns, const void *context, size_t index) {
+  const struct scope_view *view = context;
+  cell_count(columns, view->rows[index]->calls);
+  cell_count(columns, measured_calls(view->rows[index]));
+  fill_mean_and_name(columns, view, index);
+}
+
+static void write_rows(struct sink *sink, struct scope_view *view, const struct text_table *table,
+                       const struct text_options *options) {
   struct arena scratch = {0};
   view->labels = choose_labels((void *const *)view->rows, view->count,
                                rows_shown(view->count, options), options, &scratch);
+  if (view->labels)
+    write_table(sink, table, options);
+  else
+    sink->error = ENOMEM;
+  arena_free(&scratch);
+}
+
+/* Their figures are small, so the table of all scopes may well end before it comes to them. */
+static void write_sleepers(struct sink *sink, const struct scope_view *all,
+                           const struct text_options *options) {
+  struct arena scratch = {0};
+  struct table sleepers = {.rows = arena_allocate(&scratch, all->count * sizeof *sleepers.rows)};
+  for (size_t i = 0; sleepers.rows && i < all->count; i++)
+    if (all->rows[i]->untimed_calls)
+      sleepers.rows[sleepers.count++] = all->rows[i];
+  static const struct member most_calls_first[] = {
+      {offsetof(struct scope_row, calls), TYPE_COUNT, true}, {0}};
+  struct scope_view view = {(struct scope_row *const *)sleepers.rows, sleepers.count,
+                            .base_folder = all->base_folder};
+  if (scratch.failed || !sort_by_members(&sleepers, most_calls_first, scopes_kind.identity)) {
+    sink->error = ENOMEM;
+  } else if (view.count) {
+    start_title(sink, "Slept, being too short to time: ", options);
+    write_counted(sink, view.count, "function");
+    end_title(sink, options);
+    write_rows(sink, &view,
+               &(struct text_table){"function", "calls timed mean function location", ">>>np",
+                                    view.count, fill_sleeper, &view},
+               options);
+  }
+  arena_free(&scratch);
+}
+
+static void write_metric(struct sink *sink, struct scope_view *view,
+                         const struct text_options *options) {
   start_title(sink, "Scopes by ", options);
   sink_printable(sink, view->rows[0]->metric);
   sink_text(sink, ": ");
   sink_amount(sink, view->total.flat, view->rows[0]->unit);
   sink_text(sink, " in all");
   end_title(sink, options);
-  if (view->labels)
-    write_table(sink,
-                &(struct text_table){"scope", "calls accumulated flat share mean scope location",
-                                     ">>>%>np", view->count, fill_scope, view},
-                options);
-  else
-    sink->error = ENOMEM;
-  arena_free(&scratch);
+  write_rows(sink, view,
+             &(struct text_table){"scope", "calls accumulated flat share mean scope location",
+                                  ">>>%>np", view->count, fill_scope, view},
+             options);
   write_time_note(sink, "  ", &view->total);
   if (view->any_mostly_overhead)
     sink_text(sink, MOSTLY_OVERHEAD_NOTE);
+  if (view->any_slept)
+    sink_text(sink, SLEEP_NOTE);
   if (view->unplaced_calls) {
     sink_text(sink, "  The call tree was full, so ");
     sink_grouped(sink, view->unplaced_calls);
@@ -129,10 +191,13 @@ void write_scopes(struct sink *sink, const struct table *scopes,
     struct scope_view view = {.rows = rows + next, .base_folder = options->base_folder};
     for (; next < scopes->count && is_same_metric(rows[next], view.rows[0]); next++, view.count++) {
       view.unplaced_calls = add_counts(view.unplaced_calls, rows[next]->unplaced_calls);
-      if (view.count < rows_shown(scopes->count, options))
-        view.any_mostly_overhead |= is_mostly_overhead(rows[next]);
+      if (view.count < rows_shown(scopes->count, options)) {
+        view.any_mostly_overhead |= *mark_of_flat(rows[next]) == '*';
+        view.any_slept |= rows[next]->untimed_calls > 0;
+      }
     }
     view.total = metric_total(options->whole ? &options->whole->scopes : scopes, view.rows[0]);
     write_metric(sink, &view, options);
+    write_sleepers(sink, &view, options);
   }
 }

@@ -90,7 +90,7 @@ static void settle_edges(struct snapshot *snapshot) {
 /* Only the timers' own cost is taken out of a time, and these can cost as much. */
 static void note_other_measures(struct snapshot *snapshot) {
   struct scope_row *const *scopes = (struct scope_row *const *)snapshot->scopes.rows;
-  unsigned others = 0;
+  unsigned others = snapshot->event_files.count ? ALSO_EVENTS : 0;
   for (size_t i = 0; i < snapshot->scopes.count; i++)
     others |= !*scopes[i]->clock && scopes[i]->calls ? ALSO_METRICS : 0;
   for (size_t i = 0; i < snapshot->loops.count; i++)

@@ -160,7 +160,8 @@ enum entry_kind {
   ENTRY_SCOPE = 6,
   ENTRY_METRIC = 7,
   ENTRY_SEQUENCE = 8,
-  ENTRY_DETAIL = 9
+  ENTRY_DETAIL = 9,
+  ENTRY_SLEEPER = 10
 };
 
 /* One entry of a ledger. Its strings follow its values, each ended by a zero
@@ -220,7 +221,8 @@ enum {
 enum { EVENT_FILE_BORN, EVENT_FILE_INODE, EVENT_FILE_VALUE_COUNT };
 enum { BIRTH_UNKNOWN = 1 };
 
-/* Scopes and metrics. The detail is a scope's line, or for an old tree the cost of one call. */
+/* Scopes, metrics and scopes that have slept. The detail is a scope's line, for an old tree the
+   cost of one call, or a sleeper's enum tree_clock. A sleeper has no strings. */
 enum { NAMED_NUMBER, NAMED_DETAIL, NAMED_VALUE_COUNT };
 enum { SCOPE_NAME, SCOPE_SYMBOL, SCOPE_FILE, SCOPE_STRING_COUNT };
 enum { METRIC_NAME, METRIC_UNIT, METRIC_STRING_COUNT };

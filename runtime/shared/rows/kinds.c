@@ -72,6 +72,7 @@ const struct row_kind processes_kind = {
 
 #define ROW struct function_row
 static bool has_one_definition(const void *row) { return ((const ROW *)row)->one_definition; }
+static bool knows_its_lines(const void *row) { return ((const ROW *)row)->lines; }
 static bool knows_its_definition(const void *row) { return ((const ROW *)row)->definition; }
 
 const struct row_kind functions_kind = {
@@ -79,12 +80,14 @@ const struct row_kind functions_kind = {
     .noun = "function",
     .title = "Functions",
     .presence = LIST_REQUIRED,
-    FIELDS({FIELD(name, KEEP)}, {FIELD(symbol, KEEP)}, {FIELD(file, KEEP)}, {FIELD(line, KEEP)},
-           {FIELD(calls, SUM)}, {FIELD(exact, MIN)},
-           {FIELD(one_definition, MAX), .optional = true, .is_in_json = has_one_definition,
-            .not_in = FOR_PEOPLE},
-           {FIELD(definition, MAX), .optional = true, .is_in_json = knows_its_definition,
-            .not_in = IN_TEXT | IN_CSV}),
+    FIELDS(
+        {FIELD(name, KEEP)}, {FIELD(symbol, KEEP)}, {FIELD(file, KEEP)}, {FIELD(line, KEEP)},
+        {FIELD(calls, SUM)}, {FIELD(exact, MIN)},
+        {FIELD(one_definition, MAX), .optional = true, .is_in_json = has_one_definition,
+         .not_in = FOR_PEOPLE},
+        {FIELD(definition, MAX), .optional = true, .is_in_json = knows_its_definition,
+         .not_in = IN_TEXT | IN_CSV},
+        {FIELD(lines, MAX), .optional = true, .is_in_json = knows_its_lines, .not_in = FOR_PEOPLE}),
     .identity = {MEMBER(symbol), MEMBER(file), MEMBER(line)},
     .rank = {DESCENDING(calls), MEMBER(name)},
     SITE,
@@ -271,6 +274,7 @@ static void take_out(uint64_t *amount, uint64_t *overhead) {
 
 #define ROW struct scope_row
 static bool has_clock(const void *row) { return *((const ROW *)row)->clock; }
+static bool has_slept(const void *row) { return ((const ROW *)row)->untimed_calls; }
 static bool has_overhead_left(const void *row) { return ((const ROW *)row)->overhead_left; }
 
 /* Releases that named no clock charged a recursive call's overhead to the wrong scope. */
@@ -302,7 +306,8 @@ const struct row_kind scopes_kind = {
            {FIELD(accumulated_overhead, SUM), .optional = true, .is_in_json = has_clock,
             .not_in = IN_PAGE},
            {FIELD(overhead_left, SUM), .optional = true, .is_in_json = has_overhead_left,
-            .not_in = IN_PAGE}),
+            .not_in = IN_PAGE},
+           {FIELD(untimed_calls, SUM), .optional = true, .is_in_json = has_slept}),
     .identity = {MEMBER(metric), MEMBER(unit), MEMBER(clock), MEMBER(symbol), MEMBER(file),
                  MEMBER(line)},
     .rank = {MEMBER(metric), MEMBER(unit), MEMBER(clock), DESCENDING(flat)},

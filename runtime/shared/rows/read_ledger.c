@@ -119,14 +119,15 @@ static uint64_t name_hash(const struct numbered_name *name) {
 
 static void add_name(struct reading *reading, const struct contents *entry) {
   struct numbered_name name = {
-      entry->kind, entry->values[NAMED_NUMBER], entry->values[NAMED_DETAIL] & UINT32_MAX, {0}};
+      entry->kind, entry->values[NAMED_NUMBER], entry->values[NAMED_DETAIL] & UINT32_MAX, {0}, 0};
+  reading->has_sleepers |= name.kind == ENTRY_SLEEPER;
   memcpy(name.strings, entry->strings, sizeof name.strings);
   if (name.number && !find_name(reading, name.kind, name.number))
     table_add(&reading->names, &reading->scratch, name_hash(&name), &name, sizeof name);
 }
 
-const struct numbered_name *find_name(const struct reading *reading, enum entry_kind kind,
-                                      uint64_t number) {
+struct numbered_name *find_name(const struct reading *reading, enum entry_kind kind,
+                                uint64_t number) {
   struct numbered_name key = {.kind = kind, .number = number};
   return table_find(&reading->names, name_hash(&key), &key, name_order);
 }
@@ -146,6 +147,7 @@ static const char *read_entry(struct reading *reading, const struct entry *entry
       [ENTRY_METRIC] = {NAMED_VALUE_COUNT, METRIC_STRING_COUNT, add_name},
       [ENTRY_SEQUENCE] = {SEQUENCE_VALUE_COUNT, SEQUENCE_STRING_COUNT, add_sequence},
       [ENTRY_DETAIL] = {DETAIL_VALUE_COUNT, DETAIL_STRING_COUNT, add_detail},
+      [ENTRY_SLEEPER] = {NAMED_VALUE_COUNT, 0, add_name},
   };
   struct contents contents = {.kind = entry->kind};
   struct span text = {(const char *)entry + entry_strings_offset(entry),

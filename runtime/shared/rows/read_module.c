@@ -143,13 +143,16 @@ static const char *read_use(struct reading *reading, const struct module_counts 
     return "the file is corrupt: it holds an impossible count";
   if (!reading->snapshot || (!kind && !*run))
     return NULL;
-  if (module->known->names.records.begin[use->record] == RECORD_FUNCTION)
+  char letter = module->known->names.records.begin[use->record];
+  if (letter == RECORD_FUNCTION)
     add_calls(reading, module->known, use, *run);
-  if (!kind && !reading->has_edges)
+  if (!kind && !(letter == RECORD_TIMER ? reading->has_sleepers : reading->has_edges))
     return NULL;
   struct record record = record_at(module->known, use->record);
   if (kind)
     add_slot_row(reading, kind, &record);
+  else if (letter == RECORD_TIMER)
+    keep_timer(reading, &record, *run);
   else
     keep_for_edges(reading, &record, module->number, *run);
   return NULL;
@@ -180,7 +183,9 @@ static const char *read_uses_of(struct reading *reading, const struct module_cou
     char letter = names->records.begin[use->record];
     const struct row_kind *kind = kind_of_record(letter);
     size_t run_end = use->slot + (kind ? kind->slots.count : 1);
-    if (run_end <= counted || (!kind && letter != RECORD_FUNCTION && letter != RECORD_EDGE))
+    bool counts_calls =
+        letter == RECORD_FUNCTION || letter == RECORD_EDGE || letter == RECORD_TIMER;
+    if (run_end <= counted || (!kind && !counts_calls))
       continue;
     problem = read_use(reading, module, use, kind);
     *slot = run_end > *slot ? run_end : *slot;

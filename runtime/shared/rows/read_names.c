@@ -148,7 +148,8 @@ static void fill_site(const struct row_kind *kind, void *row, const struct recor
 }
 
 struct function_row function_of(const struct record *record, uint64_t calls) {
-  struct function_row row = {.calls = calls,
+  struct function_row row = {.lines = record_number(record, RECORD_CALLER),
+                             .calls = calls,
                              .one_definition = record_has(record, RECORD_ONE_DEFINITION)};
   fill_site(&functions_kind, &row, record);
   return row;
@@ -201,8 +202,8 @@ static bool read_fact_of_build(struct reading *reading, const struct record *rec
 
 static void list_record(struct reading *reading, const struct record *record, bool is_lasting) {
   /* These tell the runtime what to do, or give a row only with a count. */
-  static const char without_rows[] = {
-      RECORD_GATE, RECORD_SCOPE, RECORD_COUNTER, RECORD_RETURN, RECORD_UNCOUNTED, RECORD_EDGE, 0};
+  static const char without_rows[] = {RECORD_GATE,   RECORD_SCOPE,     RECORD_TIMER, RECORD_COUNTER,
+                                      RECORD_RETURN, RECORD_UNCOUNTED, RECORD_EDGE,  0};
   char letter = (char)record_kind(record);
   if (letter == RECORD_FUNCTION) {
     struct function_row row = function_of(record, 0);

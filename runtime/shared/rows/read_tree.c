@@ -124,12 +124,14 @@ static void read_amounts(struct stored_tree *tree) {
   }
 }
 
+static const char *name_of_clock(uint64_t clock) {
+  return clock == TREE_WALL_CLOCK ? WALL_CLOCK : clock == TREE_CPU_CLOCK ? CPU_CLOCK : "";
+}
+
 static const char *clock_of(const struct stored_tree *tree) {
   if (tree->is_old)
     return span_is(span_of(tree->metric->strings[METRIC_NAME]), "time") ? WALL_CLOCK : "";
-  return tree->head->clock == TREE_WALL_CLOCK  ? WALL_CLOCK
-         : tree->head->clock == TREE_CPU_CLOCK ? CPU_CLOCK
-                                               : "";
+  return name_of_clock(tree->head->clock);
 }
 
 /* An old tree has only the cost of a call. About half falls inside the scope, and half in its
@@ -148,6 +150,9 @@ static void add_node(struct reading *reading, const struct stored_tree *tree,
   const struct read_node *parent = parent_of(tree, read);
   bool placed = node->parent == TREE_ROOT || (parent && parent->path);
   uint64_t calls = add_counts(0, node->calls);
+  struct numbered_name *sleeper = find_name(reading, ENTRY_SLEEPER, node->scope);
+  if (sleeper && *clock_of(tree))
+    sleeper->timed_calls = add_counts(sleeper->timed_calls, calls);
   struct amount *whole = &read->accumulated;
   if (parent && whole->raw <= parent->accumulated.raw && net(*whole) > net(parent->accumulated))
     whole->overhead = whole->raw - net(parent->accumulated);
@@ -220,4 +225,55 @@ const char *read_tree(struct reading *reading, const struct chunk *const *chunks
       add_node(reading, &tree, &tree.nodes[number]);
   pages_free(tree.nodes, tree.node_limit * sizeof *tree.nodes);
   return NULL;
+}
+
+/* Each copy of an inline function has a timer of its own, and they are one scope. */
+struct timer {
+  struct edge_end place;
+  uint64_t calls;
+};
+
+static uint64_t place_hash(const struct edge_end *place) {
+  return hash_string(place->line, place->symbol);
+}
+
+void keep_timer(struct reading *reading, const struct record *record, uint64_t calls) {
+  struct function_row function = function_of(record, 0);
+  struct timer timer = {end_of_function(&function), calls};
+  uint64_t hash = place_hash(&timer.place);
+  struct timer *kept = table_find(&reading->timers, hash, &timer, edge_end_order);
+  if (kept)
+    kept->calls = add_counts(kept->calls, calls);
+  else
+    table_add(&reading->timers, &reading->scratch, hash, &timer, sizeof timer);
+}
+
+static void add_untimed_calls(struct reading *reading, const struct numbered_name *sleeper) {
+  const struct numbered_name *name = find_name(reading, ENTRY_SCOPE, sleeper->number);
+  if (!name)
+    return;
+  struct edge_end place = {name->strings[SCOPE_NAME], name->strings[SCOPE_SYMBOL],
+                           name->strings[SCOPE_FILE], name->detail};
+  const struct timer *timer =
+      table_find(&reading->timers, place_hash(&place), &place, edge_end_order);
+  uint64_t calls = timer ? at_least_zero(timer->calls, sleeper->timed_calls) : 0;
+  if (calls)
+    snapshot_add(reading->snapshot, &scopes_kind,
+                 &(struct scope_row){.name = place.name,
+                                     .symbol = place.symbol,
+                                     .file = place.file,
+                                     .metric = "time",
+                                     .unit = "ns",
+                                     .clock = name_of_clock(sleeper->detail),
+                                     .line = place.line,
+                                     .calls = calls,
+                                     .untimed_calls = calls});
+}
+
+void read_sleepers(struct reading *reading) {
+  for (size_t i = 0; i < reading->names.count; i++) {
+    const struct numbered_name *name = reading->names.rows[i];
+    if (name->kind == ENTRY_SLEEPER)
+      add_untimed_calls(reading, name);
+  }
 }

@@ -35,6 +35,8 @@ static const char *read_sorted(struct reading *reading, const struct chunk *cons
   }
   if (!problem && reading->tallies.count)
     read_edges(reading);
+  if (!problem && reading->has_sleepers)
+    read_sleepers(reading);
   if (reading->snapshot)
     reading->snapshot->arena.failed |= reading->scratch.failed;
   arena_free(&reading->scratch);

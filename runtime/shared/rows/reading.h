@@ -7,12 +7,13 @@
 #include "shared/base/sink.h"
 #include "shared/rows/reader.h"
 
-/* A scope or a metric, which the ledger names and trees refer to by number. */
+/* A scope, a sleeper or a metric, which the ledger names and trees refer to by number. */
 struct numbered_name {
   enum entry_kind kind;
   uint64_t number;
-  uint64_t detail; /* a scope's line, or a metric's cost */
+  uint64_t detail; /* a scope's line, a sleeper's clock or a metric's cost */
   const char *strings[SCOPE_STRING_COUNT];
+  uint64_t timed_calls; /* of a sleeper, in the trees that have been read */
 };
 
 /* A module's names, once they have been checked. */
@@ -52,6 +53,8 @@ struct reading {
   uint64_t suspicion; /* for watched hits */
   struct arena scratch;
   struct table names;
+  bool has_sleepers;
+  struct table timers;         /* with their calls; kept only if there are sleepers */
   bool has_edges;              /* known once the file has been checked */
   struct read_module *modules; /* these two are kept only then */
   struct table tallies;
@@ -60,8 +63,8 @@ struct reading {
 };
 
 const char *read_ledger(struct reading *reading, const struct chunk *ledger);
-const struct numbered_name *find_name(const struct reading *reading, enum entry_kind kind,
-                                      uint64_t number);
+struct numbered_name *find_name(const struct reading *reading, enum entry_kind kind,
+                                uint64_t number);
 /* Takes a module's names and counts, in any order. */
 const char *read_module(struct reading *reading, const struct chunk *const *chunks, size_t count);
 
@@ -87,6 +90,10 @@ void keep_for_edges(struct reading *reading, const struct record *record, uint32
 void read_edges(struct reading *reading);
 /* Takes the chunks of one tree, in any order. */
 const char *read_tree(struct reading *reading, const struct chunk *const *chunks, size_t count);
+
+/* Notes a timer's calls, for read_sleepers. That comes after all the modules and trees. */
+void keep_timer(struct reading *reading, const struct record *record, uint64_t calls);
+void read_sleepers(struct reading *reading);
 
 /* Notes a chunk or an entry whose kind has a number that this release does not know. */
 static inline void pass_over(struct reading *reading, const char *what, uint32_t kind) {

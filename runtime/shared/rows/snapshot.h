@@ -65,6 +65,7 @@ struct function_row {
   uint64_t line;
   uint64_t definition; /* which of those on its line, and so one for all a template's instances;
                           zero if unknown */
+  uint64_t lines;      /* from its name to its closing brace; zero if unknown */
   uint64_t calls;
   bool exact;
   bool one_definition; /* the same function, wherever this symbol is defined */
@@ -186,12 +187,17 @@ struct scope_row {
   uint64_t overhead;       /* what was taken out of `flat` */
   uint64_t overhead_left;  /* in `flat`, since an earlier release recorded only a rough figure */
   uint64_t unplaced_calls; /* folded into their parent, since the tree was full */
+  uint64_t untimed_calls;  /* those of `calls` that it slept through. No path has them. */
   /* These are set in the finished snapshot. */
   size_t index;
   unsigned also_measured; /* what else the run spent time on measuring; a selection keeps it */
 };
 
-enum { ALSO_METRICS = 1, ALSO_LOOPS = 2 };
+enum { ALSO_METRICS = 1, ALSO_LOOPS = 2, ALSO_EVENTS = 4 };
+
+static inline uint64_t measured_calls(const struct scope_row *row) {
+  return at_least_zero(row->calls, row->untimed_calls);
+}
 
 static inline uint64_t raw_flat(const struct scope_row *row) {
   return add_counts(row->flat, row->overhead);

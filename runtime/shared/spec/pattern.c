@@ -316,3 +316,11 @@ bool pattern_matches(const struct pattern *pattern, const char *name) {
 bool pattern_matches_word(const struct pattern *pattern, const char *name) {
   return *name && any_matches(pattern->words, name);
 }
+
+bool pattern_matches_record(const struct pattern *pattern, const struct record *record) {
+  const char *const *fields = record->fields;
+  return pattern_matches(pattern, fields[RECORD_NAME]) ||
+         (fields[RECORD_SYMBOL] != fields[RECORD_NAME] &&
+          pattern_matches(pattern, fields[RECORD_SYMBOL])) ||
+         pattern_matches(pattern, fields[RECORD_ALIAS]);
+}

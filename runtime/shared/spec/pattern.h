@@ -3,7 +3,7 @@
 #define INSTR_SPEC_PATTERN_H
 
 #include "shared/base/arena.h"
-#include "shared/base/span.h"
+#include "shared/base/record.h"
 
 enum pattern_kind { PATTERN_EXACT, PATTERN_GLOB, PATTERN_REGEX };
 
@@ -39,5 +39,7 @@ const char *pattern_advice(const struct pattern *pattern);
 /* An empty name matches nothing. */
 bool pattern_matches(const struct pattern *pattern, const char *name);
 bool pattern_matches_word(const struct pattern *pattern, const char *name);
+/* By the name, the symbol or the alias of a gate or a timer. */
+bool pattern_matches_record(const struct pattern *pattern, const struct record *record);
 
 #endif

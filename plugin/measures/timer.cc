@@ -1,0 +1,82 @@
+// A scope of time= may be asleep, and must then cost next to nothing. So it starts as two marks:
+//
+//     s = OPENING_MARK(f);      COUNT(f's timer); s = enter(&site, frame);
+//     BODY                      BODY
+//     CLOSING_MARK(s);          leave(s);
+//
+// The marks are empty asms. They touch no memory and count as one instruction each, so GCC inlines
+// and optimises much as it would without them. They become calls only at the end, and
+// optimise/sleep.cc then adds a way round those. The count gives the calls that were slept through.
+#include "measures/timer.h"
+
+#include "emit/assembly.h"
+#include "emit/unit.h"
+#include "gcc/names.h"
+#include "gcc/pipeline.h"
+#include "measures/count.h"
+#include "measures/return_path.h"
+#include "measures/scope.h"
+
+// Assembler comments. The first is followed by the label of the timer's slot.
+#define OPENING_MARK "# instr timer opens "
+#define CLOSING_MARK "# instr timer closes"
+
+void add_timer() {
+  record_reference slot = add_timer_record(current_function_decl);
+  builder code(location_of(current_function_decl));
+  // An LTO link may run without the plugin, so such an object needs calls that work as they are.
+  if (flag_generate_lto) {
+    code.add(new_count(slot, UNKNOWN_LOCATION));
+    wrap_in_scope(code, {site_of_timer(slot.label), slot.definition}, hook::time_enter,
+                  hook::time_leave);
+    return;
+  }
+  tree serial = code.variable(uint64_type_node);
+  code.add(build_asm(OPENING_MARK + slot.label, {{"=r", serial}}));
+  wrap_body(code, [serial] { return build_asm(CLOSING_MARK, {{"r", serial}}); });
+}
+
+static bool is_mark(gimple *statement) {
+  return has_note(statement, OPENING_MARK) || has_note(statement, CLOSING_MARK);
+}
+
+bool is_part_of_timer(gimple *statement) {
+  return is_mark(statement) || calls_hook(statement, hook::time_enter) ||
+         calls_hook(statement, hook::time_leave) || gives_operand_of_enter(statement);
+}
+
+static gcall *lower_opening(gasm *mark) {
+  std::string slot = gimple_asm_string(mark) + strlen(OPENING_MARK);
+  insert_before(mark, build_count({slot, ""}));
+  tree site = make_ssa_name(ptr_type_node);
+  insert_before(mark, SSA_NAME_DEF_STMT(site) = find_site({site_of_timer(slot), ""}, site));
+  tree frame = make_ssa_name(ptr_type_node);
+  insert_before(mark, find_frame(frame));
+  gcall *enter = gimple_build_call(hook_declaration(hook::time_enter), 2, site, frame);
+  gimple_call_set_lhs(enter, TREE_VALUE(gimple_asm_output_op(mark, 0)));
+  return enter;
+}
+
+void lower_timers() {
+  std::vector<gasm *> marks;
+  each_statement([&](gimple *statement) {
+    if (is_mark(statement))
+      marks.push_back(as_a<gasm *>(statement));
+  });
+  bool has_lost_edges = false;
+  for (gasm *mark : marks) {
+    gcall *call = gimple_asm_noutputs(mark)
+                      ? lower_opening(mark)
+                      : gimple_build_call(hook_declaration(hook::time_leave), 1,
+                                          TREE_VALUE(gimple_asm_input_op(mark, 0)));
+    // With -fnon-call-exceptions, GCC thinks that any volatile asm can throw.
+    bool could_throw = remove_stmt_from_eh_lp(mark);
+    gimple_stmt_iterator at = gsi_for_stmt(mark);
+    gsi_replace(&at, call, false);
+    has_lost_edges |= could_throw && gimple_purge_dead_eh_edges(gimple_bb(call));
+  }
+  if (has_lost_edges)
+    cleanup_tree_cfg();
+  if (!marks.empty())
+    rename_memory();
+}

@@ -1,0 +1,152 @@
+/* INSTR_TIME=auto: puts to sleep the functions that have proved too short to time.
+
+   The hooks keep no figures for this. Now and then a thread reviews the trees of all threads, which
+   have each function's calls and time already. Sleeping and waking only change the number in a
+   site. A call that is under way closes its scope if it opened one, whatever the site says by then.
+
+   A function may take longer in a later phase of the program. So all are woken from time to time,
+   and each must prove again that it is short. */
+#include "process/module.h"
+#include "scopes/scopes.h"
+#include "scopes/tree.h"
+#include "shared/rows/row_kind.h"
+
+#include <time.h>
+
+enum {
+  /* A function is too short if its mean is below this many times the cost of timing a call. */
+  COSTS_IN_SHORTEST_CALL = 8,
+  CALLS_BEFORE_FIRST_SLEEP = 4000,
+  CALLS_AFTER_WAKING = 100,
+  /* Large trees are reviewed less often, so that reviews stay cheap beside the timed calls. */
+  NODES_FOR_EACH_REVIEW = 8192,
+  /* A sleep lasts a quarter of the time so far, within these bounds in microseconds. */
+  SHORTEST_SLEEP = 20000,
+  LONGEST_SLEEP = 1000000
+};
+
+/* Over all threads, with the cost of measuring taken out. */
+struct timed_calls {
+  uint64_t calls;
+  uint64_t time;
+};
+
+struct sleeper {
+  struct timed_calls total;
+  struct timed_calls at_last_sleep;
+  bool is_asleep;
+  bool has_slept;
+};
+
+static size_t sleeper_count(void) { return scopes->sleep.sleepers.size / sizeof(struct sleeper); }
+
+static struct sleeper *sleeper_of(size_t scope) {
+  return (struct sleeper *)scopes->sleep.sleepers.bytes + scope;
+}
+
+bool is_asleep(uint32_t scope) { return scope < sleeper_count() && sleeper_of(scope)->is_asleep; }
+
+/* A module that has been closed may be unmapped at any moment. Its sites stay as they are. */
+static void update_sites(void) {
+  for (struct module *module = process->present_modules; module; module = module->next_present) {
+    struct span sites = module->closed ? (struct span){0} : section_of(&module->abi->scopes);
+    for (struct abi_scope *site = (void *)sites.begin; site != (void *)sites.end; site++) {
+      uint32_t number = is_asleep(site->number_awake) ? ABI_SCOPE_ASLEEP : site->number_awake;
+      if (site->number_awake && site->number != number)
+        __atomic_store_n(&site->number, number, __ATOMIC_RELEASE);
+    }
+  }
+}
+
+/* Its thread may be running, so the head is read last: it is then no older than the node. */
+static void add_node(const struct tree_payload *head, const struct tree_node *node) {
+  uint64_t time = node->accumulated;
+  uint64_t overhead = node->accumulated_overhead;
+  time = accumulated_so_far(time, head->last_reading);
+  overhead = overhead_so_far(overhead, head->overhead) / OVERHEAD_PARTS;
+  struct timed_calls *total = &sleeper_of(node->scope)->total;
+  total->calls += node->calls;
+  total->time += at_least_zero(time, overhead);
+}
+
+static void add_thread(struct thread_table *table) {
+  const struct tree *tree = kept_trees(thread_in(table))[METRIC_TIME];
+  if (tree && tree->head->resets == store->header->resets)
+    scopes->sleep.nodes_seen += tree_visit(tree, add_node);
+}
+
+/* The mean must be short both over the whole run and since the function last woke. */
+static bool has_proved_short(struct sleeper *sleeper, uint64_t shortest) {
+  /* After a fork or a reset, the figures have started again. */
+  if (sleeper->total.calls < sleeper->at_last_sleep.calls)
+    sleeper->at_last_sleep = (struct timed_calls){0};
+  uint64_t calls = sleeper->total.calls - sleeper->at_last_sleep.calls;
+  uint64_t time = at_least_zero(sleeper->total.time, sleeper->at_last_sleep.time);
+  return calls >= (sleeper->has_slept ? CALLS_AFTER_WAKING : CALLS_BEFORE_FIRST_SLEEP) &&
+         time / calls < shortest && sleeper->total.time / sleeper->total.calls < shortest;
+}
+
+static void plan_waking(struct sleep *sleep) {
+  uint64_t now = microseconds_now(CLOCK_MONOTONIC);
+  sleep->started = sleep->started ? sleep->started : now;
+  uint64_t length = (now - sleep->started) / 4;
+  length = length < SHORTEST_SLEEP ? SHORTEST_SLEEP : length;
+  sleep->next_waking = now + (length > LONGEST_SLEEP ? LONGEST_SLEEP : length);
+}
+
+static void put_short_ones_to_sleep(const struct tree *tree) {
+  struct sleep *sleep = &scopes->sleep;
+  if (!buffer_reserve(&sleep->sleepers, (scopes->last_number + 1) * sizeof(struct sleeper)))
+    return;
+  for (size_t scope = 1; scope <= scopes->last_number; scope++)
+    sleeper_of(scope)->total = (struct timed_calls){0};
+  sleep->nodes_seen = 0;
+  tables_visit(add_thread);
+  sleep->reviews_to_skip = (long)(sleep->nodes_seen / NODES_FOR_EACH_REVIEW);
+  uint64_t cost = (tree->opening_cost + tree->closing_cost) / OVERHEAD_PARTS;
+  bool any = false;
+  for (uint32_t scope = 1; scope <= scopes->last_number; scope++) {
+    struct sleeper *sleeper = sleeper_of(scope);
+    if (sleeper->is_asleep || !has_proved_short(sleeper, COSTS_IN_SHORTEST_CALL * cost))
+      continue;
+    if (!sleeper->has_slept)
+      scope_note_sleep(scope, &tree->clock);
+    sleeper->at_last_sleep = sleeper->total;
+    any = sleeper->is_asleep = sleeper->has_slept = true;
+  }
+  if (any)
+    update_sites();
+  if (any && !sleep->next_waking)
+    plan_waking(sleep);
+}
+
+void sleep_review(const struct tree *tree) {
+  if (!scopes->choice.is_automatic || scopes->sleep.reviews_to_skip-- > 0)
+    return;
+  runtime_enter();
+  put_short_ones_to_sleep(tree);
+  runtime_leave();
+  sleep_end_if_due();
+}
+
+void sleep_end(void) {
+  for (size_t scope = 0; scope < sleeper_count(); scope++)
+    sleeper_of(scope)->is_asleep = false;
+  scopes->sleep.next_waking = 0;
+  update_sites();
+}
+
+void sleep_end_if_due(void) {
+  uint64_t due = scopes->sleep.next_waking;
+  if (!due || microseconds_now(CLOCK_MONOTONIC) < due)
+    return;
+  runtime_enter();
+  sleep_end();
+  runtime_leave();
+}
+
+/* The thread that the fork left behind may have been moving the buffer. */
+void sleep_repair(void) {
+  scopes->sleep.sleepers = (struct buffer){0};
+  sleep_end();
+}
