@@ -18,7 +18,7 @@
 #include "measures/scope.h"
 
 // Beyond this, the second test is a small part of a call, and a copy is a large one of the code.
-static const size_t most_statements_to_copy = getenv("MS") ? atoi(getenv("MS")) : 60;
+static const size_t most_statements_to_copy = 60;
 
 // If GCC has joined the calls for two sites, the hook itself finds out whether the scope sleeps.
 static bool is_opening(gimple *statement) {

@@ -2,6 +2,7 @@
    last goes to the flat figure of the innermost scope. So flat figures add up
    exactly, and are in the file even for scopes that never close. timers.c has a
    shorter way for the usual timed call. */
+#include "os/before_libc.h"
 #include "os/hot.h"
 #include "process/module.h"
 #include "scopes/scopes.h"
@@ -271,13 +272,17 @@ COLD struct instr_metric *built_in_metric(uint32_t index) {
 EXPORTED struct instr_metric *instr_time_metric(void) { return built_in_metric(METRIC_TIME); }
 EXPORTED struct instr_metric *instr_memory_metric(void) { return built_in_metric(METRIC_MEMORY); }
 
+/* A thread whose scopes all sleep gets no state, which keeps its setjmp calls cheap. */
 COLD struct tree *prepare_site(struct abi_scope *site, uint32_t index) {
-  struct thread *thread = this_thread();
-  if (!thread || hooks_are_off())
+  if (is_before_libc())
+    return NULL;
+  runtime_start();
+  if (hooks_are_off())
     return NULL;
   if (number_of_site(site) == ABI_SCOPE_UNBOUND)
     site_bind(site);
-  if (number_of_site(site) == ABI_SCOPE_ASLEEP)
+  struct thread *thread = number_of_site(site) == ABI_SCOPE_ASLEEP ? NULL : this_thread();
+  if (!thread)
     return NULL;
   return scopes_of(thread)->trees[index] ? scopes_of(thread)->trees[index]
                                          : start_tree(thread, built_in_metric(index));
@@ -418,7 +423,8 @@ void scope_close(const struct instr_metric *metric, uint64_t serial) {
 }
 
 static void unwind(struct thread *thread, uint64_t serial) {
-  for (uint32_t index = 0; index < MOST_METRICS; index++) {
+  for (uint32_t index = 0;
+       index < FIRST_USER_METRIC || (index < MOST_METRICS && scopes->metrics[index]); index++) {
     struct tree *tree = scopes_of(thread)->trees[index];
     if (tree && (tree->busy || tree->top->serial > serial) && start_work(tree)) {
       close_after(tree, serial, advance(tree, index));
