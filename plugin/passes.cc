@@ -6,6 +6,7 @@
 #include "explain.h"
 #include "emit/hooks.h"
 #include "measures/gate.h"
+#include "measures/pointer_calls.h"
 #include "measures/timer.h"
 #include "gcc/builder.h"
 #include "gcc/exactness.h"
@@ -157,6 +158,7 @@ static void on_start_of_file(void *, void *) {
 
 static void on_all_functions_lowered(void *, void *) {
   restore_hidden_builtins();
+  give_thunks_nameplates();
   add_pattern_records();
   emit_unit();
   stop_analyzer_if_misled();
@@ -181,6 +183,7 @@ void register_source_passes(const char *plugin_name) {
 }
 
 static void finish_function() {
+  forget_inlined_targets();
   lower_timers();
   share_counts();
   let_timers_sleep();
@@ -195,6 +198,7 @@ static void on_end_of_file(void *, void *) {
 void register_late_passes(const char *plugin_name) {
   register_callback(plugin_name, PLUGIN_FINISH_UNIT, on_end_of_file, nullptr);
   register_hook_roots(plugin_name);
+  start_writing_nameplates(plugin_name);
   follow_late_warnings(plugin_name);
   register_pass_before(plugin_name, "fix_loops", gimple_pass("instr_loops", defer_counts_in_loops));
   for (const char *next : {"esra", "alias"})
@@ -205,5 +209,6 @@ void register_late_passes(const char *plugin_name) {
   register_pass_before(plugin_name, "ira", rtl_pass("instr_spill", spill_around_timers));
   register_pass_before(plugin_name, "shorten", rtl_pass("instr_kept", mark_kept_calls));
   register_pass_before(plugin_name, "optimized", gimple_pass("instr_late", finish_function));
+  register_pass_before(plugin_name, "final", rtl_pass("instr_plate", ask_for_nameplate));
   register_pass_before(plugin_name, "final", rtl_pass("instr_final", fit_asm_to_frame));
 }

@@ -176,6 +176,35 @@ std::string trip_template() {
   // clang-format on
 }
 
+target_asm count_target_template() {
+  static_assert(ABI_CELL_SIZE == 32, "the offsets are for that");
+  // clang-format off
+  return {"ldr %1, [%0]\n\t"
+          "cbz %1, .Linstr_new%=\n\t"
+          "mov %2, #" + std::to_string(ABI_TARGET_FACTOR & 0xffff) + "\n\t"
+          "movk %2, #" + std::to_string(ABI_TARGET_FACTOR >> 16) + ", lsl #16\n\t"
+          "mul %2, %2, %3\n\t"
+          "ldr x16, [%1]\n\t"
+          "and %2, x16, %2, lsr #" ABI_QUOTE(ABI_TARGET_SHIFT) "\n\t"
+          "add %1, %1, %2\n"
+          ".Linstr_probe%=:\n\t"
+          "ldr x16, [%1, #32]!\n\t"
+          "cbz x16, .Linstr_new%=\n\t"
+          "eor x16, x16, %3\n\t"
+          "cbnz x16, .Linstr_probe%=\n\t"
+          "add x16, %1, #8\n\t" +
+          add_at("x16", "#1") + "\n\t"
+          "b .Linstr_counted%=\n"
+          ".Linstr_new%=:\n\t"
+          "mov x15, %0\n\t"
+          "str x3, [sp, #-16]!\n\t"
+          "mov x3, %3\n\t"
+          CALL_KEEPING_LINK(MODULE_NEW_TARGET)
+          "ldr x3, [sp], #16\n"
+          ".Linstr_counted%=:", "=&r", "=&r"};
+  // clang-format on
+}
+
 std::string address_template(const std::string &label) { return address_into("%0", label); }
 
 awake_asm awake_template(const std::string &site) {

@@ -15,6 +15,7 @@
 #define MODULE_TABLE_WORD MODULE_SYMBOL "+32"
 #define MODULE_ENTRY MODULE_SYMBOL "+40"
 #define MODULE_ATTACH_LOOP MODULE_SYMBOL "_attach_loop"
+#define MODULE_NEW_TARGET MODULE_SYMBOL "_new_target"
 #define MODULE_GATE MODULE_SYMBOL "_hit"
 // What a file of an executable has of its own. A linker that refuses the word prints its name.
 #define FILE_SYMBOL ".Linstr_file"
@@ -70,6 +71,14 @@ int offset_of_base(size_t size);
 std::string find_loop_template();
 // Follows that, and counts a trip. %2 holds the run's trips so far.
 std::string trip_template();
+// Follows load_slots_template for a caller's slot, and counts a call of the address in %3. It also
+// has %2 for scratch. The first two operands must have these constraints.
+struct target_asm {
+  std::string text;
+  const char *slot_constraint;
+  const char *table_constraint;
+};
+target_asm count_target_template();
 // Sets %0 to the address of a label.
 std::string address_template(const std::string &label);
 // Sets %0, which has 32 bits, to zero if the abi_scope at this label is asleep.

@@ -10,7 +10,8 @@ static_assert(offsetof(abi_module, records) == 8 && offsetof(abi_module, slots) 
                   offsetof(abi_module, gates) == 24 && offsetof(abi_module, table_word) == 32 &&
                   offsetof(abi_module, entry) == 40 && offsetof(abi_module, files) == 56 &&
                   offsetof(abi_module, links) == 64 && offsetof(abi_module, settings) == 72 &&
-                  offsetof(abi_module, loops) == 80 && offsetof(abi_module, scopes) == 88,
+                  offsetof(abi_module, loops) == 80 && offsetof(abi_module, scopes) == 88 &&
+                  offsetof(abi_module, callers) == 96 && offsetof(abi_module, start) == 104,
               "module_data lays out an abi_module");
 
 std::string push_section(const char *name, const char *flags, const std::string &group) {
@@ -38,6 +39,7 @@ static std::string module_data() {
     slot_section() + ".Linstr_slots:\n.popsection\n" +
     gate_section() + ".Linstr_gates:\n.popsection\n" +
     scope_section() + ".Linstr_scopes:\n.popsection\n" +
+    caller_section() + ".Linstr_callers:\n.popsection\n" +
     link_section() + ".Linstr_links:\n.popsection\n" +
     slot_section() + loop_section() + ".Linstr_loops:\n.popsection\n.popsection\n" +
     setting_section() + ".popsection\n" +
@@ -54,9 +56,10 @@ static std::string module_data() {
     BOUNDS("instr_records") BOUNDS("instr_slots") BOUNDS("instr_gates")
     ".quad " + std::to_string(first_table_word()) + ", " MODULE_SYMBOL "+48, " ABI_QUOTE(ABI_NO_BLOCK) "\n"
     BOUNDS("instr_files") BOUNDS("instr_links") BOUNDS("instr_settings") BOUNDS("instr_loops")
-    BOUNDS("instr_scopes")
+    BOUNDS("instr_scopes") BOUNDS("instr_callers")
+    ".weak __ehdr_start\n.hidden __ehdr_start\n.quad __ehdr_start\n"
     ".long .Linstr_records - ., .Linstr_slots - ., .Linstr_gates - ., .Linstr_files - .\n"
-    ".long .Linstr_links - ., .Linstr_loops - ., .Linstr_scopes - .\n"
+    ".long .Linstr_links - ., .Linstr_loops - ., .Linstr_scopes - ., .Linstr_callers - .\n"
     ".popsection\n";
 }
 // clang-format on
@@ -122,6 +125,7 @@ std::string module_definition() {
                   trampoline(MODULE_CLOSE, ABI_QUOTE(ABI_CLOSE), false) +
                   trampoline(MODULE_ATTACH_BY_TABLE, ABI_QUOTE(ABI_ATTACH), true) +
                   trampoline(MODULE_ATTACH_LOOP, ABI_QUOTE(ABI_ATTACH_LOOP), true) +
+                  trampoline(MODULE_NEW_TARGET, ABI_QUOTE(ABI_NEW_TARGET), true) +
                   trampoline(MODULE_GATE, ABI_QUOTE(ABI_GATE), true)) +
          tls_word_definition() + refusal_of_libraries();
 }

@@ -28,6 +28,9 @@ inline std::string gate_section(const std::string &group = "") {
 inline std::string scope_section(const std::string &group = "") {
   return push_section("instr_scopes", "aw", group) + ".balign 4\n";
 }
+inline std::string caller_section(const std::string &group = "") {
+  return push_section("instr_callers", "a", group) + ".balign 8\n";
+}
 
 // Defines a label in a group, for all the module's objects and nothing outside it.
 std::string shared_label(const std::string &name);

@@ -12,6 +12,7 @@
 #include "measures/throws.h"
 
 #define RECORD_SUFFIX "_record"
+#define KEY_SUFFIX "_key"
 #define SITE_SUFFIX "_site"
 #define SIGNATURE_SUFFIX "_signature"
 
@@ -170,19 +171,27 @@ void add_uncounted_record(tree function, bool is_defined, bool exact) {
   define(record, NULL_TREE, {});
 }
 
-static std::string key_of(tree function, bool with_place) {
+uint64_t key_of(tree function, bool with_place) {
   const char *symbol = names_of(function).symbol.c_str();
   source_place place = place_of(location_of(function));
-  return (with_place ? function_key(symbol, place.file->path.c_str(), place.line)
-                     : function_key(symbol, "", 0))
-      .text;
+  return with_place ? key_number(symbol, place.file->path.c_str(), place.line)
+                    : key_number(symbol, "", 0);
 }
 
 record_reference add_edge_record(tree caller, tree callee) {
   record_text record(RECORD_EDGE);
-  record.fields[RECORD_NAME] = key_of(callee, !names_of(callee).is_public);
-  record.fields[RECORD_CALLER] = key_of(caller, true);
+  record.fields[RECORD_NAME] = key_text(key_of(callee, !names_of(callee).is_public)).text;
+  record.fields[RECORD_CALLER] = key_text(key_of(caller, true)).text;
   return define(record, NULL_TREE, {slot_section, slot_entry(record.label())});
+}
+
+record_reference add_targets_slot(tree caller) {
+  record_text record(RECORD_EDGE);
+  uint64_t key = key_of(caller, true);
+  record.fields[RECORD_CALLER] = key_text(key).text;
+  return define(record, NULL_TREE,
+                {slot_section, ".long 0, " + record.label() + KEY_SUFFIX " - .\n"},
+                {caller_section, ".quad " + std::to_string(key) + "\n", KEY_SUFFIX});
 }
 
 void emit_definition(const std::string &label, const std::string &definition) {

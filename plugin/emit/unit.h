@@ -18,6 +18,10 @@ void add_fallback_record(tree function);
 // Lists a function that an edge names, and that has no record of its own here.
 void add_uncounted_record(tree function, bool is_defined, bool exact);
 record_reference add_edge_record(tree caller, tree callee);
+// The slot through which a function finds the counts of its calls through pointers (abi.h).
+record_reference add_targets_slot(tree caller);
+// By which an edge names a function (shared/base/record.h).
+uint64_t key_of(tree function, bool with_place);
 // `call` is UNKNOWN_LOCATION for a gate in the function itself.
 record_reference add_gate_record(tree function, location_t call, const std::string &signature);
 

@@ -157,6 +157,33 @@ std::string trip_template() {
   // clang-format on
 }
 
+target_asm count_target_template() {
+  static_assert(ABI_CELL_SIZE == 32, "the offsets are for that");
+  // clang-format off
+  return {"mov {(%0), %1|%1, [%0]}\n\t"
+          "test %1, %1\n\t"
+          "jz .Linstr_new%=\n\t"
+          "imul {$" ABI_QUOTE(ABI_TARGET_FACTOR) ", %3, %2|%2, %3, " ABI_QUOTE(ABI_TARGET_FACTOR) "}\n\t"
+          "shr {$" ABI_QUOTE(ABI_TARGET_SHIFT) ", %2|%2, " ABI_QUOTE(ABI_TARGET_SHIFT) "}\n\t"
+          "and {(%1), %2|%2, [%1]}\n"
+          ".Linstr_probe%=:\n\t"
+          "cmp {%3, 32(%1,%2)|[%1 + %2 + 32], %3}\n\t"
+          "je .Linstr_found%=\n\t"
+          "add {$32, %2|%2, 32}\n\t"
+          "{cmpq $0, (%1,%2)|cmp QWORD PTR [%1 + %2], 0}\n\t"
+          "jne .Linstr_probe%=\n"
+          ".Linstr_new%=:\n\t"
+          "mov {%3, %1|%1, %3}\n\t"
+          STEP_DOWN
+          "call " MODULE_NEW_TARGET "\n\t"
+          STEP_UP
+          "jmp .Linstr_counted%=\n"
+          ".Linstr_found%=:\n\t"
+          "{incq 40(%1,%2)|inc QWORD PTR [%1 + %2 + 40]}\n"
+          ".Linstr_counted%=:", "=&a", "=&c"};
+  // clang-format on
+}
+
 std::string address_template(const std::string &label) {
   return "lea {" + label + "(%%rip), %0|%0, " + label + "[rip]}";
 }

@@ -56,6 +56,7 @@
 #include "gimple-pretty-print.h"
 #include "print-rtl.h"
 #include "file-prefix-map.h"
+#include "flags.h"
 #include "fold-const.h"
 #include "langhooks.h"
 #include "opts.h"

@@ -4,12 +4,14 @@
 //
 // This is a count like a function's own, so inlining cannot change it, and it later shares an
 // increment with the entry of an inlined callee. It goes in after the gates around calls, so a
-// call that one skips is not counted, just as its callee does not count it.
+// call that one skips is not counted, just as its callee does not count it. A call through a
+// pointer has no callee to name, and is left to pointer_calls.cc.
 #include "measures/count.h"
 
 #include "gcc/exactness.h"
 #include "gcc/names.h"
 #include "gcc/warnings.h"
+#include "measures/pointer_calls.h"
 #include "select.h"
 #include "unmatched.h"
 
@@ -42,9 +44,15 @@ static void list_unless_counted(tree function) {
 
 static tree count_if_call(gimple_stmt_iterator *at, bool *, walk_stmt_info *) {
   gimple *call = gsi_stmt(*at);
-  if (!is_gimple_call(call) || !gimple_call_fndecl(call))
+  if (!is_gimple_call(call) || gimple_call_internal_p(call))
     return NULL_TREE;
   tree caller = current_function_decl;
+  if (!gimple_call_fndecl(call)) {
+    list_unless_counted(function_behind(caller));
+    gsi_insert_before_without_update(at, count_pointer_call(as_a<gcall *>(call)), GSI_SAME_STMT);
+    mark_as_instrumented(true);
+    return NULL_TREE;
+  }
   tree callee = function_behind(gimple_call_fndecl(call));
   if (!is_wanted_callee(callee) ||
       (is_forwarding_variant(caller) && callee == function_behind(caller)))
@@ -63,7 +71,12 @@ static struct : measure {
   // The callee only gets a flag in its record.
   void add() const override {}
   void prepare(bool) const override {
-    if (!patterns.empty() && may_be_caller(current_function_decl))
+    if (patterns.empty())
+      return;
+    tree function = function_behind(current_function_decl);
+    if (::choose(*this, function).wanted() && ::choose(count_measure, function).wanted())
+      give_nameplate(current_function_decl, key_of(function, true));
+    if (may_be_caller(current_function_decl))
       walk_statements(body_sequence(), count_if_call, nullptr);
   }
 } edges("counted by caller", "not counted by caller");

@@ -1,7 +1,7 @@
 /* The contract between generated code and the runtime, for C, C++ and assembly.
 
-   A *module* is an executable or a shared library. The linker gathers eight sections in each:
-   records (abi/record.h), slots, links, loops, gates, scopes, files and settings.
+   A *module* is an executable or a shared library. The linker gathers nine sections in each:
+   records (abi/record.h), slots, links, loops, gates, scopes, callers, files and settings.
 
    A slot says which functions it counts. The count itself is in a thread's own
    block, at the same offset as the slot has in its section. Each thread has one
@@ -36,6 +36,7 @@
 #define ABI_ATTACH ABI_SYMBOL(attach)
 #define ABI_ATTACH_FILE ABI_SYMBOL(attach_file)
 #define ABI_ATTACH_LOOP ABI_SYMBOL(attach_loop)
+#define ABI_NEW_TARGET ABI_SYMBOL(new_target)
 #define ABI_GATE ABI_SYMBOL(gate)
 
 /* Ordinary C calls too. Each _ENTER takes a struct abi_scope and the caller's frame,
@@ -107,6 +108,23 @@
 #define ABI_LOOP_POWERS 64
 #define ABI_LOOP_SLOTS (ABI_LOOP_REACHED + ABI_LOOP_POWERS)
 
+/* A function that calls through pointers has one slot for all those calls. That has no record, and
+   its `next` leads to the function's key, in the section of callers. In a block it is zero, or the
+   address of the thread's table of targets (shared/rows/format.h). Generated code searches that:
+
+       cell = table + ABI_CELL_SIZE + (target * ABI_TARGET_FACTOR >> ABI_TARGET_SHIFT & table->mask)
+       while (cell->address && cell->address != target) cell++;
+
+   It adds one to the `calls` of the cell that it finds. Otherwise it gives the slot's address and
+   the target to ABI_NEW_TARGET, which counts the call.
+
+   A function that is counted by caller has a struct abi_nameplate just before its first
+   instruction. So do its thunks. That is how the runtime learns whose address a target is. */
+#define ABI_CELL_SIZE 32
+#define ABI_TARGET_FACTOR 0x61c88647
+#define ABI_TARGET_SHIFT 25
+#define ABI_NAMEPLATE_MARK 0x79656b7274736e69 /* "instrkey" */
+
 /* The bits of a gate's verdict. */
 #define ABI_VERDICT_SKIP 1
 #define ABI_VERDICT_BREAK 2
@@ -141,6 +159,13 @@ struct abi_module {
   struct abi_section settings; /* a distance to each record of a counter or a return value */
   struct abi_section loops;
   struct abi_section scopes;
+  struct abi_section callers;
+  uint64_t start; /* of its first segment; zero if the linker does not say */
+};
+
+struct abi_nameplate {
+  uint64_t mark;
+  uint64_t key; /* see shared/base/record.h */
 };
 
 struct abi_file {

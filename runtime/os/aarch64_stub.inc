@@ -3,7 +3,7 @@
 #include "abi/abi.h"
 
 /* A module's trampoline jumps here with the module in x0, the offset of its TLS word in
-   x1, and the old x0 and x1 on the stack. A gate or a loop's slot is in x15, where a
+   x1, and the old x0 and x1 on the stack. A gate or a slot is in x15, where a
    verdict goes. The caller's own link register is in x14. */
 .macro  stub name, hook
         .globl  \name

@@ -27,18 +27,35 @@ bool next_executable_segment(uint32_t type, size_t *next, struct span *segment) 
   return false;
 }
 
-/* NULL if the executable has no such table. */
-static const void *dynamic_table(int tag) {
+/* Zero if the executable has no such entry. */
+static uintptr_t dynamic_value(int tag) {
   struct span dynamic;
   if (!next_executable_segment(PT_DYNAMIC, &(size_t){0}, &dynamic))
-    return NULL;
+    return 0;
   const ElfW(Dyn) *entry = (const void *)dynamic.begin;
   while (entry->d_tag != DT_NULL && entry->d_tag != tag)
     entry++;
-  /* The loader relocates the address, unless the section is read-only. */
-  uintptr_t start = entry->d_un.d_ptr;
-  return entry->d_tag == tag ? (const void *)(start + (start < load_bias() ? load_bias() : 0))
-                             : NULL;
+  return entry->d_tag == tag ? entry->d_un.d_val : 0;
+}
+
+/* NULL if the executable has no such table. The loader relocates the address, unless the section is
+   read-only. */
+static const void *dynamic_table(int tag) {
+  uintptr_t start = dynamic_value(tag);
+  return start ? (const void *)(start + (start < load_bias() ? load_bias() : 0)) : NULL;
+}
+
+/* Such a function's symbol is undefined, and yet has a value. */
+const char *import_with_address(uintptr_t address) {
+  const ElfW(Rela) *calls = dynamic_table(DT_JMPREL);
+  const ElfW(Sym) *symbols = dynamic_table(DT_SYMTAB);
+  uintptr_t value = address - load_bias();
+  for (size_t i = calls && value ? dynamic_value(DT_PLTRELSZ) / sizeof *calls : 0; i-- > 0;) {
+    const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(calls[i].r_info)];
+    if (symbol->st_value == value && symbol->st_shndx == SHN_UNDEF)
+      return (const char *)dynamic_table(DT_STRTAB) + symbol->st_name;
+  }
+  return NULL;
 }
 
 /* The second word of a GNU hash table is the number of symbols that come before the exported ones.

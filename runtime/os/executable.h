@@ -11,6 +11,10 @@ bool next_executable_segment(uint32_t type, size_t *next, struct span *segment);
    a zero byte, and an empty one ends the list. */
 bool executable_imports_any(const char *names);
 
+/* An executable that is not position-independent takes the address of a library's function to be
+   that of its own PLT entry. Returns the function's symbol if this is such an address, or NULL. */
+const char *import_with_address(uintptr_t address);
+
 /* An ELF note that leads to something in a copy of the runtime. Its type is RUNTIME_LAYOUT, which
    the build sets from the code, so that copies from different releases leave each other alone. */
 struct runtime_note {

@@ -7,7 +7,7 @@
         .text
 
 /* A module's trampoline jumps here with the module in %rdi and the offset of its TLS word, or
-   zero, in %rsi. A gate or a loop's slot is in %rax, and any argument in %rcx. From the top, the
+   zero, in %rsi. A gate or a slot is in %rax, and any argument in %rcx. From the top, the
    stack holds the old %rsi, the old %rdi, and the return address. */
 .macro  stub name, hook, is_gate
         .globl  \name

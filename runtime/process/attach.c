@@ -92,20 +92,26 @@ static struct chunk *block_at(const struct module *module, uint64_t distance) {
   return (struct chunk *)((uintptr_t)module->slots + distance) - 1;
 }
 
-/* Returns NULL if the slot is not in a block of this thread, or the disk is full. */
-static void *claim_loop(const struct abi_module *abi, const uint64_t *slot) {
+struct own_slot find_own_slot(const struct abi_module *abi, const uint64_t *slot) {
   const struct module *module = is_before_libc() ? NULL : module_of(abi);
   for (int by_table = 0; module && by_table < 2; by_table++) {
     struct chunk *block = block_at(module, own_distance(module, by_table));
     size_t index = ((uintptr_t)slot - (uintptr_t)(block + 1)) / ABI_SLOT_SIZE;
-    if (index >= entries_in(&abi->slots))
-      continue;
-    size_t first = first_slot_of_loop(abi, follow(&module->slots[index].next));
-    return chunk_claim(block, offset_of_slot(first), ABI_LOOP_SLOTS * sizeof *slot, true)
-               ? block->payload + first
-               : NULL;
+    if (index < entries_in(&abi->slots))
+      return (struct own_slot){block, follow(&module->slots[index].next)};
   }
-  return NULL;
+  return (struct own_slot){0};
+}
+
+/* Returns NULL if the slot is not in a block of this thread, or the disk is full. */
+static void *claim_loop(const struct abi_module *abi, const uint64_t *slot) {
+  struct own_slot own = find_own_slot(abi, slot);
+  if (!own.block)
+    return NULL;
+  size_t first = first_slot_of_loop(abi, own.next);
+  return chunk_claim(own.block, offset_of_slot(first), ABI_LOOP_SLOTS * sizeof *slot, true)
+             ? own.block->payload + first
+             : NULL;
 }
 
 void thread_attach_loop(struct abi_module *abi, intptr_t unused, uint64_t *slot) {
@@ -194,4 +200,5 @@ void modules_start_child(void) {
       if (is_kept[by_table])
         blocks_adopt(&module->blocks, block_at(module, own[by_table]), by_table);
   }
+  targets_start_child();
 }

@@ -82,6 +82,7 @@ EXPORTED void ABI_OPEN(struct abi_module *abi) {
 EXPORTED void ABI_CLOSE(struct abi_module *abi) {
   runtime_enter();
   module_of(abi)->closed = true;
+  targets_close_module(module_of(abi));
   drop_user();
   runtime_leave();
 }

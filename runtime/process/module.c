@@ -12,6 +12,7 @@ void modules_prepare_for_sandbox(void) {
   process->has_asked_for_sandbox = true;
   for (struct module *module = process->modules; module; module = module->next)
     blocks_fill_holes(&module->blocks);
+  targets_prepare_for_sandbox();
 }
 
 static struct module *add_module(struct abi_module *abi, uint64_t key) {
@@ -89,6 +90,7 @@ void module_register(struct abi_module *abi) {
   module->closed = false;
   module->slots = follow(&abi->slots.start);
   module->files = section_of(&abi->files);
+  targets_open_module(module);
   TELL_FEATURES(add_module, module)
   module->next_present = process->present_modules;
   __atomic_store_n(&process->present_modules, module, __ATOMIC_RELEASE);
@@ -116,6 +118,7 @@ bool list_own_chunks(struct chunk_list *list, struct arena *arena) {
     list->count = 0;
     list_chain(list, capacity, store->ledger.newest);
     list_chain(list, capacity, store->other_chunks);
+    list_chain(list, capacity, process->targets);
     for (struct module *module = process->modules; module; module = module->next) {
       list_chain(list, capacity, module->stored);
       list_chain(list, capacity, module->blocks.newest);

@@ -24,6 +24,9 @@ struct module {
   size_t entry_plus_one;
   uint64_t saved_tls_word;
   struct span files; /* only an executable has any, so they never go */
+  /* What holds its code. It is empty once that may be unmapped. */
+  _Atomic uintptr_t image_start;
+  _Atomic uintptr_t image_end;
   struct block_pool blocks;
   struct chunk *baseline; /* NULL until instr_reset */
   void *feature_data[FEATURE_LIMIT];
@@ -95,5 +98,22 @@ void thread_attach(struct abi_module *abi, intptr_t tls_offset);
 void thread_attach_file(const struct abi_file *file, intptr_t tls_offset);
 /* The hook behind ABI_ATTACH_LOOP: sets a loop's slot, in this thread's block. */
 void thread_attach_loop(struct abi_module *abi, intptr_t unused, uint64_t *slot);
+/* For a slot with no record, in a block of this thread. Both are NULL if it is in none. */
+struct own_slot {
+  struct chunk *block;
+  const void *next; /* what the abi_slot leads to */
+};
+struct own_slot find_own_slot(const struct abi_module *abi, const uint64_t *slot);
+
+/* targets.c. All but the first need the lock. */
+
+/* The hook behind ABI_NEW_TARGET. */
+void count_new_target(struct abi_module *abi, intptr_t unused, uint64_t *slot, uintptr_t target);
+void targets_open_module(struct module *module);
+void targets_close_module(struct module *module);
+/* Makes room for targets beforehand, if this process may be unable to later. */
+void targets_prepare_for_sandbox(void);
+void targets_start_child(void);
+void targets_reset(void);
 
 #endif

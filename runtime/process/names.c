@@ -60,7 +60,8 @@ static void list_uses(struct module_names *names, const struct abi_module *abi) 
   /* A loop's use takes the room of its slot, which has none. */
   size_t room = slot_count;
   for (size_t i = 0; span_length(section_of(&abi->links)) && i < slot_count; i++)
-    for (const struct abi_slot *use = next_link(slots + i); use; use = next_link(use))
+    for (const struct abi_slot *use = next_link(slots + i); use && slots[i].record;
+         use = next_link(use))
       room++;
   struct slot_use *uses = permanent_allocate(room * sizeof *uses);
   struct slot_use *next = uses;

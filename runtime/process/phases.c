@@ -49,6 +49,7 @@ EXPORTED void instr_reset(void) {
     take_baseline(module);
     clear_maxima(module);
   }
+  targets_reset();
   store->phase_started = microseconds_now(CLOCK_MONOTONIC);
   store->header->resets++;
   store->header->elapsed = 0;

@@ -42,6 +42,8 @@ struct process {
   struct module *present_modules; /* those that are not known to have gone */
   struct table gone_modules;
   struct thread_tables tables;
+  _Atomic(struct chunk *) targets; /* the newest; see targets.c */
+  bool has_pointer_calls;
   /* How many forks are under way, plus one while calls are ignored. Hooks test only this. */
   atomic_int alerts;
   _Atomic(char *) ignored_thread; /* see ignore_program_calls */

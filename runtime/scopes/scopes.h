@@ -44,7 +44,8 @@ struct sleep {
   uint64_t started;
   _Atomic uint64_t next_waking; /* zero while nothing sleeps */
   atomic_long reviews_to_skip;
-  size_t nodes_seen; /* in the last review */
+  size_t nodes_seen;  /* in the last review */
+  uint64_t time_seen; /* likewise, in the unit of the trees */
 };
 
 struct scopes {

@@ -14,15 +14,20 @@
 #include <time.h>
 
 enum {
-  /* A function is too short if its mean is below this many times the cost of timing a call. */
-  COSTS_IN_SHORTEST_CALL = 8,
+  /* In costs of timing one call: a shorter mean is always too short, and a longer one never is. In
+     between, the shortest sleep until timing the rest adds this many percent to the run. */
+  SHORT_MEAN = 4,
+  LONG_MEAN = 32,
+  BUDGET_PERCENT = 10,
+  /* These come on top, so that the first moments of a run do not decide for all of it. */
+  CALLS_BEYOND_BUDGET = 1000000,
   CALLS_BEFORE_FIRST_SLEEP = 4000,
   CALLS_AFTER_WAKING = 100,
   /* Large trees are reviewed less often, so that reviews stay cheap beside the timed calls. */
   NODES_FOR_EACH_REVIEW = 8192,
-  /* A sleep lasts a quarter of the time so far, within these bounds in microseconds. */
+  /* A sleep lasts half of the time so far, within these bounds in microseconds. */
   SHORTEST_SLEEP = 20000,
-  LONGEST_SLEEP = 1000000
+  LONGEST_SLEEP = 2000000
 };
 
 /* Over all threads, with the cost of measuring taken out. */
@@ -33,9 +38,10 @@ struct timed_calls {
 
 struct sleeper {
   struct timed_calls total;
-  struct timed_calls at_last_sleep;
+  struct timed_calls at_waking;
+  uint64_t mean;
+  uint64_t mean_to_stay_awake; /* zero until it has slept */
   bool is_asleep;
-  bool has_slept;
 };
 
 static size_t sleeper_count(void) { return scopes->sleep.sleepers.size / sizeof(struct sleeper); }
@@ -65,6 +71,7 @@ static void add_node(const struct tree_payload *head, const struct tree_node *no
   time = accumulated_so_far(time, head->last_reading);
   overhead = overhead_so_far(overhead, head->overhead) / OVERHEAD_PARTS;
   struct timed_calls *total = &sleeper_of(node->scope)->total;
+  scopes->sleep.time_seen += at_least_zero(node->flat, node->overhead / OVERHEAD_PARTS);
   total->calls += node->calls;
   total->time += at_least_zero(time, overhead);
 }
@@ -75,44 +82,78 @@ static void add_thread(struct thread_table *table) {
     scopes->sleep.nodes_seen += tree_visit(tree, add_node);
 }
 
-/* The mean must be short both over the whole run and since the function last woke. */
-static bool has_proved_short(struct sleeper *sleeper, uint64_t shortest) {
+/* Since the function last woke. UINT64_MAX if there have been too few calls to tell. */
+static uint64_t proven_mean(struct sleeper *sleeper) {
   /* After a fork or a reset, the figures have started again. */
-  if (sleeper->total.calls < sleeper->at_last_sleep.calls)
-    sleeper->at_last_sleep = (struct timed_calls){0};
-  uint64_t calls = sleeper->total.calls - sleeper->at_last_sleep.calls;
-  uint64_t time = at_least_zero(sleeper->total.time, sleeper->at_last_sleep.time);
-  return calls >= (sleeper->has_slept ? CALLS_AFTER_WAKING : CALLS_BEFORE_FIRST_SLEEP) &&
-         time / calls < shortest && sleeper->total.time / sleeper->total.calls < shortest;
+  if (sleeper->total.calls < sleeper->at_waking.calls)
+    sleeper->at_waking = (struct timed_calls){0};
+  uint64_t calls = sleeper->total.calls - sleeper->at_waking.calls;
+  if (calls < (sleeper->mean_to_stay_awake ? CALLS_AFTER_WAKING : CALLS_BEFORE_FIRST_SLEEP))
+    return UINT64_MAX;
+  return at_least_zero(sleeper->total.time, sleeper->at_waking.time) / calls;
+}
+
+static bool add_up_threads(struct sleep *sleep) {
+  if (!buffer_reserve(&sleep->sleepers, (scopes->last_number + 1) * sizeof(struct sleeper)))
+    return false;
+  for (size_t scope = 1; scope <= scopes->last_number; scope++)
+    sleeper_of(scope)->total = (struct timed_calls){0};
+  sleep->nodes_seen = sleep->time_seen = 0;
+  tables_visit(add_thread);
+  sleep->reviews_to_skip = (long)(sleep->nodes_seen / NODES_FOR_EACH_REVIEW);
+  for (size_t scope = 1; scope <= scopes->last_number; scope++)
+    sleeper_of(scope)->mean = proven_mean(sleeper_of(scope));
+  return true;
+}
+
+static bool is_too_short(const struct sleeper *sleeper, uint64_t shortest) {
+  return sleeper->mean < shortest || sleeper->mean < sleeper->mean_to_stay_awake;
+}
+
+/* A function with few calls is left out, since its calls stop at a number that costs little. */
+static uint64_t calls_left_awake(uint64_t shortest) {
+  uint64_t calls = 0;
+  for (size_t scope = 1; scope <= scopes->last_number; scope++) {
+    const struct sleeper *sleeper = sleeper_of(scope);
+    if (!sleeper->is_asleep && sleeper->mean != UINT64_MAX && !is_too_short(sleeper, shortest))
+      calls += sleeper->total.calls;
+  }
+  return calls;
+}
+
+static uint64_t shortest_mean_to_time(uint64_t cost) {
+  uint64_t budget = scopes->sleep.time_seen / 100 * BUDGET_PERCENT + CALLS_BEYOND_BUDGET * cost;
+  uint64_t shortest = SHORT_MEAN * cost;
+  while (shortest < LONG_MEAN * cost && calls_left_awake(shortest) * cost > budget)
+    shortest += shortest / 4;
+  return shortest;
 }
 
 static void plan_waking(struct sleep *sleep) {
   uint64_t now = microseconds_now(CLOCK_MONOTONIC);
   sleep->started = sleep->started ? sleep->started : now;
-  uint64_t length = (now - sleep->started) / 4;
+  uint64_t length = (now - sleep->started) / 2;
   length = length < SHORTEST_SLEEP ? SHORTEST_SLEEP : length;
   sleep->next_waking = now + (length > LONGEST_SLEEP ? LONGEST_SLEEP : length);
 }
 
 static void put_short_ones_to_sleep(const struct tree *tree) {
   struct sleep *sleep = &scopes->sleep;
-  if (!buffer_reserve(&sleep->sleepers, (scopes->last_number + 1) * sizeof(struct sleeper)))
+  if (!add_up_threads(sleep))
     return;
-  for (size_t scope = 1; scope <= scopes->last_number; scope++)
-    sleeper_of(scope)->total = (struct timed_calls){0};
-  sleep->nodes_seen = 0;
-  tables_visit(add_thread);
-  sleep->reviews_to_skip = (long)(sleep->nodes_seen / NODES_FOR_EACH_REVIEW);
-  uint64_t cost = (tree->opening_cost + tree->closing_cost) / OVERHEAD_PARTS;
+  uint64_t shortest =
+      shortest_mean_to_time((tree->opening_cost + tree->closing_cost) / OVERHEAD_PARTS);
   bool any = false;
   for (uint32_t scope = 1; scope <= scopes->last_number; scope++) {
     struct sleeper *sleeper = sleeper_of(scope);
-    if (sleeper->is_asleep || !has_proved_short(sleeper, COSTS_IN_SHORTEST_CALL * cost))
+    if (sleeper->is_asleep || !is_too_short(sleeper, shortest))
       continue;
-    if (!sleeper->has_slept)
+    if (!sleeper->mean_to_stay_awake) {
       scope_note_sleep(scope, &tree->clock);
-    sleeper->at_last_sleep = sleeper->total;
-    any = sleeper->is_asleep = sleeper->has_slept = true;
+      /* When it wakes, so do its short callees, which make it seem longer. */
+      sleeper->mean_to_stay_awake = 2 * shortest;
+    }
+    any = sleeper->is_asleep = true;
   }
   if (any)
     update_sites();
@@ -130,8 +171,13 @@ void sleep_review(const struct tree *tree) {
 }
 
 void sleep_end(void) {
-  for (size_t scope = 0; scope < sleeper_count(); scope++)
-    sleeper_of(scope)->is_asleep = false;
+  if (!scopes->sleep.next_waking)
+    return;
+  add_up_threads(&scopes->sleep);
+  for (struct sleeper *each = sleeper_of(0); each < sleeper_of(sleeper_count()); each++) {
+    each->at_waking = each->is_asleep ? each->total : each->at_waking;
+    each->is_asleep = false;
+  }
   scopes->sleep.next_waking = 0;
   update_sites();
 }
@@ -148,5 +194,6 @@ void sleep_end_if_due(void) {
 /* The thread that the fork left behind may have been moving the buffer. */
 void sleep_repair(void) {
   scopes->sleep.sleepers = (struct buffer){0};
-  sleep_end();
+  scopes->sleep.next_waking = 0;
+  update_sites();
 }

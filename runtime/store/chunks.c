@@ -125,7 +125,8 @@ bool chunk_claim(struct chunk *chunk, size_t offset, size_t size, bool asks_kern
 /* A child's own numbers for modules, trees and names would clash with those of the file's owner. */
 static bool suits_borrowed_file(const struct chunk *chunk) {
   return chunk->kind == CHUNK_LEDGER ? !store->ledger.has_numbered_names
-                                     : (chunk->kind == CHUNK_NAMES || is_dense_counts(chunk)) &&
+                                     : (chunk->kind == CHUNK_NAMES ||
+                                        chunk->kind == CHUNK_TARGETS || is_dense_counts(chunk)) &&
                                            chunk->module <= store->last_inherited_module;
 }
 

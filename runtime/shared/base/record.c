@@ -20,10 +20,13 @@ unsigned record_number(const struct record *record, enum record_field field) {
   return !*next && number <= UINT_MAX ? (unsigned)number : 0;
 }
 
-struct function_key function_key(const char *symbol, const char *file, uint64_t line) {
+uint64_t key_number(const char *symbol, const char *file, uint64_t line) {
+  return hash_string(hash_string(line, file), symbol) & KEY_BITS;
+}
+
+struct function_key key_text(uint64_t number) {
   struct function_key key = {0};
-  uint64_t hash = hash_string(hash_string(line, file), symbol);
-  for (size_t i = 0; i + 1 < sizeof key.text; i++, hash >>= 6)
-    key.text[i] = (char)('0' + (hash & 63));
+  for (size_t i = 0; i + 1 < sizeof key.text; i++, number >>= 6)
+    key.text[i] = (char)('0' + (number & 63));
   return key;
 }

@@ -32,6 +32,13 @@ unsigned record_number(const struct record *record, enum record_field field);
 struct function_key {
   char text[11];
 };
-struct function_key function_key(const char *symbol, const char *file, uint64_t line);
+#define KEY_BITS ((UINT64_C(1) << 60) - 1)
+uint64_t key_number(const char *symbol, const char *file, uint64_t line);
+struct function_key key_text(uint64_t number);
+
+static inline struct function_key function_key(const char *symbol, const char *file,
+                                               uint64_t line) {
+  return key_text(key_number(symbol, file, line));
+}
 
 #endif

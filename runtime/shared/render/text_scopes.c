@@ -93,14 +93,8 @@ struct scope_view {
   bool any_slept;
 };
 
-static void fill_mean_and_name(struct columns *columns, const struct scope_view *view,
-                               size_t index) {
+static void fill_name(struct columns *columns, const struct scope_view *view, size_t index) {
   const struct scope_row *row = view->rows[index];
-  /* A scope that was open at a reset has an amount, but no call. */
-  if (measured_calls(row))
-    cell_amount(columns, "", row->accumulated / measured_calls(row), row->unit);
-  else
-    cell_text(columns, "-");
   cell_text(columns, view->labels[index]);
   cell_place(columns, path_below(row->file, view->base_folder), row->line);
 }
@@ -109,17 +103,23 @@ static void fill_scope(struct columns *columns, const void *context, size_t inde
   const struct scope_view *view = context;
   const struct scope_row *row = view->rows[index];
   cell_count(columns, row->calls);
-  cell_amount(columns, row->untimed_calls ? SLEEP_MARK : "", row->accumulated, row->unit);
+  const char *mark = row->untimed_calls ? SLEEP_MARK : "";
+  cell_amount(columns, mark, row->accumulated, row->unit);
   cell_amount(columns, mark_of_flat(row), row->flat, row->unit);
   cell_share(columns, row->flat, view->total.flat);
-  fill_mean_and_name(columns, view, index);
+  /* A scope that was open at a reset has an amount, but no call. */
+  if (row->calls)
+    cell_amount(columns, mark, row->accumulated / row->calls, row->unit);
+  else
+    cell_text(columns, "-");
+  fill_name(columns, view, index);
 }
 
 static void fill_sleeper(struct columns *columns, const void *context, size_t index) {
   const struct scope_view *view = context;
   cell_count(columns, view->rows[index]->calls);
   cell_count(columns, measured_calls(view->rows[index]));
-  fill_mean_and_name(columns, view, index);
+  fill_name(columns, view, index);
 }
 
 static void write_rows(struct sink *sink, struct scope_view *view, const struct text_table *table,
@@ -153,8 +153,8 @@ static void write_sleepers(struct sink *sink, const struct scope_view *all,
     write_counted(sink, view.count, "function");
     end_title(sink, options);
     write_rows(sink, &view,
-               &(struct text_table){"function", "calls timed mean function location", ">>>np",
-                                    view.count, fill_sleeper, &view},
+               &(struct text_table){"function", "calls timed function location", ">>np", view.count,
+                                    fill_sleeper, &view},
                options);
   }
   arena_free(&scratch);

@@ -77,7 +77,8 @@ enum chunk_kind {
   CHUNK_SPARSE_BASELINE = 10,
   CHUNK_BUNDLE = 11,       /* chunks that no longer change, each at a multiple of 8 bytes */
   CHUNK_PAGED_COUNTS = 12, /* counts, and then a map of their pages; see paged_counts.h */
-  LAST_CHUNK_KIND = CHUNK_PAGED_COUNTS
+  CHUNK_TARGETS = 13,      /* calls through pointers, as tables of targets */
+  LAST_CHUNK_KIND = CHUNK_TARGETS
 };
 
 struct chunk {
@@ -103,6 +104,40 @@ struct sparse_payload {
   uint64_t resets;         /* the chunk is stale unless this is the header's */
   unsigned char numbers[]; /* in pairs: how many slots to pass over, and the next one's value */
 };
+
+/* The calls that one function has made to one address, in one thread. */
+struct target_cell {
+  _Atomic uint64_t address; /* the writer's own */
+  _Atomic uint64_t calls;
+  _Atomic uint64_t key; /* the callee's, with the flags below; zero if the cell is not in use */
+  _Atomic uint64_t baseline; /* `calls` at the last reset */
+};
+
+#define TARGET_IN_USE (UINT64_C(1) << 63)    /* all there is, if the callee is not known */
+#define TARGET_BY_SYMBOL (UINT64_C(1) << 62) /* the key has no place */
+
+/* Its head takes the room of one cell. Where a head is zero, the next may start one cell on. */
+struct target_table {
+  uint64_t mask; /* the writer's own */
+  uint64_t caller;
+  uint64_t used;               /* the writer's own */
+  _Atomic uint64_t cell_count; /* stored last */
+  struct target_cell cells[];
+};
+
+/* Takes the first table from what is left of a chunk's payload. Returns NULL if there is none. */
+static inline struct target_table *take_target_table(struct span *rest) {
+  for (; span_length(*rest) >= sizeof(struct target_table);
+       rest->begin += sizeof(struct target_table)) {
+    struct target_table *table = (struct target_table *)rest->begin;
+    uint64_t count = table->cell_count;
+    if (count && count < span_length(*rest) / sizeof *table->cells) {
+      rest->begin = (const char *)(table->cells + count);
+      return table;
+    }
+  }
+  return NULL;
+}
 
 /* Nodes are numbered from 1, and a parent comes before its children. A node whose
    parent is TREE_UNPLACED holds a scope's calls that found the tree full. */

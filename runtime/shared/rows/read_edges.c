@@ -122,9 +122,13 @@ static void add_edge(struct linking *linking, const struct tally *edge) {
   if (!to)
     return;
   bool exact = true;
-  const struct tally *callee = record_has(&to->function->record, RECORD_PUBLIC)
-                                   ? choose_namesake(to->function, edge->module, &exact)
-                                   : to->function;
+  bool is_through_pointer = record_has(&edge->record, RECORD_BY_CALLER);
+  const struct tally *callee =
+      record_has(&(is_through_pointer ? edge : to->function)->record, RECORD_PUBLIC)
+          ? choose_namesake(to->function, edge->module, &exact)
+          : to->function;
+  if (is_through_pointer && callee && !record_has(&callee->record, RECORD_BY_CALLER))
+    return;
   if (!from || !callee) {
     for (const struct tally *each = to->function; each; each = each->namesake)
       ask_for_remainder(linking, each);
@@ -153,6 +157,37 @@ void keep_for_edges(struct reading *reading, const struct record *record, uint32
     kept->calls = add_counts(kept->calls, calls);
   else
     table_add(&reading->tallies, &reading->scratch, hash, &tally, sizeof tally);
+}
+
+/* Gives the calls the record that a direct call would have. Its tag says that the callee must be
+   one that is counted by caller, and whether the key is that of a public symbol. */
+static void keep_target(struct reading *reading, uint64_t caller, uint64_t key, uint64_t calls) {
+  struct made_record {
+    char tag[4];
+    struct function_key callee, caller;
+  } made = {{RECORD_EDGE, RECORD_BY_CALLER, key & TARGET_BY_SYMBOL ? RECORD_PUBLIC : '\0'},
+            key_text(key),
+            key_text(caller)};
+  const struct made_record *text =
+      (void *)arena_copy(&reading->scratch, (char *)&made, sizeof made);
+  if (text)
+    keep_for_edges(reading,
+                   &(struct record){{[RECORD_TAG] = text->tag,
+                                     [RECORD_NAME] = text->callee.text,
+                                     [RECORD_CALLER] = text->caller.text}},
+                   0, calls);
+}
+
+void read_targets(struct reading *reading, const struct chunk *targets) {
+  struct span rest = payload_bytes(targets);
+  for (const struct target_table *table; reading->snapshot && (table = take_target_table(&rest));)
+    for (const struct target_cell *cell = table->cells; (const char *)cell < rest.begin; cell++) {
+      uint64_t key = cell->key;
+      uint64_t baseline = cell->baseline;
+      uint64_t calls = add_counts(0, at_least_zero(cell->calls, baseline));
+      if (calls && key & KEY_BITS)
+        keep_target(reading, table->caller, key, calls);
+    }
 }
 
 /* A function of a module's `by_key`. */

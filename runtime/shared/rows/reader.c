@@ -27,8 +27,11 @@ static const char *read_sorted(struct reading *reading, const struct chunk *cons
       pass_over(reading, "chunk", chunk->kind);
     } else if (chunk->kind == CHUNK_LEDGER) {
       problem = read_ledger(reading, chunk);
+    } else if (chunk->kind == CHUNK_TARGETS) {
+      read_targets(reading, chunk);
     } else {
-      while (end < count && chunks[end]->module == chunk->module && is_known(chunks[end]))
+      while (end < count && chunks[end]->module == chunk->module &&
+             chunks[end]->kind < CHUNK_TARGETS)
         end++;
       problem = (is_tree(chunk) ? read_tree : read_module)(reading, chunks + first, end - first);
     }

@@ -86,6 +86,7 @@ void add_slot_row(struct reading *reading, const struct row_kind *kind,
 /* Notes calls of a function or an edge, for read_edges. */
 void keep_for_edges(struct reading *reading, const struct record *record, uint32_t module,
                     uint64_t calls);
+void read_targets(struct reading *reading, const struct chunk *targets);
 /* Comes after all the modules, since a call may go from one to another. */
 void read_edges(struct reading *reading);
 /* Takes the chunks of one tree, in any order. */
