@@ -36,6 +36,7 @@ $(WITH_LAYOUT): $(LAYOUT_SOURCES)
 $(WITH_LAYOUT): RUNTIME_OPTIONS += $(LAYOUT_OPTION)
 # These run at every timed call or event.
 $(call objects,runtime,runtime/scopes/hooks.c runtime/scopes/timers.c runtime/events/hooks.c \
+  runtime/events/contexts.c runtime/events/shown.c runtime/events/turns.c \
   runtime/threads/tail_calls.c runtime/shared/base/real.c): RUNTIME_OPTIONS += -O2
 # These go over all of a module's names or slots, in each process.
 $(call objects,runtime,runtime/process/names.c runtime/os/string.c \

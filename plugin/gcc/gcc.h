@@ -27,6 +27,7 @@
 #include "function.h"
 #include "basic-block.h"
 #include "cfganal.h"
+#include "cfgbuild.h"
 #include "cfghooks.h"
 #include "cfgloop.h"
 #include "sreal.h"

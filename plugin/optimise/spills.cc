@@ -102,7 +102,7 @@ void spill_around_timers() {
     std::vector<rtx> values;
     std::copy_if(each.live.begin(), each.live.end(), std::back_inserter(values),
                  [&](rtx value) { return !bitmap_bit_p(kept, REGNO(value)) && may_spill(value); });
-    if (!values.empty() && values.size() <= most_values_to_spill && !SIBLING_CALL_P(each.call))
+    if (!values.empty() && values.size() <= most_values_to_spill && !control_flow_insn_p(each.call))
       spill_around(each.call, values, slots);
   }
 }

@@ -33,15 +33,29 @@ static void put_on_top(struct context_stack *stack, struct context context) {
   stack->depth++;
 }
 
+static size_t values_end(const struct context_stack *stack) {
+  return stack->depth ? contexts_top(stack)->value_end : 0;
+}
+
+static size_t room_for_values(const struct context_stack *stack, struct span text) {
+  return values_end(stack) + EVENT_ESCAPE_LENGTH * span_length(text) + 1;
+}
+
+bool contexts_have_room(const struct context_stack *stack, const char *value) {
+  return !stack->values.size ||
+         ((stack->depth + 1) * sizeof(struct context) <= stack->contexts.size &&
+          (stack->visible_count + 1) * sizeof(size_t) <= stack->visible.size &&
+          room_for_values(stack, span_of(value)) <= stack->values.size);
+}
+
 void contexts_push(struct context_stack *stack, const struct event_name *key, const char *value,
                    uint64_t serial, uint64_t session) {
   struct context context = {.key = key, .serial = serial, .session = session};
-  context.value_start = stack->depth ? contexts_top(stack)->value_end : 0;
+  context.value_start = values_end(stack);
   struct span text = span_of(value);
   if (!buffer_reserve(&stack->contexts, (stack->depth + 1) * sizeof context) ||
       !buffer_reserve(&stack->visible, (stack->visible_count + 1) * sizeof(size_t)) ||
-      !buffer_reserve(&stack->values,
-                      context.value_start + EVENT_ESCAPE_LENGTH * span_length(text) + 1))
+      !buffer_reserve(&stack->values, room_for_values(stack, text)))
     return;
   context.value_end =
       context.value_start + event_escape((char *)stack->values.bytes + context.value_start, text);
@@ -93,39 +107,16 @@ void contexts_hand_over(struct context_stack *stack, uint64_t serial, uintptr_t 
     remove_context(stack, shadowed - 1);
 }
 
-/* A push if there is a value, or else a pop. */
-static void write_line(struct events *events, const struct event_name *key,
-                       const struct span *value) {
-  struct event_file *file = &events->file;
-  event_file_start_line(file);
-  event_file_write(file, value ? "P" : "O", 1);
-  event_file_write(file, key->line_start.begin + 1, span_length(key->line_start) - (value ? 1 : 2));
-  if (value)
-    event_file_write(file, value->begin, span_length(*value));
-  event_file_write(file, "\n", 1);
-  events->promised_length = file->flushed + file->used;
-  events->promised_count = value ? events->open_count + 1 : events->open_count - 1;
-  atomic_signal_fence(memory_order_seq_cst);
-  event_file_commit(file);
-  atomic_signal_fence(memory_order_seq_cst);
-  events->open_count = events->promised_count;
-}
-
-static void close_down_to(struct events *events, size_t count) {
-  const struct context *open = events->open_contexts.bytes;
-  while (events->open_count > count)
-    write_line(events, open[events->open_count - 1].key, NULL);
-}
-
 static const struct context *visible_at(const struct context_stack *stack, size_t position) {
   const size_t *visible = stack->visible.bytes;
   return position < stack->visible_count ? context_at(stack, visible[position]) : NULL;
 }
 
 static bool hides(const struct context_stack *stack, size_t from, const struct context *context) {
-  while (from < stack->visible_count && visible_at(stack, from)->key != context->key)
+  const struct context *other;
+  while ((other = visible_at(stack, from)) && other->key != context->key)
     from++;
-  return from < stack->visible_count;
+  return other;
 }
 
 bool contexts_next(const struct thread_events *thread, struct context_walk *walk) {
@@ -145,26 +136,44 @@ bool contexts_next(const struct thread_events *thread, struct context_walk *walk
   }
 }
 
-/* Makes it the file's context number *count. */
-static void put(struct events *events, size_t *count, const struct context_walk *walk) {
-  struct context *open = events->open_contexts.bytes;
-  if (*count >= events->open_count || open[*count].serial != walk->context->serial) {
-    close_down_to(events, *count);
-    open[events->open_count] = *walk->context;
-    write_line(events, walk->context->key, &walk->value);
-  }
-  ++*count;
+/* A push if there is a value, or else a pop. */
+static void write_line(struct turn *turn, const struct event_name *key, const struct span *value) {
+  turn_start_line(turn);
+  turn_write(turn, value ? "P" : "O", 1);
+  turn_write(turn, key->line_start.begin + 1, span_length(key->line_start) - (value ? 1 : 2));
+  if (value)
+    turn_write(turn, value->begin, span_length(*value));
+  turn_write(turn, "\n", 1);
 }
 
-void contexts_write(struct events *events, const struct thread_events *thread) {
-  size_t count = 0;
+/* Closes those of the old list from number `kept` on. */
+static void close_down_to(struct turn *turn, const struct open_list *old, size_t *count,
+                          size_t kept) {
+  while (*count > kept)
+    write_line(turn, old->items[--*count].key, NULL);
+}
+
+void contexts_write(struct turn *turn, const struct thread_events *thread) {
+  const struct open_list *old = turn->state.open;
+  size_t still_open = old ? old->count : 0;
   size_t most = thread ? thread->by_hand.visible_count + thread->functions.visible_count : 0;
-  if (most && buffer_reserve(&events->open_contexts, most * sizeof(struct context)))
-    for (struct context_walk walk = {0}; contexts_next(thread, &walk);)
-      if (walk.context->session == events->session)
-        put(events, &count, &walk);
-  close_down_to(events, count);
-  events->file_thread = thread;
+  struct open_list *list = most ? turn_new_list(turn, most) : NULL;
+  size_t count = 0;
+  for (struct context_walk walk = {0}; list && count < most && contexts_next(thread, &walk);) {
+    if (walk.context->session != thread->session)
+      continue;
+    if (count >= still_open || old->items[count].serial != walk.context->serial) {
+      close_down_to(turn, old, &still_open, count);
+      write_line(turn, walk.context->key, &walk.value);
+    }
+    list->items[count++] = (struct open_context){walk.context->key, walk.context->serial};
+  }
+  close_down_to(turn, old, &still_open, count);
+  if (list)
+    list->count = count;
+  turn->state.open = count ? list : NULL;
+  turn->state.thread = thread;
+  turn->state.changes = thread ? thread->changes : 0;
 }
 
 static void find_visible_again(struct context_stack *stack) {
@@ -173,15 +182,8 @@ static void find_visible_again(struct context_stack *stack) {
     show(stack, i, context_at(stack, i)->key);
 }
 
-void events_repair(struct events *events, struct thread_events *thread) {
+void contexts_repair(struct thread_events *thread) {
   find_visible_again(&thread->by_hand);
   find_visible_again(&thread->functions);
-  struct event_file *file = &events->file;
-  if (!file->tail)
-    return;
-  file->used = file->tail->position % (1 << EVENT_TAIL_USED_BITS);
-  if (file->flushed + file->used == events->promised_length)
-    events->open_count = events->promised_count;
-  events->promised_length = UINT64_MAX;
-  events->file_thread = NULL;
+  thread->changes++;
 }

@@ -3,7 +3,7 @@
 #define INSTR_EVENTS_EVENTS_H
 
 #include "store/buffer.h"
-#include "events/file.h"
+#include "events/turns.h"
 #include "os/index.h"
 #include "threads/thread.h"
 
@@ -41,12 +41,17 @@ struct context_stack {
 enum { DEFERRED_SIZE = 16384 };
 
 struct thread_events {
+  struct writer writer;
   uint64_t session;
+  uint64_t changes; /* of its contexts, so far */
   /* Apart, so that a function may return with a context of its own still pushed. */
   struct context_stack by_hand;
   struct context_stack functions;
-  /* A signal handler that interrupts a call leaves its own calls here. */
+  struct chunk *shown;     /* see shown.c */
+  long id;                 /* of the thread */
   volatile uintptr_t busy; /* the stack height of the running call, or 0 */
+  /* A signal handler that finds the stacks half changed leaves its own calls here. */
+  volatile bool is_changing;
   _Atomic size_t deferred_size;
   _Alignas(16) char deferred[DEFERRED_SIZE];
 };
@@ -59,19 +64,14 @@ struct enabled_flag {
 enum event_warning { WARNED_OF_POP = 1, WARNED_OF_SIGNALS = 2 };
 
 struct events {
-  struct lock lock; /* a program with one thread does without it. It comes after the runtime's. */
+  struct lock lock; /* for all but the usual line. It comes after the runtime's. */
   _Atomic long pid; /* of the lock's last holder. At exit, no copy may be left to hear of a fork. */
   struct event_file file;
-  const struct thread_events *file_thread; /* whose contexts are open in the file */
-  struct buffer open_contexts;
-  size_t open_count;
-  /* What open_count is once the file is this long, for events_repair. */
-  volatile uint64_t promised_length;
-  volatile size_t promised_count;
+  struct turns turns;
   _Atomic unsigned warnings;
 
   _Atomic uint64_t session; /* rises at each begin */
-  bool active;
+  atomic_bool active;
   bool from_environment;
   atomic_bool child_needs_file;
   const char *prefix;
@@ -101,9 +101,11 @@ void events_leave_process(void);
 void events_start_child(void);
 void events_reset(void);
 
-/* contexts.c. These need the events' lock. */
+/* contexts.c, for the thread that owns the stacks. */
 void contexts_push(struct context_stack *stack, const struct event_name *key, const char *value,
                    uint64_t serial, uint64_t session);
+/* Whether a push would move no memory. */
+bool contexts_have_room(const struct context_stack *stack, const char *value);
 void contexts_pop(struct context_stack *stack);
 /* Keeps a function's context open for its tail call. */
 void contexts_hand_over(struct context_stack *stack, uint64_t serial, uintptr_t height);
@@ -116,8 +118,17 @@ struct context_walk {
 };
 bool contexts_next(const struct thread_events *thread, struct context_walk *walk);
 /* Writes the pops and pushes that give the file this thread's contexts, or none. */
-void contexts_write(struct events *events, const struct thread_events *thread);
-/* Undoes what is half done of a call that a signal handler has left by longjmp. */
-void events_repair(struct events *events, struct thread_events *thread);
+void contexts_write(struct turn *turn, const struct thread_events *thread);
+/* Undoes what is half done of a change that a signal handler has left by longjmp. */
+void contexts_repair(struct thread_events *thread);
+
+/* shown.c */
+
+/* Puts the thread's contexts where a report can find them, even after a crash. */
+void show_contexts(struct thread_events *own);
+void show_no_contexts(struct thread_events *own);
+void show_contexts_in_child(struct thread_events *own);
+/* For all threads. Needs the runtime's lock. */
+void stop_showing_contexts(void);
 
 #endif

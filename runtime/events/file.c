@@ -59,7 +59,7 @@ static int map_file_over(void *address, size_t size, long file) {
   return mapped < 0 ? (int)-mapped : move_pages_over(address, size, (void *)mapped);
 }
 
-static int create_both(struct event_file *file, long tail) {
+static int create_both(struct event_file *file, struct event_tail *pages, long tail) {
   long created =
       SYSTEM(openat, AT_FDCWD, file->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (created < 0)
@@ -70,8 +70,8 @@ static int create_both(struct event_file *file, long tail) {
   file->inode = status.st_ino;
   /* The last byte goes first, so that a kill leaves the tail empty or of its whole size. */
   int error = write_all(tail, "", 1, EVENT_TAIL_SIZE - 1);
-  error = error ? error : write_all(tail, file->tail, EVENT_TAIL_SIZE, 0);
-  error = error ? error : map_file_over(file->tail, EVENT_TAIL_SIZE, tail);
+  error = error ? error : write_all(tail, pages, EVENT_TAIL_SIZE, 0);
+  error = error ? error : map_file_over(pages, EVENT_TAIL_SIZE, tail);
   if (error)
     SYSTEM(unlinkat, AT_FDCWD, file->path, 0);
   return error;
@@ -80,8 +80,8 @@ static int create_both(struct event_file *file, long tail) {
 /* Whoever holds the lock on the tail owns the name. The mapping keeps that lock
    after the descriptor is closed, until the process ends. Returns EEXIST if the name
    is taken, and EAGAIN if it is worth another try. */
-static int claim(struct event_file *file, const char *prefix, const char *suffix,
-                 bool may_replace) {
+static int claim(struct event_file *file, struct event_tail *pages, const char *prefix,
+                 const char *suffix, bool may_replace) {
   file->tail_path = ARENA_JOIN(permanent_arena(), file->path, EVENT_TAIL_SUFFIX);
   int flags = O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC | (may_replace ? 0 : O_EXCL);
   long tail = SYSTEM(openat, AT_FDCWD, file->tail_path, flags, 0666);
@@ -99,8 +99,8 @@ static int claim(struct event_file *file, const char *prefix, const char *suffix
   } else if (left_by_crash) {
     error = move_aside(file, prefix, suffix, true) ? EEXIST : EAGAIN;
   } else {
-    error =
-        may_replace && move_aside(file, prefix, suffix, false) ? EEXIST : create_both(file, tail);
+    error = may_replace && move_aside(file, prefix, suffix, false) ? EEXIST
+                                                                   : create_both(file, pages, tail);
     if (error)
       SYSTEM(unlinkat, AT_FDCWD, file->tail_path, 0);
   }
@@ -108,31 +108,33 @@ static int claim(struct event_file *file, const char *prefix, const char *suffix
   return error;
 }
 
-bool event_file_open(struct event_file *file, const char *prefix, const struct zlib *zlib,
-                     bool own_name) {
+struct event_tail *event_file_open(struct event_file *file, const char *prefix,
+                                   const struct zlib *zlib, bool own_name) {
   const char *suffix = zlib ? ".ev.gz" : ".ev";
-  *file = (struct event_file){.tail = pages_allocate(EVENT_TAIL_SIZE), .zlib = zlib};
-  if (file->tail)
-    memcpy(file->tail->magic, EVENT_TAIL_MAGIC, sizeof file->tail->magic);
+  *file = (struct event_file){.zlib = zlib};
+  struct event_tail *tail = pages_allocate(EVENT_TAIL_SIZE);
+  if (tail)
+    memcpy(tail->magic, EVENT_TAIL_MAGIC, sizeof tail->magic);
   file->path = ARENA_JOIN(permanent_arena(), prefix, suffix);
-  int error = !file->tail ? ENOMEM : own_name ? EEXIST : EAGAIN;
+  int error = !tail ? ENOMEM : own_name ? EEXIST : EAGAIN;
   for (int attempt = 0; error == EAGAIN && attempt < MOST_ATTEMPTS; attempt++)
-    error = claim(file, prefix, suffix, true);
+    error = claim(file, tail, prefix, suffix, true);
   for (int attempt = 0; (error == EEXIST || error == EAGAIN) && attempt < MOST_ATTEMPTS;
        attempt++) {
     file->path = numbered_path(prefix, (uint64_t)process->pid, attempt, suffix);
-    error = claim(file, prefix, suffix, false);
+    error = claim(file, tail, prefix, suffix, false);
   }
   if (error) {
     WARN_OF_LOSS("cannot write ", file->path, ": ", error_text(error),
                  "; running on without events");
-    event_file_abandon(file);
-    return false;
+    if (tail)
+      pages_free(tail, EVENT_TAIL_SIZE);
+    return NULL;
   }
   struct entry *entry = ledger_add(ENTRY_EVENT_FILE, EVENT_FILE_VALUE_COUNT, &file->path, 1);
   entry->values[EVENT_FILE_INODE] = file->inode;
   entry->values[EVENT_FILE_BORN] = birth_at(file->path);
-  return true;
+  return tail;
 }
 
 /* The size too must be as it was left, since a deleted file's inode number is used again. */
@@ -151,50 +153,40 @@ static int append(struct event_file *file, struct span bytes) {
   return error;
 }
 
-void event_file_flush(struct event_file *file) {
+void event_tail_cut_off(struct event_tail *tail) {
+  move_pages_over(tail, EVENT_TAIL_SIZE, required(pages_allocate(EVENT_TAIL_SIZE)));
+}
+
+void event_file_fail(struct event_file *file, int error) {
+  if (!file->failed)
+    WARN_OF_LOSS("cannot write ", file->path, ": ", error_text(error),
+                 "; later events are only summed up");
+  file->failed = true;
+}
+
+void event_file_flush(struct event_file *file, struct event_cursor *cursor) {
+  ASSERT(signals_are_blocked());
   if (file->failed) {
-    file->used = 0;
+    cursor->used = 0;
     return;
   }
-  uint64_t signals = signals_block();
   struct arena scratch = {0};
-  struct span bytes = {file->tail->text, file->tail->text + file->used};
+  struct span bytes = {cursor->tail->text, cursor->tail->text + cursor->used};
   int error =
       file->zlib && !gzip_member(file->zlib, &bytes, &scratch) ? ENOMEM : append(file, bytes);
   arena_free(&scratch);
+  /* The tail file keeps what it has, and later lines go nowhere. */
   if (error) {
-    WARN_OF_LOSS("cannot write ", file->path, ": ", error_text(error),
-                 "; later events are only summed up");
-    file->failed = true;
-    /* The tail file keeps what it has, and later lines go nowhere. */
-    move_pages_over(file->tail, EVENT_TAIL_SIZE, required(pages_allocate(EVENT_TAIL_SIZE)));
+    event_file_fail(file, error);
+    event_tail_cut_off(cursor->tail);
   }
-  file->flushed += file->used;
-  file->used = 0;
-  event_file_commit(file);
-  signals_restore(signals);
+  cursor->flushed += cursor->used;
+  cursor->used = 0;
+  event_tail_commit(cursor);
 }
 
-void event_file_write(struct event_file *file, const char *bytes, size_t size) {
-  for (size_t piece; size; bytes += piece, size -= piece) {
-    if (file->used == sizeof file->tail->text)
-      event_file_flush(file);
-    size_t room = sizeof file->tail->text - file->used;
-    piece = size < room ? size : room;
-    memcpy(file->tail->text + file->used, bytes, piece);
-    file->used += piece;
-  }
-}
-
-void event_file_close(struct event_file *file) {
-  event_file_flush(file);
+void event_file_close(struct event_file *file, struct event_cursor *cursor) {
+  event_file_flush(file, cursor);
   if (!file->failed)
     SYSTEM(unlinkat, AT_FDCWD, file->tail_path, 0);
-  event_file_abandon(file);
-}
-
-void event_file_abandon(struct event_file *file) {
-  struct event_tail *tail = __atomic_exchange_n(&file->tail, NULL, __ATOMIC_SEQ_CST);
-  if (tail)
-    pages_free(tail, EVENT_TAIL_SIZE);
 }

@@ -8,7 +8,6 @@
 #include <instr/statev.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/single_threaded.h>
 
 enum call_kind { PUSH, POP, ENTER, LEAVE, UNWIND, HAND_OVER, INTEGER_EVENT, REAL_EVENT };
 
@@ -25,14 +24,20 @@ struct call {
 #define APART static __attribute__((noipa)) /* NOLINT: only GCC knows it */
 #define WITHOUT_TRACE(call)                                                                        \
   do {                                                                                             \
-    struct floating_state saved;                                                                   \
-    floating_hold(&saved);                                                                         \
+    struct double_state saved;                                                                     \
+    doubles_hold(&saved);                                                                          \
     call;                                                                                          \
-    floating_restore(&saved);                                                                      \
+    doubles_restore(&saved);                                                                       \
   } while (0)
 
+/* A summary is changed in a turn. But a thread that has lost its turn may not know that yet, so
+   each change is atomic all the same. */
+#define UPDATE(place, old, condition, value)                                                       \
+  for (uint64_t old = LOAD(place);                                                                 \
+       (condition) && !atomic_compare_exchange_weak(&(place), &old, value);)
+
 static void add_real(_Atomic uint64_t *sum, double value) {
-  STORE(*sum, bits_of_real(real_of_bits(LOAD(*sum)) + value));
+  UPDATE(*sum, old, true, bits_of_real(real_of_bits(old) + value)) {}
 }
 
 APART void add_overflow(struct entry *summary, int64_t value) {
@@ -43,51 +48,71 @@ APART uint64_t nearest_real(uint64_t size) { return bits_of_real((double)size); 
 
 HOT void sum_up_integer(struct entry *summary, int64_t value) {
   _Atomic uint64_t *values = &summary->values[EVENT_INTEGERS];
-  uint64_t count = LOAD(values[EVENT_COUNT]);
-  int64_t sum;
-  if (__builtin_add_overflow((int64_t)LOAD(values[EVENT_SUM]), value, &sum))
+  if (__builtin_add_overflow_p((int64_t)LOAD(values[EVENT_SUM]), value, value))
     WITHOUT_TRACE(add_overflow(summary, value));
   else
-    STORE(values[EVENT_SUM], (uint64_t)sum);
-  if (!count || value < (int64_t)LOAD(values[EVENT_MIN]))
-    STORE(values[EVENT_MIN], (uint64_t)value);
-  if (!count || value > (int64_t)LOAD(values[EVENT_MAX]))
-    STORE(values[EVENT_MAX], (uint64_t)value);
-  STORE(values[EVENT_COUNT], count + 1);
+    values[EVENT_SUM] += (uint64_t)value;
+  UPDATE(values[EVENT_MIN], old, value < (int64_t)old || !values[EVENT_COUNT], (uint64_t)value) {}
+  UPDATE(values[EVENT_MAX], old, value > (int64_t)old || !values[EVENT_COUNT], (uint64_t)value) {}
+  values[EVENT_COUNT]++;
+}
+
+static bool is_past(double first, double second, double old, const _Atomic uint64_t *count) {
+  return __builtin_isless(first, second) || __builtin_isnan(old) || !*count;
 }
 
 APART void sum_up_real(struct entry *summary, double value) {
   _Atomic uint64_t *values = &summary->values[EVENT_REALS];
-  uint64_t count = LOAD(values[EVENT_COUNT]);
-  double min = real_of_bits(LOAD(values[EVENT_MIN]));
-  double max = real_of_bits(LOAD(values[EVENT_MAX]));
+  _Atomic uint64_t *count = &values[EVENT_COUNT];
   add_real(&values[EVENT_SUM], value);
-  if (!count || __builtin_isless(value, min) || __builtin_isnan(min))
-    STORE(values[EVENT_MIN], bits_of_real(value));
-  if (!count || __builtin_isgreater(value, max) || __builtin_isnan(max))
-    STORE(values[EVENT_MAX], bits_of_real(value));
-  STORE(values[EVENT_COUNT], count + 1);
+  UPDATE(values[EVENT_MIN], old, is_past(value, real_of_bits(old), real_of_bits(old), count),
+         bits_of_real(value)) {}
+  UPDATE(values[EVENT_MAX], old, is_past(real_of_bits(old), value, real_of_bits(old), count),
+         bits_of_real(value)) {}
+  ++*count;
 }
 
 /* The name is copied in whole strides, and what runs over is overwritten. */
-HOT void write_event(struct event_file *file, const struct call *call) {
+HOT void write_event(struct turn *turn, const struct call *call) {
   struct span start = call->name->line_start;
   size_t length = (size_t)(start.end - start.begin);
-  char *line = event_file_start_line(file);
-  if (length < EVENT_LINE_ROOM / 2) {
-    for (size_t i = 0; i < length; i += EVENT_NAME_STRIDE)
-      __builtin_memcpy(line + i, start.begin + i, EVENT_NAME_STRIDE);
-    file->used += length;
-    line += length;
-  } else {
-    event_file_write(file, start.begin, length);
-    line = event_file_start_line(file);
+  char *line = turn_start_line(turn);
+  if (RARELY(length >= EVENT_LINE_ROOM / 2)) {
+    turn_write(turn, start.begin, length);
+    line = turn_start_line(turn);
+    length = 0;
   }
+  if (RARELY(!line))
+    return;
+  for (size_t i = 0; i < length; i += EVENT_NAME_STRIDE)
+    __builtin_memcpy(line + i, start.begin + i, EVENT_NAME_STRIDE);
   for (size_t i = 0; i < call->length; i++)
-    line[i] = call->text[i];
-  line[call->length] = '\n';
-  file->used += call->length + 1;
-  event_file_commit(file);
+    line[length + i] = call->text[i];
+  line[length + call->length] = '\n';
+  turn->state.cursor.used += length + call->length + 1;
+}
+
+/* Writes the call's lines, and ends the turn. Returns false if that must be done again. The summary
+   is not undone, so *is_summed says whether it has been changed. */
+HOT bool use_turn(struct turn *turn, const struct thread_events *own, const struct call *call,
+                  bool *is_summed) {
+  if (RARELY(!turn->state.cursor.tail))
+    return turn_end(turn);
+  if (turn->state.thread != own || turn->state.changes != own->changes)
+    contexts_write(turn, own);
+  if (call->kind >= INTEGER_EVENT)
+    write_event(turn, call);
+  if (RARELY(turn->lacks_room)) {
+    turn_give_back(turn->turns, turn->writer);
+    return false;
+  }
+  event_tail_commit(&turn->state.cursor);
+  if (call->kind == INTEGER_EVENT && !*is_summed)
+    sum_up_integer(LOAD(call->name->summary), (int64_t)call->number);
+  else if (call->kind == REAL_EVENT && !*is_summed)
+    WITHOUT_TRACE(sum_up_real(LOAD(call->name->summary), real_of_bits(call->number)));
+  *is_summed = true;
+  return turn_end(turn);
 }
 
 COLD void warn_of_pop(struct events *events, const struct context *top, const struct call *call) {
@@ -123,8 +148,6 @@ change_contexts(struct events *events, struct thread_events *own, const struct c
     contexts_pop(&own->by_hand);
   else
     warn_of_pop(events, top, call);
-  if (events->file.tail)
-    contexts_write(events, own);
 }
 
 COLD void forget_contexts(struct events *events, struct thread_events *own) {
@@ -133,25 +156,59 @@ COLD void forget_contexts(struct events *events, struct thread_events *own) {
     own->functions.depth = own->functions.visible_count = 0;
   }
   own->session = events->session;
-  events->file_thread = NULL;
+}
+
+HOT void update_contexts(struct events *events, struct thread_events *own,
+                         const struct call *call) {
+  bool is_stale = own->session != LOAD(events->session);
+  if (!RARELY(is_stale) && call->kind >= INTEGER_EVENT)
+    return;
+  own->is_changing = true;
+  atomic_signal_fence(memory_order_seq_cst);
+  if (RARELY(is_stale))
+    forget_contexts(events, own);
+  if (call->kind < INTEGER_EVENT)
+    change_contexts(events, own, call);
+  own->changes++;
+  show_contexts(own);
+  atomic_signal_fence(memory_order_seq_cst);
+  own->is_changing = false;
+}
+
+static __attribute__((noinline)) void touch_stack_to_come(void) {
+  volatile char stack[2048];
+  stack[0] = 0;
+  (void)stack[0];
+}
+
+/* The way for a full tail, for a turn that does not come, and for a signal handler that has
+   interrupted a call. The last has not changed its contexts yet, and only it can get false. */
+COLD bool apply_with_lock(struct events *events, struct thread_events *own, struct call call,
+                          bool is_summed, bool is_nested) {
+  /* A fault with signals blocked would be fatal. */
+  touch_stack_to_come();
+  uint64_t signals = signals_block();
+  events_lock(events);
+  if (!is_nested)
+    writer_recover(&events->turns, &own->writer);
+  struct turn turn;
+  bool has_turn = turn_seize(&events->turns, &events->file, &own->writer, &turn);
+  if (has_turn && is_nested)
+    update_contexts(events, own, &call);
+  if (has_turn)
+    use_turn(&turn, own, &call, &is_summed);
+  lock_release(&events->lock);
+  signals_restore(signals);
+  return has_turn;
 }
 
 HOT void apply(struct events *events, struct thread_events *own, const struct call *call) {
-  if (own->session != LOAD(events->session))
-    forget_contexts(events, own);
-  if (call->kind < INTEGER_EVENT) {
-    change_contexts(events, own, call);
-    return;
-  }
-  if (!events->file.tail)
-    return;
-  if (events->file_thread != own)
-    contexts_write(events, own);
-  write_event(&events->file, call);
-  if (call->kind == INTEGER_EVENT)
-    sum_up_integer(LOAD(call->name->summary), (int64_t)call->number);
-  else
-    WITHOUT_TRACE(sum_up_real(LOAD(call->name->summary), real_of_bits(call->number)));
+  update_contexts(events, own, call);
+  struct turn turn;
+  bool is_summed = false;
+  if (RARELY(!turn_take(&events->turns, &own->writer, &turn)) ||
+      RARELY(!use_turn(&turn, own, call, &is_summed)))
+    apply_with_lock(events, own, *call, is_summed, false);
 }
 
 static size_t deferred_size(const struct call *call) {
@@ -195,15 +252,32 @@ COLD struct thread_events *start_thread(struct thread *thread) {
     own->session = 0;
     own->deferred_size = 0;
     own->busy = 0;
+    own->id = SYSTEM(gettid);
   }
   return *events_of(thread) = own;
 }
 
+/* A signal handler has left the last call by longjmp. */
 COLD void take_over(struct events *events, struct thread_events *own) {
   uint64_t signals = signals_block();
-  events_repair(events, own);
+  events_lock(events);
+  writer_recover(&events->turns, &own->writer);
+  lock_release(&events->lock);
+  contexts_repair(own);
+  own->is_changing = false;
   own->busy = 0;
   signals_restore(signals);
+}
+
+/* The call that has been interrupted may be reading the contexts, so their memory must not move. */
+COLD void submit_nested(struct events *events, struct thread_events *own, struct call call) {
+  const struct context_stack *stack = call.kind == PUSH ? &own->by_hand : &own->functions;
+  bool must_wait =
+      own->is_changing || own->deferred_size ||
+      ((call.kind == PUSH || call.kind == ENTER) && !contexts_have_room(stack, call.text));
+  /* With the lock held, zlib may call the program's own memcpy. */
+  if (lock_is_mine(&events->lock) || must_wait || !apply_with_lock(events, own, call, false, true))
+    defer(events, own, call);
 }
 
 HOT void start_work(struct events *events, struct thread_events *own, uintptr_t height) {
@@ -221,22 +295,6 @@ HOT bool end_work(struct thread_events *own) {
   return !LOAD(own->deferred_size);
 }
 
-static __attribute__((noinline)) void touch_stack_to_come(void) {
-  volatile char stack[2048];
-  stack[0] = 0;
-  (void)stack[0];
-}
-
-/* A fault with signals blocked would be fatal, so the stack and the text are tried first. */
-static uint64_t lock_for(struct events *events, const struct call *call) {
-  touch_stack_to_come();
-  for (const volatile char *text = call->kind < INTEGER_EVENT ? call->text : NULL; text && *text;)
-    text++;
-  uint64_t signals = signals_block();
-  events_lock(events);
-  return signals;
-}
-
 HOT void submit(struct thread *thread, const struct call *call) {
   struct events *events = shared_events;
   struct thread_events *own = !thread              ? NULL
@@ -245,23 +303,16 @@ HOT void submit(struct thread *thread, const struct call *call) {
   if (!own)
     return;
   uintptr_t height = STACK_HEIGHT(thread);
-  /* With the lock held, zlib may call the program's own memcpy. */
   if (RARELY(lock_is_mine(&events->lock) || (own->busy && is_interrupting(own->busy, height)))) {
-    defer(events, own, *call);
+    submit_nested(events, own, *call);
     return;
   }
-  bool locks = !__libc_single_threaded;
-  uint64_t signals = locks ? lock_for(events, call) : 0;
   if (RARELY(own->busy))
     take_over(events, own);
   start_work(events, own, height);
   apply(events, own, call);
   while (RARELY(!end_work(own)))
     start_work(events, own, height);
-  if (locks) {
-    lock_release(&events->lock);
-    signals_restore(signals);
-  }
 }
 
 HOT bool is_same_text(const char *left, const char *right) {
@@ -372,8 +423,8 @@ static void unwind(struct thread *thread, uint64_t serial) {
 
 static void end_tail_calls(struct thread *thread, uintptr_t height) {
   const struct thread_events *own = *events_of(thread);
-  /* Under a call that a signal has interrupted, the handler's own contexts are still deferred. */
-  size_t depth = own && !own->busy ? own->functions.depth : 0;
+  /* Under a change that a signal has interrupted, the handler's own contexts are still deferred. */
+  size_t depth = own && !own->is_changing ? own->functions.depth : 0;
   const struct context *contexts = depth ? own->functions.contexts.bytes : NULL;
   uint64_t first_ended = 0;
   for (; depth && contexts[depth - 1].handed_over_at && contexts[depth - 1].handed_over_at < height;
@@ -386,7 +437,7 @@ static void end_tail_calls(struct thread *thread, uintptr_t height) {
 static void visit_contexts(context_visitor *visit, void *argument) {
   struct thread *thread = thread_in(table_if_any());
   const struct thread_events *own = thread ? *events_of(thread) : NULL;
-  if (own && own->session && !own->busy)
+  if (own && own->session && !own->is_changing)
     for (struct context_walk walk = {0}; contexts_next(own, &walk);)
       visit(argument, walk.context->key->item.name, walk.value);
 }
@@ -436,6 +487,23 @@ EXPORTED void __instr_ev_real(const char *text, double value) {
   submit(this_thread(), &(struct call){REAL_EVENT, name, bits_of_real(value), digits, length});
 }
 
-FEATURE(EVENTS_FEATURE, shared_events, .join = events_join, .leave = events_leave_process,
-        .start_child = events_start_child, .reset = events_reset, .unwind = unwind,
-        .end_tail_calls = end_tail_calls, .visit_contexts = visit_contexts);
+/* What it pushed by hand may still be open. */
+static void end_thread(struct thread *thread) {
+  if (*events_of(thread))
+    show_no_contexts(*events_of(thread));
+}
+
+/* A signal handler may have left calls for later, and then called exit. */
+static void leave(void) {
+  struct thread *thread = thread_if_any();
+  struct thread_events *own = thread ? *events_of(thread) : NULL;
+  if (own && own->deferred_size) {
+    take_over(shared_events, own);
+    submit(thread, &(struct call){.kind = UNWIND, .number = UINT64_MAX});
+  }
+  events_leave_process();
+}
+
+FEATURE(EVENTS_FEATURE, shared_events, .join = events_join, .leave = leave,
+        .end_thread = end_thread, .start_child = events_start_child, .reset = events_reset,
+        .unwind = unwind, .end_tail_calls = end_tail_calls, .visit_contexts = visit_contexts);

@@ -14,17 +14,9 @@ static struct enabled_flag own_flag;
 
 struct events *shared_events;
 
-/* What a thread that a fork left behind was growing may have moved. */
-static void forget_file(struct events *events) {
-  if (events->lock.owner)
-    events->open_contexts = (struct buffer){0};
-  events->file_thread = NULL;
-  event_file_abandon(&events->file);
-}
-
 void events_lock(struct events *events) {
   if (lock_take(&events->lock, events->pid))
-    forget_file(events);
+    turns_abandon(&events->turns);
   atomic_store_explicit(&events->pid, process->pid, memory_order_relaxed);
 }
 
@@ -46,12 +38,11 @@ static void set_active(struct events *events, bool active) {
 }
 
 static void open_file(struct events *events, bool own_name) {
-  bool opened = event_file_open(&events->file, events->prefix,
-                                events->compressed ? &events->zlib : NULL, own_name);
-  events->file_thread = NULL;
-  events->open_count = events->promised_count = 0;
+  struct event_tail *tail = event_file_open(&events->file, events->prefix,
+                                            events->compressed ? &events->zlib : NULL, own_name);
+  turns_start(&events->turns, tail);
   events->child_needs_file = false;
-  set_active(events, opened);
+  set_active(events, tail);
 }
 
 static struct event_name *add_name(struct events *events, const char *text) {
@@ -84,17 +75,30 @@ struct event_name *events_prepare_name(const char *text, bool is_event) {
   return name;
 }
 
+static struct writer *own_writer(void) {
+  struct thread *thread = thread_if_any();
+  return thread && *events_of(thread) ? &(*events_of(thread))->writer : NULL;
+}
+
 static void end(struct events *events) {
   set_active(events, false);
   events->child_needs_file = events->from_environment = false;
   /* A child of vfork, or one that no fork handler saw, must leave its parent's file alone. */
-  if (!events->file.tail || SYSTEM(getpid) != process->pid)
+  if (!events->turns.tail || SYSTEM(getpid) != process->pid)
     return;
-  struct thread *thread = thread_if_any();
-  if (thread && *events_of(thread) && (*events_of(thread))->busy)
-    events_repair(events, *events_of(thread));
-  contexts_write(events, NULL);
-  event_file_close(&events->file);
+  stop_showing_contexts();
+  /* A signal handler may have got here in the middle of this thread's turn, which may yet go on. */
+  struct writer *own = own_writer();
+  bool was_interrupted = own && turn_give_back(&events->turns, own);
+  struct turn turn;
+  turn_seize(&events->turns, &events->file, own, &turn);
+  contexts_write(&turn, NULL);
+  event_file_close(&events->file, &turn.state.cursor);
+  if (was_interrupted)
+    event_tail_cut_off(turn.state.cursor.tail);
+  else
+    pages_free(turn.state.cursor.tail, EVENT_TAIL_SIZE);
+  turns_start(&events->turns, NULL);
 }
 
 static const char *absolute(const char *path) {
@@ -164,21 +168,29 @@ EXPORTED void stat_ev_end(void) {
 
 void events_reset(void) {
   struct events *events = events_enter();
+  struct turn turn;
+  bool has_turn = turn_seize(&events->turns, &events->file, own_writer(), &turn);
   for (struct index_item *item = events->names.newest; item; item = item->older) {
     struct entry *summary = ((struct event_name *)item)->summary;
     for (size_t i = 0; summary && i < EVENT_VALUE_COUNT; i++)
       summary->values[i] = 0;
   }
+  if (has_turn)
+    turn_end(&turn);
   events_leave();
 }
 
 /* Most children only exec, so a child's file waits for its first line. */
 void events_start_child(void) {
   struct events *events = shared_events;
-  forget_file(events);
+  turns_abandon(&events->turns);
   events->pid = process->pid;
   lock_release(&events->lock);
   events->child_needs_file = events->active;
+  struct thread *thread = thread_if_any();
+  struct thread_events *own = thread ? *events_of(thread) : NULL;
+  if (own)
+    show_contexts_in_child(own);
 }
 
 void events_leave_process(void) {

@@ -67,6 +67,15 @@ static inline void floating_restore(const struct floating_state *saved) {
                    : "memory");
 }
 
+struct double_state {
+  struct floating_state all;
+};
+
+static inline void doubles_hold(struct double_state *saved) { floating_hold(&saved->all); }
+static inline void doubles_restore(const struct double_state *saved) {
+  floating_restore(&saved->all);
+}
+
 static inline void add_in_place(_Atomic uint64_t *value, uint64_t amount) {
   atomic_store_explicit(value, atomic_load_explicit(value, memory_order_relaxed) + amount,
                         memory_order_release);

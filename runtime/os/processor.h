@@ -7,6 +7,7 @@
    thread_word            the word at an offset from that; zero at ZERO_WORD_OFFSET
    floating_hold          saves the flags, traps and rounding, and sets the usual ones;
                           floating_restore puts them back
+   doubles_hold           and doubles_restore: the same, for work with no long double
    add_in_place           and subtract_in_place, for a value with one writer: readers see it
                           before or after, and in order
    store_stack_pointer    in as few instructions as can be

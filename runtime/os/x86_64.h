@@ -55,9 +55,10 @@ struct floating_state {
   uint32_t sse;
 };
 
+static const uint16_t usual_x87 = 0x37f;
+static const uint32_t usual_sse = 0x1f80;
+
 static inline void floating_hold(struct floating_state *saved) {
-  static const uint16_t usual_x87 = 0x37f;
-  static const uint32_t usual_sse = 0x1f80;
   __asm__ volatile("fnstenv %0\n\tfldcw %2\n\tstmxcsr %1\n\tldmxcsr %3"
                    : "=m"(saved->x87), "=m"(saved->sse)
                    : "m"(usual_x87), "m"(usual_sse)
@@ -66,6 +67,24 @@ static inline void floating_hold(struct floating_state *saved) {
 
 static inline void floating_restore(const struct floating_state *saved) {
   __asm__ volatile("fldenv %0\n\tldmxcsr %1" : : "m"(saved->x87), "m"(saved->sse) : "memory");
+}
+
+/* Nothing that is done to a double changes the x87's flags, which are slow to save. But libc reads
+   the rounding from there. */
+struct double_state {
+  uint16_t x87;
+  uint32_t sse;
+};
+
+static inline void doubles_hold(struct double_state *saved) {
+  __asm__ volatile("fnstcw %0\n\tfldcw %2\n\tstmxcsr %1\n\tldmxcsr %3"
+                   : "=m"(saved->x87), "=m"(saved->sse)
+                   : "m"(usual_x87), "m"(usual_sse)
+                   : "memory");
+}
+
+static inline void doubles_restore(const struct double_state *saved) {
+  __asm__ volatile("fldcw %0\n\tldmxcsr %1" : : "m"(saved->x87), "m"(saved->sse) : "memory");
 }
 
 /* GCC would use three instructions for an atomic's load and store. */

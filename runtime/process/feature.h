@@ -42,6 +42,7 @@ struct feature {
   void (*update_thread)(void); /* this thread's figures are about to be read */
   /* Control has left all that the thread opened after `serial`. */
   void (*unwind)(struct thread *thread, uint64_t serial);
+  void (*end_thread)(struct thread *thread); /* after it has been unwound */
   /* The tail calls below this height of the stack have returned, so what they were handed ends. */
   void (*end_tail_calls)(struct thread *thread, uintptr_t height);
   /* Shows the contexts that this thread has open, outermost first. */

@@ -20,7 +20,10 @@ static struct threads {
 void thread_unwind(struct thread *thread, uint64_t serial) { TELL_FEATURES(unwind, thread, serial) }
 
 /* pthread_exit runs no cleanup in C code that was built without -fexceptions. */
-static void at_thread_exit(void *thread) { thread_unwind(thread, 0); }
+static void at_thread_exit(void *thread) {
+  thread_unwind(thread, 0);
+  TELL_FEATURES(end_thread, thread)
+}
 
 static void make_exit_key(void) {
   if (!threads->exit_key_owner && may_use_keys() &&

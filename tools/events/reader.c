@@ -106,12 +106,7 @@ static size_t split_fields(struct reader *reader, const struct lines *lines, cha
         field = whole;
     }
     is_text = count % 2 == 0 && (letter == 'P' || (letter == 'E' && *field.begin == '$'));
-    for (const char *in = field.begin; in < field.end;) {
-      char escaped = event_unescape(field, in);
-      *out++ = *(escaped ? &escaped : in);
-      in += escaped ? EVENT_ESCAPE_LENGTH : 1;
-    }
-    *out++ = '\0';
+    out = event_unescape_field(out, field);
   }
   return count;
 }

@@ -78,6 +78,7 @@ void write_never_called(struct sink *sink, const struct page *page, const void *
       functions->rows, choose_labels(functions->rows, functions->count, shown, options, &scratch),
       options->base_folder};
   write_processes(sink, &view->snapshot->processes, options);
+  write_open_contexts(sink, &view->snapshot->open_contexts, options);
   start_title(sink, "Never called: ", options);
   write_part(sink, functions->count, options->whole->functions.count, "function");
   end_title(sink, options);

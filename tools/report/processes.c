@@ -36,6 +36,8 @@ void process_list_add(struct process_list *list, const struct snapshot *part) {
       snapshot_add(&list->partial, &processes_kind, row);
     }
   }
+  for (size_t i = 0; i < part->open_contexts.count; i++)
+    snapshot_add(&list->partial, &open_contexts_kind, part->open_contexts.rows[i]);
   line.process.program = arena_string(&list->arena, line.process.program);
   line.process.host = arena_string(&list->arena, line.process.host);
   line.most_called = arena_string(
@@ -104,6 +106,7 @@ void write_process_list(struct sink *sink, const struct page *page, const void *
   write_counted(sink, list->process_count, "process");
   sink_text(sink, "\n");
   write_partial_memory(sink, &list->partial.processes, "");
+  write_open_contexts(sink, &list->partial.open_contexts, &page->options);
   start_title(sink, "Processes: ", &page->options);
   write_counted(sink, list->calls, "call");
   end_title(sink, &page->options);

@@ -131,7 +131,7 @@ static void write_evidence(struct sink *sink, const struct candidate *candidate)
     write_time(sink, candidate->time_taken / (double)candidate->calls);
     sink_text(sink, " each");
   } else if (candidate->lines) {
-    sink_text(sink, ", up to ");
+    sink_text(sink, ", ");
     write_count(sink, candidate->lines, " line");
   }
 }

@@ -27,6 +27,17 @@ static inline char event_unescape(struct span field, const char *at) {
   return '\0';
 }
 
+/* Writes the field's text and a zero byte, and returns the end. `out` may be the field's start. */
+static inline char *event_unescape_field(char *out, struct span field) {
+  for (const char *in = field.begin; in < field.end;) {
+    char escaped = event_unescape(field, in);
+    *out++ = *(escaped ? &escaped : in);
+    in += escaped ? EVENT_ESCAPE_LENGTH : 1;
+  }
+  *out++ = '\0';
+  return out;
+}
+
 /* `out` needs room for EVENT_ESCAPE_LENGTH times the text. Returns how much it wrote. */
 static inline size_t event_escape(char *out, struct span text) {
   char *next = out;

@@ -203,6 +203,8 @@ void report_text(struct sink *sink, const struct snapshot *snapshot,
     bool has_files = kind == &events_kind && snapshot->event_files.count;
     if (kind == &processes_kind)
       write_processes(sink, table, options);
+    else if (kind == &open_contexts_kind)
+      write_open_contexts(sink, table, options);
     else if (kind == &patterns_kind)
       write_unmatched_patterns(sink, snapshot, "");
     else if (kind == &functions_kind)

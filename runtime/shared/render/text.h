@@ -65,6 +65,9 @@ void write_unmatched_patterns(struct sink *sink, const struct snapshot *run, con
 /* text_processes.c */
 void write_processes(struct sink *sink, const struct table *processes,
                      const struct text_options *options);
+/* A line for each thread that has any. */
+void write_open_contexts(struct sink *sink, const struct table *contexts,
+                         const struct text_options *options);
 /* A line for each reason that some have, after `prefix`. */
 void write_partial_memory(struct sink *sink, const struct table *processes, const char *prefix);
 

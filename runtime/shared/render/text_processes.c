@@ -3,7 +3,11 @@
 
 #include <string.h>
 
-enum { MOST_PROCESSES_NAMED = 10, MOST_PROCESSES_NAMED_IN_BRIEF = 4 };
+enum {
+  MOST_PROCESSES_NAMED = 10,
+  MOST_PROCESSES_NAMED_IN_BRIEF = 4,
+  MOST_THREADS_NAMED_IN_BRIEF = 8
+};
 
 static void write_start_times(struct sink *sink, const struct table *processes) {
   const struct process_row *first = processes->rows[0];
@@ -165,4 +169,44 @@ void write_processes(struct sink *sink, const struct table *processes,
   write_state_note(sink, in_state[STATE_DIED],
                    " did not finish: crashed or killed. The counts so far are included.\n");
   write_partial_memory(sink, processes, "");
+}
+
+static bool is_same_thread(const struct open_context_row *a, const struct open_context_row *b) {
+  return a->pid == b->pid && a->thread == b->thread && strcmp(a->program, b->program) == 0;
+}
+
+static void write_thread(struct sink *sink, const struct open_context_row *row) {
+  sink_text(sink, "  ");
+  sink_printable(sink, row->program);
+  sink_text(sink, " (pid ");
+  sink_unsigned(sink, row->pid);
+  sink_text(sink, row->thread == row->pid ? "), main thread" : "), thread ");
+  if (row->thread != row->pid)
+    sink_unsigned(sink, row->thread);
+  sink_text(sink, ": ");
+}
+
+void write_open_contexts(struct sink *sink, const struct table *contexts,
+                         const struct text_options *options) {
+  struct open_context_row *const *rows = (struct open_context_row *const *)contexts->rows;
+  size_t threads = 0;
+  if (contexts->count)
+    sink_text(sink, "Contexts that were open, outermost first:\n");
+  for (size_t i = 0; i < contexts->count; i++) {
+    bool is_first = !i || !is_same_thread(rows[i - 1], rows[i]);
+    threads += is_first;
+    if (options->most_rows && threads > MOST_THREADS_NAMED_IN_BRIEF)
+      continue;
+    if (is_first)
+      write_thread(sink, rows[i]);
+    sink_printable(sink, rows[i]->key);
+    sink_text(sink, "=");
+    sink_printable(sink, rows[i]->value);
+    sink_text(sink, i + 1 < contexts->count && is_same_thread(rows[i], rows[i + 1]) ? ", " : "\n");
+  }
+  if (options->most_rows && threads > MOST_THREADS_NAMED_IN_BRIEF) {
+    sink_text(sink, "  and in ");
+    write_counted(sink, threads - MOST_THREADS_NAMED_IN_BRIEF, "more thread");
+    sink_text(sink, ", which --all lists\n");
+  }
 }

@@ -78,7 +78,8 @@ enum chunk_kind {
   CHUNK_BUNDLE = 11,       /* chunks that no longer change, each at a multiple of 8 bytes */
   CHUNK_PAGED_COUNTS = 12, /* counts, and then a map of their pages; see paged_counts.h */
   CHUNK_TARGETS = 13,      /* calls through pointers, as tables of targets */
-  LAST_CHUNK_KIND = CHUNK_TARGETS
+  CHUNK_CONTEXTS = 14,     /* those that one thread has open */
+  LAST_CHUNK_KIND = CHUNK_CONTEXTS
 };
 
 struct chunk {
@@ -138,6 +139,17 @@ static inline struct target_table *take_target_table(struct span *rest) {
   }
   return NULL;
 }
+
+enum { CONTEXT_LIST_SIZE = 2000 };
+
+/* A list has each context's key and its value, outermost first, each ended by a zero byte. Both
+   have the escapes of an event file. The thread writes the list that is not current. */
+struct contexts_payload {
+  uint64_t thread;          /* its ID */
+  _Atomic uint32_t current; /* one more than the index of that list; zero if none is open */
+  uint16_t sizes[2];
+  char lists[2][CONTEXT_LIST_SIZE];
+};
 
 /* Nodes are numbered from 1, and a parent comes before its children. A node whose
    parent is TREE_UNPLACED holds a scope's calls that found the tree full. */

@@ -252,6 +252,16 @@ const struct row_kind events_kind = {
 };
 #undef ROW
 
+#define ROW struct open_context_row
+const struct row_kind open_contexts_kind = {
+    ROW_KIND(open_contexts),
+    FIELDS({FIELD(program, KEEP)}, {FIELD(pid, KEEP)}, {FIELD(thread, KEEP)}, {FIELD(depth, KEEP)},
+           {FIELD(key, KEEP)}, {FIELD(value, KEEP)}),
+    .identity = {MEMBER(pid), MEMBER(program), MEMBER(thread), MEMBER(depth), MEMBER(key),
+                 MEMBER(value)},
+};
+#undef ROW
+
 #define ROW struct event_file_row
 const struct row_kind event_files_kind = {
     ROW_KIND(event_files),

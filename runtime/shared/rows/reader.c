@@ -29,6 +29,8 @@ static const char *read_sorted(struct reading *reading, const struct chunk *cons
       problem = read_ledger(reading, chunk);
     } else if (chunk->kind == CHUNK_TARGETS) {
       read_targets(reading, chunk);
+    } else if (chunk->kind == CHUNK_CONTEXTS) {
+      problem = read_contexts(reading, chunk);
     } else {
       while (end < count && chunks[end]->module == chunk->module &&
              chunks[end]->kind < CHUNK_TARGETS)
@@ -93,11 +95,14 @@ const char *profile_read_chunks(struct profile_reader *reader, struct snapshot *
   sort_rows(chunks, count, chunk_order);
   const struct chunk *const *sorted = (const struct chunk *const *)chunks;
   uint64_t flags = header->flags;
-  struct reading reading = {.reader = reader,
-                            .pid = header->pid,
-                            .resets = header->resets,
-                            .suspicion = header->started |
-                                         (flags & PROFILE_FINISHED ? 0 : UINT64_C(1) << 62)};
+  struct reading reading = {
+      .reader = reader,
+      .program = header->program,
+      .pid = header->pid,
+      .has_ended_well = flags & PROFILE_FINISHED || header->ending == ENDED_BY_EXEC ||
+                        (header->ending == ENDED_BY_EXIT_CALL && !header->exit_status),
+      .resets = header->resets,
+      .suspicion = header->started | (flags & PROFILE_FINISHED ? 0 : UINT64_C(1) << 62)};
   /* A first pass only checks, so that a damaged file adds nothing. */
   struct reading check = reading;
   const char *problem = read_sorted(&check, sorted, count);

@@ -48,7 +48,9 @@ struct tally {
 struct reading {
   struct profile_reader *reader;
   struct snapshot *snapshot;
+  const char *program;
   uint64_t pid;
+  bool has_ended_well; /* so what it left open is of no interest */
   uint64_t resets;
   uint64_t suspicion; /* for watched hits */
   struct arena scratch;
@@ -63,6 +65,7 @@ struct reading {
 };
 
 const char *read_ledger(struct reading *reading, const struct chunk *ledger);
+const char *read_contexts(struct reading *reading, const struct chunk *contexts);
 struct numbered_name *find_name(const struct reading *reading, enum entry_kind kind,
                                 uint64_t number);
 /* Takes a module's names and counts, in any order. */

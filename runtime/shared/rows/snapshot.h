@@ -12,6 +12,7 @@
    `x_kind` describes. */
 #define ROW_KINDS(KIND)                                                                            \
   KIND(processes)                                                                                  \
+  KIND(open_contexts)                                                                              \
   KIND(functions)                                                                                  \
   KIND(edges)                                                                                      \
   KIND(counters)                                                                                   \
@@ -159,6 +160,16 @@ struct event_row {
   long double sum;
   long double min;
   long double max;
+};
+
+/* A context that a thread had open when its process was cut short, or has open now. */
+struct open_context_row {
+  const char *program;
+  uint64_t pid;
+  uint64_t thread; /* the first thread's ID is the pid */
+  uint64_t depth;  /* from 0 for the outermost */
+  const char *key;
+  const char *value;
 };
 
 struct event_file_row {
