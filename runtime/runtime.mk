@@ -44,7 +44,8 @@ $(call objects,runtime,runtime/process/names.c runtime/os/string.c \
   $(patsubst %,runtime/shared/rows/%.c,compact packing read_names snapshot sort) \
   $(patsubst %,runtime/shared/render/%.c,json json_report)): RUNTIME_OPTIONS += -O2
 # GCC would pair the stores, which takes more instructions than it saves.
-$(call objects,runtime,runtime/scopes/timers.c): RUNTIME_OPTIONS += -fno-tree-slp-vectorize
+$(call objects,runtime,runtime/scopes/timers.c runtime/events/hooks.c): \
+  RUNTIME_OPTIONS += -fno-tree-slp-vectorize
 # A compiler with a sysroot of its own, such as conda's, has no zlib.h there.
 $(call objects,runtime,runtime/events/gzip.c): RUNTIME_OPTIONS += -idirafter /usr/include
 # Or GCC would turn memcpy's loop into a call to memcpy.

@@ -1,7 +1,7 @@
 /* The calls that <instr/statev.h> and the plugin's context= and key= make while statev is on. */
 #include "shared/base/real.h"
 #include "events/events.h"
-#include "os/hot.h"
+#include "events/summaries.h"
 #include "os/system.h"
 
 #include <errno.h>
@@ -19,66 +19,15 @@ struct call {
   size_t length;    /* of an event's text; or for a hand-over, its height on the stack */
 };
 
-/* All arithmetic on reals is in a function of its own, with the program's flags, traps and rounding
-   set aside. Otherwise GCC could move it out. */
-#define APART static __attribute__((noipa)) /* NOLINT: only GCC knows it */
-#define WITHOUT_TRACE(call)                                                                        \
-  do {                                                                                             \
-    struct double_state saved;                                                                     \
-    doubles_hold(&saved);                                                                          \
-    call;                                                                                          \
-    doubles_restore(&saved);                                                                       \
-  } while (0)
-
-/* A summary is changed in a turn. But a thread that has lost its turn may not know that yet, so
-   each change is atomic all the same. */
-#define UPDATE(place, old, condition, value)                                                       \
-  for (uint64_t old = LOAD(place);                                                                 \
-       (condition) && !atomic_compare_exchange_weak(&(place), &old, value);)
-
-static void add_real(_Atomic uint64_t *sum, double value) {
-  UPDATE(*sum, old, true, bits_of_real(real_of_bits(old) + value)) {}
-}
-
-APART void add_overflow(struct entry *summary, int64_t value) {
-  add_real(&summary->values[EVENT_REALS + EVENT_SUM], (double)value);
-}
-
-APART uint64_t nearest_real(uint64_t size) { return bits_of_real((double)size); }
-
-HOT void sum_up_integer(struct entry *summary, int64_t value) {
-  _Atomic uint64_t *values = &summary->values[EVENT_INTEGERS];
-  if (__builtin_add_overflow_p((int64_t)LOAD(values[EVENT_SUM]), value, value))
-    WITHOUT_TRACE(add_overflow(summary, value));
-  else
-    values[EVENT_SUM] += (uint64_t)value;
-  UPDATE(values[EVENT_MIN], old, value < (int64_t)old || !values[EVENT_COUNT], (uint64_t)value) {}
-  UPDATE(values[EVENT_MAX], old, value > (int64_t)old || !values[EVENT_COUNT], (uint64_t)value) {}
-  values[EVENT_COUNT]++;
-}
-
-static bool is_past(double first, double second, double old, const _Atomic uint64_t *count) {
-  return __builtin_isless(first, second) || __builtin_isnan(old) || !*count;
-}
-
-APART void sum_up_real(struct entry *summary, double value) {
-  _Atomic uint64_t *values = &summary->values[EVENT_REALS];
-  _Atomic uint64_t *count = &values[EVENT_COUNT];
-  add_real(&values[EVENT_SUM], value);
-  UPDATE(values[EVENT_MIN], old, is_past(value, real_of_bits(old), real_of_bits(old), count),
-         bits_of_real(value)) {}
-  UPDATE(values[EVENT_MAX], old, is_past(real_of_bits(old), value, real_of_bits(old), count),
-         bits_of_real(value)) {}
-  ++*count;
-}
-
 /* The name is copied in whole strides, and what runs over is overwritten. */
 HOT void write_event(struct turn *turn, const struct call *call) {
   struct span start = call->name->line_start;
   size_t length = (size_t)(start.end - start.begin);
   char *line = turn_start_line(turn);
   if (RARELY(length >= EVENT_LINE_ROOM / 2)) {
-    turn_write(turn, start.begin, length);
+    struct turn copy = *turn;
+    turn_write(&copy, start.begin, length);
+    *turn = copy;
     line = turn_start_line(turn);
     length = 0;
   }
@@ -98,8 +47,12 @@ HOT bool use_turn(struct turn *turn, const struct thread_events *own, const stru
                   bool *is_summed) {
   if (RARELY(!turn->state.cursor.tail))
     return turn_end(turn);
-  if (turn->state.thread != own || turn->state.changes != own->changes)
-    contexts_write(turn, own);
+  if (turn->state.thread != own || turn->state.changes != own->changes) {
+    /* Only a copy has its address taken, so that the usual turn stays in registers. */
+    struct turn copy = *turn;
+    contexts_write(&copy, own);
+    *turn = copy;
+  }
   if (call->kind >= INTEGER_EVENT)
     write_event(turn, call);
   if (RARELY(turn->lacks_room)) {
@@ -110,7 +63,7 @@ HOT bool use_turn(struct turn *turn, const struct thread_events *own, const stru
   if (call->kind == INTEGER_EVENT && !*is_summed)
     sum_up_integer(LOAD(call->name->summary), (int64_t)call->number);
   else if (call->kind == REAL_EVENT && !*is_summed)
-    WITHOUT_TRACE(sum_up_real(LOAD(call->name->summary), real_of_bits(call->number)));
+    WITHOUT_TRACE(sum_up_real(LOAD(call->name->summary), call->number));
   *is_summed = true;
   return turn_end(turn);
 }

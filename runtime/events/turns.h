@@ -81,12 +81,12 @@ uintptr_t turn_await(const struct turns *turns);
 
 /* Returns false if the turn does not come soon. */
 HOT bool turn_take(struct turns *turns, struct writer *writer, struct turn *turn) {
-  uintptr_t word = LOAD(turns->word);
+  uintptr_t word;
   do {
-    if (RARELY(word & TURN_TAKEN) && (word = turn_await(turns)) & TURN_TAKEN)
+    if (RARELY((word = LOAD(turns->word)) & TURN_TAKEN) && (word = turn_await(turns)) & TURN_TAKEN)
       return false;
     writer->started_from = word;
-  } while (RARELY(!atomic_compare_exchange_strong(&turns->word, &word, mark_of(writer))));
+  } while (RARELY(!swap_shared(&turns->word, word, mark_of(writer))));
   turn->state = state_at(word);
   turn->turns = turns;
   turn->writer = writer;
@@ -101,15 +101,13 @@ HOT bool turn_take(struct turns *turns, struct writer *writer, struct turn *turn
 HOT bool turn_end(struct turn *turn) {
   struct writer *writer = turn->writer;
   struct file_state *state = &writer->states[writer->started_from == (uintptr_t)writer->states];
-  uintptr_t mark = mark_of(writer);
   *state = turn->state;
-  return atomic_compare_exchange_strong(&turn->turns->word, &mark, (uintptr_t)state);
+  return swap_shared(&turn->turns->word, mark_of(writer), (uintptr_t)state);
 }
 
 /* Ends the writer's turn as if it had written nothing. Returns false if it has none. */
 static inline bool turn_give_back(struct turns *turns, struct writer *writer) {
-  uintptr_t mark = mark_of(writer);
-  return atomic_compare_exchange_strong(&turns->word, &mark, writer->started_from);
+  return swap_shared(&turns->word, mark_of(writer), writer->started_from);
 }
 
 /* Call it before a line, so that one of any usual length is never flushed in part. Returns where

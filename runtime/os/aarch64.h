@@ -85,6 +85,15 @@ static inline void subtract_in_place(_Atomic uint64_t *value, uint64_t amount) {
   add_in_place(value, -amount);
 }
 
+static inline void add_alone(_Atomic uint64_t *value, uint64_t amount) {
+  atomic_fetch_add_explicit(value, amount, memory_order_relaxed);
+}
+
+static inline uint64_t swap_alone(_Atomic uint64_t *value, uint64_t expected, uint64_t fresh) {
+  atomic_compare_exchange_strong(value, &expected, fresh);
+  return expected;
+}
+
 static inline void store_stack_pointer(uintptr_t *place) {
   __asm__ volatile("mov %0, sp" : "=r"(*place));
 }

@@ -6,6 +6,7 @@
 
 #include <stdatomic.h>
 #include <stdint.h>
+#include <sys/single_threaded.h>
 
 #define HOT static inline __attribute__((always_inline))
 #define COLD static __attribute__((noinline, cold))
@@ -19,5 +20,18 @@
 #define OWN(value) (*(const uint64_t *)&(value))
 
 HOT void add(_Atomic uint64_t *value, uint64_t amount) { add_in_place(value, amount); }
+
+/* Atomic changes. A program that has had only one thread does not pay for others. */
+HOT void add_shared(_Atomic uint64_t *value, uint64_t amount) {
+  if (__libc_single_threaded)
+    add_alone(value, amount);
+  else
+    *value += amount;
+}
+
+HOT bool swap_shared(_Atomic uint64_t *value, uint64_t expected, uint64_t fresh) {
+  return __libc_single_threaded ? swap_alone(value, expected, fresh) == expected
+                                : atomic_compare_exchange_strong(value, &expected, fresh);
+}
 
 #endif

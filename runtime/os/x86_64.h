@@ -96,6 +96,15 @@ static inline void subtract_in_place(_Atomic uint64_t *value, uint64_t amount) {
   __asm__ volatile("subq %1, %0" : "+m"(*value) : "er"(amount) : "cc");
 }
 
+static inline void add_alone(_Atomic uint64_t *value, uint64_t amount) {
+  add_in_place(value, amount);
+}
+
+static inline uint64_t swap_alone(_Atomic uint64_t *value, uint64_t expected, uint64_t fresh) {
+  __asm__ volatile("cmpxchgq %2, %1" : "+a"(expected), "+m"(*value) : "r"(fresh) : "cc", "memory");
+  return expected;
+}
+
 static inline void store_stack_pointer(uintptr_t *place) {
   __asm__ volatile("mov %%rsp, %0" : "=m"(*place));
 }
