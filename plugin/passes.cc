@@ -159,6 +159,7 @@ static void on_start_of_file(void *, void *) {
 static void on_all_functions_lowered(void *, void *) {
   restore_hidden_builtins();
   give_thunks_nameplates();
+  list_aliases();
   add_pattern_records();
   emit_unit();
   stop_analyzer_if_misled();

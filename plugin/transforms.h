@@ -7,6 +7,8 @@
 // measures/allocation.cc
 void measure_allocations();
 void mark_memory_measured();
+// measures/edge.cc
+void list_aliases();
 // measures/scope.cc
 void choose_personality();
 // measures/shown_addresses.cc

@@ -168,6 +168,8 @@ void add_uncounted_record(tree function, bool is_defined, bool exact) {
   record_text record = function_record(function, exact, RECORD_UNCOUNTED);
   if (!is_defined)
     record.fields[RECORD_FILE] = record.fields[RECORD_LINE] = "";
+  if (tree target = aliased_by(function))
+    record.fields[RECORD_CALLER] = key_text(key_of(target, true)).text;
   define(record, NULL_TREE, {});
 }
 

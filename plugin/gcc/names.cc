@@ -125,6 +125,16 @@ tree function_behind(tree function) {
   return function;
 }
 
+tree aliased_by(tree function) {
+  cgraph_node *node = cgraph_node::get(function);
+  tree attribute = lookup_attribute("alias", DECL_ATTRIBUTES(function));
+  if (!attribute || !node || node->ifunc_resolver || node->weakref)
+    return NULL_TREE;
+  const char *symbol = TREE_STRING_POINTER(TREE_VALUE(TREE_VALUE(attribute)));
+  cgraph_node *target = cgraph_node::get_for_asmname(get_identifier(symbol));
+  return target && !has_attribute(target->decl, "alias") ? target->decl : NULL_TREE;
+}
+
 const function_names &names_of(tree function) {
   static std::map<unsigned, function_names> known;
   function_names &names = known[DECL_UID(function)];

@@ -44,4 +44,7 @@ bool is_forwarding_variant(tree function);
 // The function whose body runs when this one is called: itself, unless it is such a variant.
 tree function_behind(tree function);
 
+// The function that an `alias` attribute makes this another name of, or NULL_TREE.
+tree aliased_by(tree function);
+
 #endif

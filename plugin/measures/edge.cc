@@ -13,6 +13,7 @@
 #include "gcc/warnings.h"
 #include "measures/pointer_calls.h"
 #include "select.h"
+#include "transforms.h"
 #include "unmatched.h"
 
 // What a library's inline copy calls depends on -O. What GCC adds after the records are written is
@@ -38,7 +39,7 @@ static bool is_wanted_callee(tree callee) {
 
 static void list_unless_counted(tree function) {
   bool defined = function == current_function_decl || is_defined_here(function);
-  if (!defined || !choose(count_measure, function).wanted())
+  if (!defined || aliased_by(function) || !choose(count_measure, function).wanted())
     add_uncounted_record(function, defined, !why_inexact(function));
 }
 
@@ -54,7 +55,7 @@ static tree count_if_call(gimple_stmt_iterator *at, bool *, walk_stmt_info *) {
     return NULL_TREE;
   }
   tree callee = function_behind(gimple_call_fndecl(call));
-  if (!is_wanted_callee(callee) ||
+  if (!is_wanted_callee(aliased_by(callee) ? aliased_by(callee) : callee) ||
       (is_forwarding_variant(caller) && callee == function_behind(caller)))
     return NULL_TREE;
   list_unless_counted(function_behind(caller));
@@ -64,6 +65,16 @@ static tree count_if_call(gimple_stmt_iterator *at, bool *, walk_stmt_info *) {
       GSI_SAME_STMT);
   mark_as_instrumented(true);
   return NULL_TREE;
+}
+
+// Another file calls an alias by a symbol that no function's record has.
+void list_aliases() {
+  cgraph_node *node;
+  FOR_EACH_DEFINED_FUNCTION(node) {
+    tree target = aliased_by(node->decl);
+    if (target && TREE_PUBLIC(node->decl) && choose(edge_measure, target).wanted())
+      list_unless_counted(node->decl);
+  }
 }
 
 static struct : measure {

@@ -14,7 +14,8 @@ enum record_field {
                     loops: which of the function's loops on that line it is;
                     C++ functions: which of the definitions on that line it comes from */
   RECORD_CALLER, /* call gates: the function that holds the call;
-                    counted functions: how many lines they have */
+                    counted functions: how many lines they have;
+                    an uncounted one that is an alias: the key of its function */
   RECORD_FIELD_COUNT
 };
 

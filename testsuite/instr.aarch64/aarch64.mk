@@ -4,7 +4,7 @@ CROSS_GCC ?= aarch64-linux-gnu-gcc
 TEST_PACKAGES += gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross \
   gcc-12-plugin-dev-aarch64-linux-gnu qemu-user
 AARCH64 := $(BUILD)/aarch64
-AARCH64_TESTS := aarch64.exp arguments.exp counts.exp gates.exp loops.exp
+AARCH64_TESTS := aarch64.exp arguments.exp counts.exp gates.exp loops.exp pointers.exp
 
 # The command reads any processor's runs, so the machine's own will do. The plugin is not
 # optimised, which saves more time in building it than the tests lose.

@@ -116,6 +116,13 @@ static const struct tally *choose_namesake(const struct tally *first, uint32_t m
   return best;
 }
 
+static const struct tally *behind_alias(const struct linking *linking,
+                                        const struct tally *function) {
+  const struct keyed *target =
+      is_counted(function) ? NULL : find_keyed(linking, function->record.fields[RECORD_CALLER]);
+  return target ? target->function : function;
+}
+
 static void add_edge(struct linking *linking, const struct tally *edge) {
   const struct keyed *from = find_keyed(linking, edge->record.fields[RECORD_CALLER]);
   const struct keyed *to = find_keyed(linking, edge->record.fields[RECORD_NAME]);
@@ -127,6 +134,7 @@ static void add_edge(struct linking *linking, const struct tally *edge) {
       record_has(&(is_through_pointer ? edge : to->function)->record, RECORD_PUBLIC)
           ? choose_namesake(to->function, edge->module, &exact)
           : to->function;
+  callee = callee ? behind_alias(linking, callee) : NULL;
   if (is_through_pointer && callee && !record_has(&callee->record, RECORD_BY_CALLER))
     return;
   if (!from || !callee) {

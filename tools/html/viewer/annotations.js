@@ -86,6 +86,7 @@ function scopeNote(instances) {
     metric,
     flat: sumOf(instances, scope => scope.flat),
     mostlyOverhead: instances.every(scope => scope.mostlyOverhead),
+    untimedCalls: sumOf(instances, scope => scope.untimedCalls),
   });
   return `${metric.name}: ${flat} flat of ${formatAmount(accumulated, metric.unit)}`;
 }

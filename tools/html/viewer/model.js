@@ -7,7 +7,8 @@
  *            file: SourceFile|undefined, line: number}} Site
  * @typedef {Site & {calls: Count, exact: 0|1, definition: number}} FunctionRow
  * @typedef {Site & {metric: Metric, calls: Count, accumulated: Count, flat: Count,
- *                   overhead: Count, mostlyOverhead: 0|1, unplacedCalls: Count}} Scope
+ *                   overhead: Count, mostlyOverhead: 0|1, unplacedCalls: Count,
+ *                   untimedCalls: Count}} Scope
  * @typedef {Site & {ordinal: number, sharesLine?: boolean, entries: Count, iterations: Count, max:
  * Count, histogram: Count[], exact: 0|1}} Loop
  * @typedef {Site & {isUncounted?: boolean, edgesIn?: Edge[], edgesOut?: Edge[]}} EdgeEnd
@@ -167,13 +168,18 @@ function formatCalls(row) { return (row.exact ? '' : '~') + formatNumber(row.cal
 function formatIterations(loop) { return (loop.exact ? '' : '~') + formatNumber(loop.iterations); }
 
 /** @type {(scope: Scope) => string} */
+function sleepMark(scope) { return scope.untimedCalls ? '>' : ''; }
+
+/** @type {(scope: Scope) => string} */
 function formatFlat(scope) {
-  return (scope.mostlyOverhead ? '*' : '') + formatAmount(scope.flat, scope.metric.unit);
+  const mark = sleepMark(scope) || (scope.mostlyOverhead ? '*' : '');
+  return mark + formatAmount(scope.flat, scope.metric.unit);
 }
 
 const INEXACT_NOTE =
     '~ not exact: the compiler may remove calls of const, pure, constexpr and built-in functions';
 const OVERHEAD_NOTE = '* rough: the measuring itself was most of what was measured';
+const SLEEP_NOTE = '> at least: the function slept, and this is only of the calls that were timed';
 const PARTLY_DRAWN_MARK = '†';
 
 const report = readReport(JSON.parse(document.getElementById('report').textContent));

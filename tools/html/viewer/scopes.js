@@ -39,10 +39,11 @@ function scopeColumns({scopes, unit, total}) {
     // A smaller amount may be the longer text: 999.99 ms and 1.00 s.
     return {...column, hint, width: `max(${column.width}, 10ch + 16px)`};
   };
-  const accumulated = scope =>
-      (hasMoreThanDrawn(scope) ? PARTLY_DRAWN_MARK : '') + formatAmount(scope.accumulated, unit);
-  const mean = scope =>
-      scope.calls ? formatAmount(BigInt(scope.accumulated) / BigInt(scope.calls), unit) : '-';
+  const accumulated = scope => (hasMoreThanDrawn(scope) ? PARTLY_DRAWN_MARK : sleepMark(scope)) +
+      formatAmount(scope.accumulated, unit);
+  const mean = scope => scope.calls ?
+      sleepMark(scope) + formatAmount(BigInt(scope.accumulated) / BigInt(scope.calls), unit) :
+      '-';
   return [
     amountColumn('Flat', scope => scope.flat, formatFlat),
     shareColumn(scope => scope.flat, total),
@@ -102,6 +103,7 @@ function describeScope(scope, choose) {
       ['Flat', exactly(scope.flat)],
       ['Accumulated', exactly(scope.accumulated)],
       ['Taken out', scope.overhead && `${exactly(scope.overhead)} of measuring, from flat`],
+      ['Slept through', scope.untimedCalls && formatCounted(scope.untimedCalls, 'call')],
       ['Calls', row?.edgesIn && element('a', {href: edgeEndAddress(row)}, 'each one, by caller')],
     ],
     more: [
@@ -142,6 +144,7 @@ function metricView(metric) {
     footnotes: [
       metric.note,
       metric.scopes.some(scope => scope.mostlyOverhead) && OVERHEAD_NOTE,
+      metric.scopes.some(sleepMark) && SLEEP_NOTE,
       metric.scopes.some(hasMoreThanDrawn) && `${PARTLY_DRAWN_MARK} more than its frames show`,
       unplaced &&
           `The call tree was full, so the graph folds ${

@@ -115,6 +115,7 @@ function topCard(title, view, rows, key, whole, figure) {
       element(
              'section.card', {}, element('h2', {}, title), ranking(items),
              top[0].metric?.note && element('p.footnote', {}, top[0].metric.note),
+             top.some(sleepMark) && element('p.footnote', {}, SLEEP_NOTE),
              hasOverhead && element('p.footnote', {}, OVERHEAD_NOTE));
 }
 
