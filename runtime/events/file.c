@@ -72,12 +72,16 @@ static int create_both(struct event_file *file, struct event_tail *pages, long t
   int error = write_all(tail, "", 1, EVENT_TAIL_SIZE - 1);
   error = error ? error : write_all(tail, pages, EVENT_TAIL_SIZE, 0);
   error = error ? error : map_file_over(pages, EVENT_TAIL_SIZE, tail);
-  if (error)
+  long claim = error ? -error : SYSTEM(mmap, 0, page_size(), PROT_NONE, MAP_SHARED, tail);
+  if (claim < 0) {
     SYSTEM(unlinkat, AT_FDCWD, file->path, 0);
-  return error;
+    return (int)-claim;
+  }
+  file->claim = (void *)claim;
+  return 0;
 }
 
-/* Whoever holds the lock on the tail owns the name. The mapping keeps that lock
+/* Whoever holds the lock on the tail owns the name. A mapping keeps that lock
    after the descriptor is closed, until the process ends. Returns EEXIST if the name
    is taken, and EAGAIN if it is worth another try. */
 static int claim(struct event_file *file, struct event_tail *pages, const char *prefix,
@@ -90,6 +94,7 @@ static int claim(struct event_file *file, struct event_tail *pages, const char *
   struct stat status = {0};
   long locked = SYSTEM(flock, tail, LOCK_EX | LOCK_NB);
   SYSTEM(fstat, tail, &status);
+  file->tail_inode = status.st_ino;
   bool left_by_crash = status.st_size > 0;
   int error;
   if (may_replace && (locked != 0 || status.st_nlink > 1 || !S_ISREG(status.st_mode))) {
@@ -153,6 +158,22 @@ static int append(struct event_file *file, struct span bytes) {
   return error;
 }
 
+long event_tail_map_again(const struct event_file *file) {
+  if (file->failed)
+    return (long)required(pages_allocate(EVENT_TAIL_SIZE));
+  long tail =
+      SYSTEM(openat, AT_FDCWD, file->tail_path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+  if (tail < 0)
+    return tail;
+  struct stat status = {0};
+  SYSTEM(fstat, tail, &status);
+  long mapped = status.st_ino == file->tail_inode && status.st_size == EVENT_TAIL_SIZE
+                    ? SYSTEM(mmap, 0, EVENT_TAIL_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, tail)
+                    : -ESTALE;
+  SYSTEM(close, tail);
+  return mapped;
+}
+
 void event_tail_cut_off(struct event_tail *tail) {
   move_pages_over(tail, EVENT_TAIL_SIZE, required(pages_allocate(EVENT_TAIL_SIZE)));
 }
@@ -185,8 +206,15 @@ void event_file_flush(struct event_file *file, struct event_cursor *cursor) {
   event_tail_commit(cursor);
 }
 
+void event_file_release(struct event_file *file) {
+  void *claim = __atomic_exchange_n(&file->claim, NULL, __ATOMIC_SEQ_CST);
+  if (claim)
+    pages_free(claim, page_size());
+}
+
 void event_file_close(struct event_file *file, struct event_cursor *cursor) {
   event_file_flush(file, cursor);
   if (!file->failed)
     SYSTEM(unlinkat, AT_FDCWD, file->tail_path, 0);
+  event_file_release(file);
 }

@@ -22,6 +22,8 @@ struct event_file {
   const char *path;
   const char *tail_path;
   uint64_t inode;
+  uint64_t tail_inode;
+  void *claim;             /* a mapping of the tail that only keeps its lock; NULL when closed */
   const struct zlib *zlib; /* NULL for plain text */
   bool failed;
 };
@@ -36,6 +38,10 @@ void event_file_close(struct event_file *file, struct event_cursor *cursor);
 void event_file_flush(struct event_file *file, struct event_cursor *cursor);
 /* Says that later lines will be lost. */
 void event_file_fail(struct event_file *file, int error);
+/* Lets go of the file's name, as a forked child must. */
+void event_file_release(struct event_file *file);
+/* Returns another address for the tail, or a negated errno value. */
+long event_tail_map_again(const struct event_file *file);
 /* Puts private memory in the tail's place, so that what is still written there does no harm. */
 void event_tail_cut_off(struct event_tail *tail);
 

@@ -14,9 +14,14 @@ static struct enabled_flag own_flag;
 
 struct events *shared_events;
 
+static void forget_file(struct events *events) {
+  turns_abandon(&events->turns);
+  event_file_release(&events->file);
+}
+
 void events_lock(struct events *events) {
   if (lock_take(&events->lock, events->pid))
-    turns_abandon(&events->turns);
+    forget_file(events);
   atomic_store_explicit(&events->pid, process->pid, memory_order_relaxed);
 }
 
@@ -183,7 +188,7 @@ void events_reset(void) {
 /* Most children only exec, so a child's file waits for its first line. */
 void events_start_child(void) {
   struct events *events = shared_events;
-  turns_abandon(&events->turns);
+  forget_file(events);
   events->pid = process->pid;
   lock_release(&events->lock);
   events->child_needs_file = events->active;

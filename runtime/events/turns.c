@@ -5,7 +5,6 @@
 #include "store/store.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 enum {
   /* Long pauses leave the thread that has the turn a run of lines, with the cache lines to itself.
@@ -13,7 +12,7 @@ enum {
   FIRST_PAUSE = 32,
   LAST_PAUSE = 512,
   WAITS_BEFORE_FORCE = 50,
-  /* Valgrind cannot map pages a second time. There, the file is given up after a few seconds. */
+  /* If the tail cannot be opened again, the file is given up after a few seconds. */
   WAITS_BEFORE_FAILURE = 50000
 };
 
@@ -70,12 +69,6 @@ static void go_on_without(struct writer *loser, struct event_tail *copy, struct 
   event_tail_commit(cursor);
 }
 
-/* Returns the address, or a negated errno value. */
-static long map_again(const struct event_file *file, struct event_tail *tail) {
-  return file->failed ? (long)required(pages_allocate(EVENT_TAIL_SIZE))
-                      : SYSTEM(mremap, tail, 0, EVENT_TAIL_SIZE, MREMAP_MAYMOVE);
-}
-
 bool turn_seize(struct turns *turns, struct event_file *file, const struct writer *own,
                 struct turn *turn) {
   for (int waits = 0;; waits++) {
@@ -86,7 +79,7 @@ bool turn_seize(struct turns *turns, struct event_file *file, const struct write
       sleep_briefly();
       continue;
     }
-    long copy = takes_tail ? map_again(file, turns->tail) : 0;
+    long copy = takes_tail ? event_tail_map_again(file) : 0;
     if (copy < 0 && is_own)
       return false;
     if (copy < 0) {

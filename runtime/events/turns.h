@@ -132,7 +132,7 @@ struct open_list *turn_new_list(struct turn *turn, size_t capacity);
 /* The rest need the events' lock. */
 
 /* Takes a turn that may flush, by force if need be. `own` is this thread's writer, or NULL. Returns
-   false only if that has the turn, and the system cannot map the tail again. */
+   false only if that has the turn, and the tail cannot be opened again. */
 bool turn_seize(struct turns *turns, struct event_file *file, const struct writer *own,
                 struct turn *turn);
 /* For a writer whose last turn will never go on. */
