@@ -226,14 +226,19 @@ std::string gate_template(const std::string &gate) {
   // clang-format on
 }
 
-argument_asm argument_template(const std::string &gate) {
+argument_asm argument_template(const std::string &gate, bool is_last) {
+  std::string watchers = gate + "+" + std::to_string(offsetof(abi_gate, watchers));
   // clang-format off
-  return {"str x3, [sp, #-16]!\n\t"
-          "mov x3, %1\n\t" +
+  return {"adrp x16, " + watchers + "\n\t"
+          "ldr x16, [x16, #:lo12:" + watchers + "]\n\t"
+          "cbz x16, .Linstr_shown%=\n\t"
+          "str x3, [sp, #-16]!\n\t"
+          "mov x3, %0\n\t" +
           address_into("x15", gate + "+" ABI_QUOTE(ABI_ARGUMENT_TAG)) +
           CALL_KEEPING_LINK(MODULE_GATE)
-          "ldr x3, [sp], #16\n\t"
-          "mov %0, x15", "=r", "r"};
+          "ldr x3, [sp], #16\n" +
+          (is_last ? "\tcbnz x15, .Linstr_shown%=\n\tb %l1\n" : "") +
+          ".Linstr_shown%=:", "r"};
   // clang-format on
 }
 

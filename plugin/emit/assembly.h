@@ -91,13 +91,13 @@ awake_asm awake_template(const std::string &site);
 // Unless the gate is dormant, has the runtime number a hit, and jumps to the label
 // %0 if the call is to be skipped.
 std::string gate_template(const std::string &gate);
-// Hands the runtime the argument in %1, and sets %0 to a verdict (abi.h).
+// If the gate has watchers, hands the runtime the argument in %0 (abi.h). The last one then jumps
+// to the label %1 if the call is to execute after all.
 struct argument_asm {
   std::string text;
-  const char *verdict_constraint;
-  const char *argument_constraint;
+  const char *constraint;
 };
-argument_asm argument_template(const std::string &gate);
+argument_asm argument_template(const std::string &gate, bool is_last);
 // Loads the 8 bytes at `offset` in the gate into %0.
 std::string gate_field_template(const std::string &gate, size_t offset);
 

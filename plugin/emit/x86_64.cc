@@ -216,11 +216,28 @@ std::string gate_template(const std::string &gate) {
   // clang-format on
 }
 
-argument_asm argument_template(const std::string &gate) {
+// The stub takes the argument in %rcx. Both that and %rax wait on the stack meanwhile.
+argument_asm argument_template(const std::string &gate, bool is_last) {
   std::string tagged = gate + "+" ABI_QUOTE(ABI_ARGUMENT_TAG);
-  return {STEP_DOWN "lea {" + tagged + "(%%rip), %0|%0, " + tagged +
-              "[rip]}\n\tcall " MODULE_GATE "\n\t" STEP_UP,
-          "=a", "c"};
+  std::string watchers = gate + "+" + std::to_string(offsetof(abi_gate, watchers));
+  // clang-format off
+  return {"{cmpq $0, " + watchers + "(%%rip)|cmp QWORD PTR " + watchers + "[rip], 0}\n\t"
+          "je .Linstr_shown%=\n\t"
+          STEP_DOWN
+          PUSH
+          "mov {%0, %%rax|rax, %0}\n\t"
+          "xchg {%%rax, %%rcx|rcx, rax}\n\t"
+          PUSH
+          "lea {" + tagged + "(%%rip), %%rax|rax, " + tagged + "[rip]}\n\t"
+          "call " MODULE_GATE "\n\t"
+          "test {%%eax, %%eax|eax, eax}\n\t"
+          POP
+          "xchg {%%rax, %%rcx|rcx, rax}\n\t"
+          POP
+          STEP_UP +
+          (is_last ? "jz %l1\n" : "\n") +
+          ".Linstr_shown%=:", "rn"};
+  // clang-format on
 }
 
 std::string gate_field_template(const std::string &gate, size_t offset) {

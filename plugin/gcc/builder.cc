@@ -21,23 +21,23 @@ static vec<tree, va_gc> *clobbers_of(bool memory) {
 }
 
 gasm *build_asm(const std::string &text, std::initializer_list<asm_operand> operands,
-                bool clobbers_memory) {
+                bool clobbers_memory, tree label) {
   vec<tree, va_gc> *inputs = nullptr;
   vec<tree, va_gc> *outputs = nullptr;
+  vec<tree, va_gc> *labels = nullptr;
   for (const asm_operand &operand : operands) {
     tree constraint = build_tree_list(NULL_TREE, string_constant(operand.constraint));
     vec_safe_push(operand.constraint[0] == '=' ? outputs : inputs,
                   build_tree_list(constraint, operand.value));
   }
+  if (label)
+    vec_safe_push(labels, build_tree_list(NULL_TREE, label));
   return volatile_inline(
-      gimple_build_asm_vec(text.c_str(), inputs, outputs, clobbers_of(clobbers_memory), nullptr));
+      gimple_build_asm_vec(text.c_str(), inputs, outputs, clobbers_of(clobbers_memory), labels));
 }
 
 gasm *build_asm_goto(const std::string &text, tree label) {
-  vec<tree, va_gc> *labels = nullptr;
-  vec_safe_push(labels, build_tree_list(NULL_TREE, label));
-  return volatile_inline(
-      gimple_build_asm_vec(text.c_str(), nullptr, nullptr, clobbers_of(false), labels));
+  return build_asm(text, {}, false, label);
 }
 
 bool has_note(gimple *statement, const char *note) {

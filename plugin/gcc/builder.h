@@ -10,9 +10,9 @@ struct asm_operand {
   tree value;
 };
 
-// A volatile asm, which the inliner takes for one instruction.
+// A volatile asm, which the inliner takes for one instruction. Given a label, it may jump there.
 gasm *build_asm(const std::string &text, std::initializer_list<asm_operand> operands,
-                bool clobbers_memory = false);
+                bool clobbers_memory = false, tree label = NULL_TREE);
 
 gasm *build_asm_goto(const std::string &text, tree label);
 // Whether it is an asm that starts with this comment. Under LTO, only its text can mark one.

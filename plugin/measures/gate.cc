@@ -24,14 +24,11 @@
 
 // Assembler comments. The first is followed by the gate's label.
 #define TEST_NOTE "# instr gate "
-#define SHOWING_NOTE "# instr argument\n"
+#define BITS_NOTE "# instr argument\n"
 
 bool is_gate_test(gimple *statement) { return has_note(statement, TEST_NOTE); }
 
-bool shows_bits_of_argument(gimple *statement) {
-  return has_note(statement, SHOWING_NOTE) &&
-         !gimple_asm_clobbers_memory_p(as_a<gasm *>(statement));
-}
+bool shows_bits_of_argument(gimple *statement) { return has_note(statement, BITS_NOTE); }
 
 gimple *load_state_of_gate(gimple *test, tree state) {
   std::string text = gimple_asm_string(as_a<gasm *>(test)) + strlen(TEST_NOTE);
@@ -57,24 +54,24 @@ static void add_jump_unless(builder &code, tree value, tree_code test, int numbe
   code.add(gimple_build_label(otherwise));
 }
 
+static bool is_shown(const argument &each) { return each.kind != ABI_VALUE_HIDDEN; }
+
+// Each asm tests for watchers itself, and the last acts on the verdict. As plain statements, those
+// tests would add blocks to every gate, and GCC's time follows the number of blocks.
 static void add_showing(builder &code, const record_reference &gate, const argument_list &arguments,
                         tree execute) {
-  auto is_shown = [](const argument &each) { return each.kind != ABI_VALUE_HIDDEN; };
-  if (std::none_of(arguments.begin(), arguments.end(), is_shown))
-    return;
-  tree skip = code.label();
-  tree verdict = code.variable(uint64_type_node);
-  tree watchers = add_load(code, gate, offsetof(abi_gate, watchers), uint64_type_node);
-  add_jump_unless(code, watchers, NE_EXPR, 0, skip);
-  argument_asm show = argument_template(gate.label);
-  for (const argument &each : arguments)
-    if (is_shown(each))
-      code.add(build_asm(SHOWING_NOTE + gate.definition + show.text,
-                         {{show.verdict_constraint, verdict},
-                          {show.argument_constraint, add_bits_of(code, each.value)}},
-                         each.kind == ABI_VALUE_STRING));
-  add_jump_unless(code, verdict, NE_EXPR, 0, execute);
-  code.add(gimple_build_label(skip));
+  auto left = std::count_if(arguments.begin(), arguments.end(), is_shown);
+  for (const argument &each : arguments) {
+    if (!is_shown(each))
+      continue;
+    bool is_last = --left == 0;
+    bool is_string = each.kind == ABI_VALUE_STRING;
+    argument_asm show = argument_template(gate.label, is_last);
+    // The runtime reads a string's characters, and may set errno after the last argument.
+    code.add(build_asm((is_string ? "" : BITS_NOTE) + gate.definition + show.text,
+                       {{show.constraint, add_bits_of(code, each.value)}}, is_string || is_last,
+                       is_last ? execute : NULL_TREE));
+  }
 }
 
 // Jumps to `execute`, or falls through if the call is to be skipped.
@@ -125,6 +122,9 @@ static bool add_throw_if_asked(builder &code, const record_reference &gate, tree
 // Stores the skipped call's value in `result`, if there is one.
 static void add_result(builder &code, const record_reference &gate, const argument_list &arguments,
                        tree result) {
+  // With no result, the load serves only to say that errno may have changed. Showing says that too.
+  if (!result && std::any_of(arguments.begin(), arguments.end(), is_shown))
+    return;
   tree done = code.label();
   tree chosen = NULL_TREE;
   for (size_t i = 0; result && i < arguments.size(); i++) {
