@@ -57,6 +57,17 @@ match pattern_list::find(const std::vector<std::string> &names) const {
   return match::none;
 }
 
+match pattern_list::find_lasting(const std::vector<std::string> &spellings) const {
+  if (wildcards.empty())
+    return find(spellings);
+  auto [answer, is_new] = answers.try_emplace(&spellings);
+  if (is_new)
+    answer->second = find(spellings);
+  else if (answer->second == match::none)
+    note_spaces(spellings);
+  return answer->second;
+}
+
 void pattern_list::track(const pattern &pattern) {
   bool has_wildcard = pattern.kind == PATTERN_REGEX;
   for (const alternative *each = pattern.alternatives; each; each = each->next) {

@@ -29,6 +29,9 @@ public:
   bool empty() const { return exact.empty() && wildcards.empty(); }
   // The strongest match of any pattern with any of the names.
   match find(const std::vector<std::string> &names) const;
+  // The same for the spellings of a function or a file, which must last. It keeps the answer, since
+  // a file is asked about for each of its functions, and a function several times.
+  match find_lasting(const std::vector<std::string> &spellings) const;
 
   // Notes which patterns choose a function or a file, and offers it to the others under `name`,
   // which must last. A match weaker than `weakest` chooses nothing.
@@ -44,6 +47,7 @@ private:
   std::set<std::string> exact; // apart, since a generated config may list thousands
   std::vector<pattern> wildcards;
   mutable std::vector<pattern> spaced; // those that have not had their note
+  mutable std::map<const std::vector<std::string> *, match> answers;
 
   std::vector<tracked_pattern> tracked;
   std::multimap<std::string, size_t> tracked_by_name;

@@ -26,11 +26,11 @@ void register_attributes() {
 
 // Working out names is slow, so it waits until there is a pattern to try.
 match match_function(const pattern_list &patterns, tree function) {
-  return patterns.empty() ? match::none : patterns.find(names_of(function).spellings);
+  return patterns.empty() ? match::none : patterns.find_lasting(names_of(function).spellings);
 }
 
 bool matches_file(const pattern_list &patterns, tree function) {
-  return patterns.find(place_of(location_of(function)).file->spellings) != match::none;
+  return patterns.find_lasting(place_of(location_of(function)).file->spellings) != match::none;
 }
 
 match weakest_match(tree function) {
