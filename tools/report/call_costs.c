@@ -32,11 +32,17 @@ static bool has_scope(const struct node *node, size_t event) {
   return node->costs[event].has_scope;
 }
 
-static bool has_caller_with_no_scope(const struct node *node, size_t event) {
+/* Each caller of a function asks this, so the answer is kept. The calls that one metric claims
+   come from its own scopes, and so cannot change the answer for that metric. */
+static bool has_caller_with_no_scope(struct node *node, size_t event) {
+  struct node_cost *cost = &node->costs[event];
+  if (cost->are_callers_checked)
+    return cost->has_caller_with_no_scope;
+  cost->are_callers_checked = true;
   for (const struct arc *arc = node->incoming; arc; arc = arc->next_incoming)
     if (arc->calls && arc != node->from_unknown && !has_scope(arc->caller, event))
-      return true;
-  return false;
+      cost->has_caller_with_no_scope = true;
+  return cost->has_caller_with_no_scope;
 }
 
 static bool has_cost(const struct call_graph *graph, const struct arc *arc) {

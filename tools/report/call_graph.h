@@ -24,6 +24,8 @@ struct node {
     uint64_t scope_calls;
     uint64_t in_tree; /* of `accumulated` */
     bool has_scope;
+    bool are_callers_checked; /* for the next field */
+    bool has_caller_with_no_scope;
   } * costs; /* by event */
   struct loop_cost {
     uint64_t line;
