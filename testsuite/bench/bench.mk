@@ -1,7 +1,7 @@
 # make bench    the benchmarks; BENCHMARKS=peers runs one, and run.sh lists the other variables
 
 # Peers that no test needs.
-BENCH_PACKAGES := llvm
+BENCH_PACKAGES := llvm linux-perf
 
 .PHONY: bench
 bench: all

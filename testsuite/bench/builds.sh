@@ -12,6 +12,15 @@ prepare_mawk() {
     fail "cannot configure mawk; see $KEPT/sources/mawk.log"
 }
 
+# Debian's patches include a header that only its own build makes.
+prepare_lua() {
+  local header=$KEPT/sources/lua5.4/src/lua5.4-deb-multiarch.h
+  [ ! -f "$header" ] || return 0
+  sh "$TOP/testsuite/world/fetch.sh" "$KEPT/sources" lua5.4
+  rm "$KEPT/sources/lua5.4/src/luac.c"
+  echo '#define DEB_HOST_MULTIARCH ""' >"$header"
+}
+
 # usage: describe_workload WORKLOAD
 # Its size is its first argument, after any $script. The plain build does a real one's $size in 0.15 s or so.
 describe_workload() {
@@ -33,9 +42,13 @@ describe_workload() {
     sources=("$KEPT"/sources/mawk/{array,bi_funct,bi_vars,cast,code,da,error,execute,fcall,field,files,fin,hash,init}.c
       "$KEPT"/sources/mawk/{jmp,kw,main,matherr,memory,parse,print,re_cmpl,regexp,scan,scancode,split,version,zmalloc}.c)
     ;;
+  lua)
+    prepare_lua
+    heading=Lua size=45 script=$BENCH/lua_workload.lua flags+=(-DLUA_USE_POSIX) sources=("$KEPT"/sources/lua5.4/src/*.c)
+    ;;
   tiny) size=1000000 gate=tiny flags+=(-pthread) sources=("$BENCH/tiny.c") ;;
   vector) size=10000 flags=(-O3) sources=("$BENCH/vector.c") ;;
-  *) fail "there is no workload '$1'; choose from: duktape json stb mawk" ;;
+  *) fail "there is no workload '$1'; choose from: duktape json stb mawk lua" ;;
   esac
 }
 

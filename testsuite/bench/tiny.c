@@ -16,9 +16,15 @@ __attribute__((noinline, noipa)) static long tiny(long x) {
   return x + 1;
 }
 
+#ifdef THROUGH_POINTER
+static long (*volatile const callee)(long) = tiny;
+#else
+#define callee tiny
+#endif
+
 static void *work(void *unused) {
   for (long done = 0; done < calls;)
-    done = tiny(done);
+    done = callee(done);
   return unused;
 }
 

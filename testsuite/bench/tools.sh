@@ -6,6 +6,8 @@ CLANGXX=${CLANGXX:-${CLANG/clang/clang++}}
 PROFDATA=${PROFDATA:-${CLANG/clang/llvm-profdata}}
 GCOV=${GCOV:-${GCC/gcc/gcov}}
 ALL_TOOLS='plain instr executable floor gcov gcov-atomic pg hook uftrace clang clang-counted clang-atomic'
+# These do more than count, so only a benchmark that asks for them has them.
+OTHER_MEASURES='callers pointer gated armed asleep awake'
 
 # gcov then writes to the current folder, as the others do.
 export GCOV_PREFIX=. GCOV_PREFIX_STRIP=99
@@ -19,7 +21,7 @@ describe_tool() {
   cc=$GCC cxx=$GXX baseline=plain reader='' launcher='' needs='' options=() libraries=()
   case $1 in
   plain) title='Plain GCC' ;;
-  instr | executable | gated | fast-loops | callers)
+  instr | executable | gated | armed | fast-loops | callers | pointer | asleep | awake)
     title=instr reader=instr libraries=("$TOP/libinstr.a")
     options=("$PLUGIN" ${include_file:+"$ARG-include-file=$include_file"})
     ;;&
@@ -28,6 +30,10 @@ describe_tool() {
   gated) title='instr, dormant gate' options+=("$ARG-gate=${gate:-}") ;;
   fast-loops) title='instr, fast-loops' options+=("$ARG-fast-loops") ;;
   callers) title='instr, by caller' options+=("$ARG-callers=*") ;;
+  pointer) title='instr, by caller, through a pointer' options+=("$ARG-callers=*" -DTHROUGH_POINTER) ;;
+  armed) title='instr, armed gate' options+=("$ARG-gate=${gate:-}") launcher="env INSTR_COUNTER=${gate:-}:0:-1" ;;
+  asleep) title='instr, sleeping scope' options+=("$ARG-time=*") launcher='env INSTR_TIME=none' ;;
+  awake) title='instr, timed' options+=("$ARG-time=*") ;;
   floor)
     title='The floor' libraries=("$KEPT/floor_total.o")
     options=("-fplugin=$KEPT/floor.so" ${include_file:+"-fplugin-arg-floor-include-file=$include_file"})
@@ -67,7 +73,7 @@ choose_tools() {
     wanted+="$baseline $tool "
   done
   tools=()
-  for tool in $ALL_TOOLS; do
+  for tool in $ALL_TOOLS $OTHER_MEASURES; do
     if [[ $wanted == *" $tool "* ]]; then tools+=("$tool"); fi
   done
   if chosen floor; then build_floor; fi
