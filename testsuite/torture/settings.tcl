@@ -34,6 +34,7 @@ set mode_arguments [dict create \
     all $every_measure \
     counts {} \
     executable executable \
+    asleep {time=* callers=*} \
     calls [list {*}$every_measure gate-calls=*]]
 
 set gcc [words [setting GCC gcc]]
@@ -45,7 +46,7 @@ set gcc_major [scan [exec {*}$gcc -dumpversion] %d]
 set runner [words [setting TORTURE_RUNNER ""]]
 set products [file normalize [setting OUT [file dirname [info script]]/../..]]
 set extra_arguments [words [setting TORTURE_ARGUMENTS ""]]
-set modes [choices_setting TORTURE_MODES {all counts executable} [dict keys $mode_arguments]]
+set modes [choices_setting TORTURE_MODES {all counts executable asleep} [dict keys $mode_arguments]]
 set levels [lmap level [split [setting TORTURE_LEVELS {-O0,-O2,-O2 -flto}] ,] { words $level }]
 set what_to_run [choices_setting TORTURE_RUN afresh {afresh rest failures}]
 if {[llength $what_to_run] != 1} { stop "TORTURE_RUN takes one choice" }

@@ -56,7 +56,7 @@ proc plugin_arguments {mode} {
     list include-file=* {*}[dict get $::mode_arguments $mode] {*}$::extra_arguments
 }
 
-proc only_counts {mode} { expr {$mode in {counts executable}} }
+proc only_counts {mode} { expr {$mode in {counts executable asleep}} }
 
 proc with_plugin {arguments} {
     list -fplugin=$::products/instr.so {*}[lmap argument $arguments { string cat -fplugin-arg-instr- $argument }]
@@ -70,7 +70,8 @@ proc try_instrumented {mode level} {
     if {$stage ne "passes" || $::suite eq "compile"} { return $stage }
     file delete -force run
     foreach counter [expr {[only_counts $mode] ? {{}} : {{} *:0:-1}}] {
-        if {![runs 300 INSTR_OUTPUT=[pwd]/run INSTR_COUNTER=$counter]} { return "does not run" }
+        set timed [expr {$mode eq "asleep" ? "none" : ""}]
+        if {![runs 300 INSTR_OUTPUT=[pwd]/run INSTR_COUNTER=$counter INSTR_TIME=$timed]} { return "does not run" }
         if {[is_wrong_output $::output]} { return "does not run" }
         if {$counter eq "" && [file exists run]} {
             if {![succeeds 60 $::products/instr report --format=json run]} { return "does not run" }

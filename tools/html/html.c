@@ -192,6 +192,9 @@ static void write_metrics(struct sink *sink, const struct table *scopes, const s
   json_end(&rows);
 }
 
+/* Room for the threads that the brief text report names. */
+enum { MOST_TEXT_OF_CONTEXTS = 1 << 16 };
+
 /* Unlike the JSON report, this has rows as arrays and files as indices, which makes it far
    smaller. Each table names its fields, and viewer/model.js reads it. */
 static void write_page_data(struct sink *sink, const struct snapshot *snapshot,
@@ -206,6 +209,10 @@ static void write_page_data(struct sink *sink, const struct snapshot *snapshot,
   write_files(json_item(&data, "files"), &files->table);
   write_paths(json_item(&data, "paths"), &snapshot->paths);
   write_edges(&data, snapshot, files, options->whole);
+  char buffer[MOST_TEXT_OF_CONTEXTS];
+  struct sink contexts = sink_into(buffer, sizeof buffer);
+  write_open_contexts(&contexts, &snapshot->open_contexts, &(struct text_options){.most_rows = 1});
+  json_text(&data, "openContexts", sink_string(&contexts));
   struct json tables = ROW_LIST(json_item(&data, "tables"));
   for (size_t i = 0; i < ROW_KIND_COUNT; i++)
     if (row_kinds[i]->noun && row_kinds[i] != &edges_kind)

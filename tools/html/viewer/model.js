@@ -140,6 +140,7 @@ function readReport(data) {
     metrics: readMetrics(data.metrics, scopes),
     paths: data.paths,
     isPart: data.isPart,
+    openContexts: data.openContexts.split('\n').filter(Boolean),
     allCalls: readNumber(data.allCalls[0]),
     iterations: sumOf(loops, row => row.iterations),
   };

@@ -33,6 +33,10 @@ function summaryWarnings() {
   warnOfProcesses(
       'Lost counts', report.processes.filter(row => !row.complete),
       ' could not save some counts, so the figures are too low.');
+  if (report.openContexts.length) {
+    const lines = report.openContexts.flatMap(line => [line, element('br', {})]);
+    warnings.push(element('p.notice', {}, ...lines));
+  }
   for (const {subject, reason} of partialMemory())
     warn(1, addressOf('processes', {show: 'Memory partial'}), () => subject, `: ${reason}.`);
   const speakers = report.processes.filter(row => row.messages);
