@@ -63,6 +63,13 @@ void insert_before(gimple *next, gimple *statement) {
   gsi_insert_before(&at, statement, GSI_SAME_STMT);
 }
 
+void remove_statement(gimple *statement) {
+  gimple_stmt_iterator at = gsi_for_stmt(statement);
+  unlink_stmt_vdef(statement);
+  gsi_remove(&at, true);
+  release_defs(statement);
+}
+
 void rename_memory() {
   mark_virtual_operands_for_renaming(cfun);
   update_ssa(TODO_update_ssa_only_virtuals);

@@ -23,6 +23,7 @@ void place_statement(gimple *statement, location_t location);
 
 // For a function with a flow graph. The statement gets the location of the next.
 void insert_before(gimple *next, gimple *statement);
+void remove_statement(gimple *statement);
 // Mends the SSA form after statements that touch memory have come or gone.
 void rename_memory();
 

@@ -49,6 +49,7 @@
 #include "symbol-summary.h"
 #include "tree-nested.h"
 #include "attribs.h"
+#include "builtins.h"
 #include "calls.h"
 #include "diagnostic.h"
 #include "except.h"

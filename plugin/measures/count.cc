@@ -102,9 +102,3 @@ bool read_count(gimple *statement, count &found) {
       gimple_asm_ninputs(assembly) ? TREE_VALUE(gimple_asm_input_op(assembly, 0)) : NULL_TREE;
   return true;
 }
-
-void remove_count(gimple *statement) {
-  gimple_stmt_iterator at = gsi_for_stmt(statement);
-  gsi_remove(&at, true);
-  release_defs(statement);
-}

@@ -21,6 +21,4 @@ bool read_count(gimple *statement, count &found);
 // The statement, for a function in SSA form.
 gasm *build_count(const count &counted);
 
-void remove_count(gimple *statement);
-
 #endif

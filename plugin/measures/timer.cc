@@ -4,8 +4,8 @@
 //     BODY                      BODY
 //     CLOSING_MARK(s);          leave(s);
 //
-// The marks are empty asms. They touch no memory and count as one instruction each, so GCC inlines
-// and optimises much as it would without them. They become calls only at the end, and
+// The marks are empty asms. Most touch no memory, and they count as one instruction each, so GCC
+// inlines and optimises much as it would without them. They become calls only at the end, and
 // optimise/sleep.cc then adds a way round those. The count gives the calls that were slept through.
 #include "measures/timer.h"
 
@@ -16,10 +16,30 @@
 #include "measures/count.h"
 #include "measures/return_path.h"
 #include "measures/scope.h"
+#include "select.h"
 
 // Assembler comments. The first is followed by the label of the timer's slot.
 #define OPENING_MARK "# instr timer opens "
 #define CLOSING_MARK "# instr timer closes"
+
+static tree note_if_untimed_call(gimple_stmt_iterator *at, bool *, walk_stmt_info *walk) {
+  gimple *call = gsi_stmt(*at);
+  tree callee = is_gimple_call(call) ? gimple_call_fndecl(call) : NULL_TREE;
+  bool stays = callee && (is_inexpensive_builtin(callee) ||
+                          (is_defined_here(callee) && choose(time_measure, callee).wanted()));
+  if (is_gimple_call(call) && !stays && !gimple_call_internal_p(call) &&
+      !gimple_call_noreturn_p(call))
+    *static_cast<bool *>(walk->info) = true;
+  return NULL_TREE;
+}
+
+// GCC may move a call that only reads memory, such as strlen, to where its result is used. That
+// would take its time out of the scope, unless the marks claim to change memory.
+static bool has_calls_that_may_move() {
+  bool found = false;
+  walk_statements(body_sequence(), note_if_untimed_call, &found);
+  return found;
+}
 
 void add_timer() {
   record_reference slot = add_timer_record(current_function_decl);
@@ -32,8 +52,9 @@ void add_timer() {
     return;
   }
   tree serial = code.variable(uint64_type_node);
-  code.add(build_asm(OPENING_MARK + slot.label, {{"=r", serial}}));
-  wrap_body(code, [serial] { return build_asm(CLOSING_MARK, {{"r", serial}}); });
+  bool holds_calls = has_calls_that_may_move();
+  code.add(build_asm(OPENING_MARK + slot.label, {{"=r", serial}}, holds_calls));
+  wrap_body(code, [=] { return build_asm(CLOSING_MARK, {{"r", serial}}, holds_calls); });
 }
 
 static bool is_mark(gimple *statement) {
@@ -72,6 +93,7 @@ void lower_timers() {
     // With -fnon-call-exceptions, GCC thinks that any volatile asm can throw.
     bool could_throw = remove_stmt_from_eh_lp(mark);
     gimple_stmt_iterator at = gsi_for_stmt(mark);
+    gimple_move_vops(call, mark);
     gsi_replace(&at, call, false);
     has_lost_edges |= could_throw && gimple_purge_dead_eh_edges(gimple_bb(call));
   }

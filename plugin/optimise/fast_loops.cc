@@ -49,7 +49,7 @@ static void count_after_loop(loop_p nest, const vec<edge> &exits,
     found.amount = runs;
     for (edge exit : exits)
       gsi_insert_on_edge(exit, build_count(found));
-    remove_count(statement);
+    remove_statement(statement);
   }
 }
 

@@ -31,13 +31,6 @@ static record_reference site_of(gcall *enter) {
   return site_found_by(SSA_NAME_DEF_STMT(gimple_call_arg(enter, 0)));
 }
 
-static void remove_statement(gimple *statement) {
-  gimple_stmt_iterator at = gsi_for_stmt(statement);
-  unlink_stmt_vdef(statement);
-  gsi_remove(&at, true);
-  release_defs(statement);
-}
-
 // Returns the edge into that block.
 static edge give_own_block(gimple *statement) {
   edge in = split_before(statement);

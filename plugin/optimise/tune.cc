@@ -90,7 +90,7 @@ static void add_shared_increment(const stretch &counts, tree slots, int offset) 
 
 static void remove_counts(const stretch &counts) {
   for (gimple *statement : counts.statements)
-    remove_count(statement);
+    remove_statement(statement);
 }
 
 static bool is_one_plain_count(const std::vector<stretch> &stretches) {

@@ -33,29 +33,15 @@ static void put_on_top(struct context_stack *stack, struct context context) {
   stack->depth++;
 }
 
-static size_t values_end(const struct context_stack *stack) {
-  return stack->depth ? contexts_top(stack)->value_end : 0;
-}
-
-static size_t room_for_values(const struct context_stack *stack, struct span text) {
-  return values_end(stack) + EVENT_ESCAPE_LENGTH * span_length(text) + 1;
-}
-
-bool contexts_have_room(const struct context_stack *stack, const char *value) {
-  return !stack->values.size ||
-         ((stack->depth + 1) * sizeof(struct context) <= stack->contexts.size &&
-          (stack->visible_count + 1) * sizeof(size_t) <= stack->visible.size &&
-          room_for_values(stack, span_of(value)) <= stack->values.size);
-}
-
 void contexts_push(struct context_stack *stack, const struct event_name *key, const char *value,
                    uint64_t serial, uint64_t session) {
   struct context context = {.key = key, .serial = serial, .session = session};
-  context.value_start = values_end(stack);
+  context.value_start = stack->depth ? contexts_top(stack)->value_end : 0;
   struct span text = span_of(value);
   if (!buffer_reserve(&stack->contexts, (stack->depth + 1) * sizeof context) ||
       !buffer_reserve(&stack->visible, (stack->visible_count + 1) * sizeof(size_t)) ||
-      !buffer_reserve(&stack->values, room_for_values(stack, text)))
+      !buffer_reserve(&stack->values,
+                      context.value_start + EVENT_ESCAPE_LENGTH * span_length(text) + 1))
     return;
   context.value_end =
       context.value_start + event_escape((char *)stack->values.bytes + context.value_start, text);
@@ -113,10 +99,9 @@ static const struct context *visible_at(const struct context_stack *stack, size_
 }
 
 static bool hides(const struct context_stack *stack, size_t from, const struct context *context) {
-  const struct context *other;
-  while ((other = visible_at(stack, from)) && other->key != context->key)
+  while (from < stack->visible_count && visible_at(stack, from)->key != context->key)
     from++;
-  return other;
+  return from < stack->visible_count;
 }
 
 bool contexts_next(const struct thread_events *thread, struct context_walk *walk) {
@@ -159,7 +144,7 @@ void contexts_write(struct turn *turn, const struct thread_events *thread) {
   size_t most = thread ? thread->by_hand.visible_count + thread->functions.visible_count : 0;
   struct open_list *list = most ? turn_new_list(turn, most) : NULL;
   size_t count = 0;
-  for (struct context_walk walk = {0}; list && count < most && contexts_next(thread, &walk);) {
+  for (struct context_walk walk = {0}; list && contexts_next(thread, &walk);) {
     if (walk.context->session != thread->session)
       continue;
     if (count >= still_open || old->items[count].serial != walk.context->serial) {
@@ -176,14 +161,16 @@ void contexts_write(struct turn *turn, const struct thread_events *thread) {
   turn->state.changes = thread ? thread->changes : 0;
 }
 
-static void find_visible_again(struct context_stack *stack) {
-  stack->visible_count = 0;
-  for (size_t i = 0; i < stack->depth; i++)
-    show(stack, i, context_at(stack, i)->key);
-}
-
-void contexts_repair(struct thread_events *thread) {
-  find_visible_again(&thread->by_hand);
-  find_visible_again(&thread->functions);
-  thread->changes++;
+/* A push writes only above the old top, and a pop only lowers the depth. So the contexts that were
+   there before either are whole, though the list of visible ones may not be. */
+void contexts_copy(struct context_stack *to, const struct context_stack *from, size_t depth) {
+  size_t values_size = depth ? context_at(from, depth - 1)->value_end : 0;
+  to->depth = to->visible_count = 0;
+  if (!buffer_reserve(&to->contexts, depth * sizeof(struct context)) ||
+      !buffer_reserve(&to->visible, from->visible.size) ||
+      !buffer_reserve(&to->values, values_size))
+    return;
+  memcpy(to->values.bytes, from->values.bytes, values_size);
+  for (size_t i = 0; i < depth; i++)
+    put_on_top(to, *context_at(from, i));
 }

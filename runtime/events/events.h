@@ -38,22 +38,32 @@ struct context_stack {
   size_t visible_count;
 };
 
-enum { DEFERRED_SIZE = 16384 };
+/* What stays when a thread's state is handed on to a new thread. */
+struct kept_events {
+  struct thread_events *copies; /* see interruptions.c */
+  struct chunk *shown;          /* see shown.c */
+  long thread_id;
+};
 
 struct thread_events {
   struct writer writer;
   uint64_t session;
-  uint64_t changes; /* of its contexts, so far */
   /* Apart, so that a function may return with a context of its own still pushed. */
   struct context_stack by_hand;
   struct context_stack functions;
-  struct chunk *shown;     /* see shown.c */
-  long id;                 /* of the thread */
-  volatile uintptr_t busy; /* the stack height of the running call, or 0 */
-  /* A signal handler that finds the stacks half changed leaves its own calls here. */
-  volatile bool is_changing;
-  _Atomic size_t deferred_size;
-  _Alignas(16) char deferred[DEFERRED_SIZE];
+  /* Rises before and after each change of the contexts, so it is odd during one. */
+  volatile uint64_t changes;
+  struct before_change {
+    uint64_t session;
+    size_t by_hand_depth;
+    size_t functions_depth;
+  } before_change;
+  /* While a call is under way: the address of a word in its frame, which holds that of this struct.
+   */
+  _Atomic uint64_t busy;
+  uint64_t changes_in_copy; /* those that the copy which took this one's place has */
+  struct thread_events *next_copy;
+  struct kept_events *kept;
 };
 
 struct enabled_flag {
@@ -61,14 +71,12 @@ struct enabled_flag {
   int *flag; /* one copy's stat_ev_enabled, while it is loaded */
 };
 
-enum event_warning { WARNED_OF_POP = 1, WARNED_OF_SIGNALS = 2 };
-
 struct events {
   struct lock lock; /* for all but the usual line. It comes after the runtime's. */
   _Atomic long pid; /* of the lock's last holder. At exit, no copy may be left to hear of a fork. */
   struct event_file file;
   struct turns turns;
-  _Atomic unsigned warnings;
+  atomic_bool has_warned_of_pop;
 
   _Atomic uint64_t session; /* rises at each begin */
   atomic_bool active;
@@ -90,6 +98,8 @@ static inline struct thread_events **events_of(struct thread *thread) {
   return (struct thread_events **)table_of(thread)->state.of[EVENTS_FEATURE];
 }
 
+static inline bool is_changing(const struct thread_events *own) { return own->changes % 2; }
+
 /* session.c */
 void events_lock(struct events *events);
 /* Does what needs the runtime's lock before a name can be used in this session. NULL if
@@ -104,8 +114,6 @@ void events_reset(void);
 /* contexts.c, for the thread that owns the stacks. */
 void contexts_push(struct context_stack *stack, const struct event_name *key, const char *value,
                    uint64_t serial, uint64_t session);
-/* Whether a push would move no memory. */
-bool contexts_have_room(const struct context_stack *stack, const char *value);
 void contexts_pop(struct context_stack *stack);
 /* Keeps a function's context open for its tail call. */
 void contexts_hand_over(struct context_stack *stack, uint64_t serial, uintptr_t height);
@@ -119,15 +127,20 @@ struct context_walk {
 bool contexts_next(const struct thread_events *thread, struct context_walk *walk);
 /* Writes the pops and pushes that give the file this thread's contexts, or none. */
 void contexts_write(struct turn *turn, const struct thread_events *thread);
-/* Undoes what is half done of a change that a signal handler has left by longjmp. */
-void contexts_repair(struct thread_events *thread);
+/* Makes `to` hold the lowest contexts of `from`, which may be in the middle of a change. */
+void contexts_copy(struct context_stack *to, const struct context_stack *from, size_t depth);
+
+/* interruptions.c. These return the thread's new state, or NULL when out of memory. */
+struct thread_events *events_start_thread(struct thread *thread);
+/* For a call that finds another under way in its thread. */
+struct thread_events *events_interrupt(struct thread *thread);
 
 /* shown.c */
 
 /* Puts the thread's contexts where a report can find them, even after a crash. */
-void show_contexts(struct thread_events *own);
-void show_no_contexts(struct thread_events *own);
-void show_contexts_in_child(struct thread_events *own);
+void show_contexts(const struct thread_events *own);
+void show_no_contexts(const struct kept_events *kept);
+void show_contexts_in_child(const struct thread_events *own);
 /* For all threads. Needs the runtime's lock. */
 void stop_showing_contexts(void);
 

@@ -158,9 +158,7 @@ static int append(struct event_file *file, struct span bytes) {
   return error;
 }
 
-long event_tail_map_again(const struct event_file *file) {
-  if (file->failed)
-    return (long)required(pages_allocate(EVENT_TAIL_SIZE));
+static long open_and_map_tail(const struct event_file *file) {
   long tail =
       SYSTEM(openat, AT_FDCWD, file->tail_path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
   if (tail < 0)
@@ -172,6 +170,15 @@ long event_tail_map_again(const struct event_file *file) {
                     : -ESTALE;
   SYSTEM(close, tail);
   return mapped;
+}
+
+/* The kernel can repeat a mapping even for a server that has lost the right to open the file.
+   Valgrind and qemu cannot. */
+long event_tail_map_again(const struct event_file *file, struct event_tail *mapped) {
+  if (file->failed)
+    return (long)required(pages_allocate(EVENT_TAIL_SIZE));
+  long copy = SYSTEM(mremap, mapped, 0, EVENT_TAIL_SIZE, MREMAP_MAYMOVE);
+  return copy < 0 ? open_and_map_tail(file) : copy;
 }
 
 void event_tail_cut_off(struct event_tail *tail) {

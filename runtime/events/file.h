@@ -41,15 +41,17 @@ void event_file_fail(struct event_file *file, int error);
 /* Lets go of the file's name, as a forked child must. */
 void event_file_release(struct event_file *file);
 /* Returns another address for the tail, or a negated errno value. */
-long event_tail_map_again(const struct event_file *file);
+long event_tail_map_again(const struct event_file *file, struct event_tail *mapped);
 /* Puts private memory in the tail's place, so that what is still written there does no harm. */
 void event_tail_cut_off(struct event_tail *tail);
 
+static inline uint64_t position_of(const struct event_cursor *cursor) {
+  return cursor->flushed << EVENT_TAIL_USED_BITS | cursor->used;
+}
+
 /* Makes what has been written visible. Call it at the end of a line. */
 static inline void event_tail_commit(const struct event_cursor *cursor) {
-  atomic_store_explicit(&cursor->tail->position,
-                        cursor->flushed << EVENT_TAIL_USED_BITS | cursor->used,
-                        memory_order_release);
+  atomic_store_explicit(&cursor->tail->position, position_of(cursor), memory_order_release);
 }
 
 #endif

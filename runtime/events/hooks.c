@@ -41,12 +41,21 @@ HOT void write_event(struct turn *turn, const struct call *call) {
   turn->state.cursor.used += length + call->length + 1;
 }
 
+HOT void sum_up(const struct call *call) {
+  if (call->kind == INTEGER_EVENT)
+    sum_up_integer(LOAD(call->name->summary), (int64_t)call->number);
+  else if (call->kind == REAL_EVENT)
+    WITHOUT_TRACE(sum_up_real(LOAD(call->name->summary), call->number));
+}
+
 /* Writes the call's lines, and ends the turn. Returns false if that must be done again. The summary
    is not undone, so *is_summed says whether it has been changed. */
 HOT bool use_turn(struct turn *turn, const struct thread_events *own, const struct call *call,
                   bool *is_summed) {
-  if (RARELY(!turn->state.cursor.tail))
+  if (RARELY(!turn->state.cursor.tail)) {
+    turn_commit(turn);
     return turn_end(turn);
+  }
   if (turn->state.thread != own || turn->state.changes != own->changes) {
     /* Only a copy has its address taken, so that the usual turn stays in registers. */
     struct turn copy = *turn;
@@ -56,20 +65,18 @@ HOT bool use_turn(struct turn *turn, const struct thread_events *own, const stru
   if (call->kind >= INTEGER_EVENT)
     write_event(turn, call);
   if (RARELY(turn->lacks_room)) {
-    turn_give_back(turn->turns, turn->writer);
+    turn_give_back(turn);
     return false;
   }
-  event_tail_commit(&turn->state.cursor);
-  if (call->kind == INTEGER_EVENT && !*is_summed)
-    sum_up_integer(LOAD(call->name->summary), (int64_t)call->number);
-  else if (call->kind == REAL_EVENT && !*is_summed)
-    WITHOUT_TRACE(sum_up_real(LOAD(call->name->summary), call->number));
+  turn_commit(turn);
+  if (!*is_summed)
+    sum_up(call);
   *is_summed = true;
   return turn_end(turn);
 }
 
 COLD void warn_of_pop(struct events *events, const struct context *top, const struct call *call) {
-  if (!(atomic_fetch_or(&events->warnings, WARNED_OF_POP) & WARNED_OF_POP))
+  if (!atomic_exchange(&events->has_warned_of_pop, true))
     WARN("stat_ev_ctx_pop(\"", call->name->item.name,
          "\") is ignored: ", top ? "the innermost context is \"" : "no context is open",
          top ? top->key->item.name : "", top ? "\"" : "");
@@ -116,16 +123,18 @@ HOT void update_contexts(struct events *events, struct thread_events *own,
   bool is_stale = own->session != LOAD(events->session);
   if (!RARELY(is_stale) && call->kind >= INTEGER_EVENT)
     return;
-  own->is_changing = true;
+  own->before_change =
+      (struct before_change){own->session, own->by_hand.depth, own->functions.depth};
+  atomic_signal_fence(memory_order_seq_cst);
+  own->changes++;
   atomic_signal_fence(memory_order_seq_cst);
   if (RARELY(is_stale))
     forget_contexts(events, own);
   if (call->kind < INTEGER_EVENT)
     change_contexts(events, own, call);
+  atomic_signal_fence(memory_order_seq_cst);
   own->changes++;
   show_contexts(own);
-  atomic_signal_fence(memory_order_seq_cst);
-  own->is_changing = false;
 }
 
 static __attribute__((noinline)) void touch_stack_to_come(void) {
@@ -134,138 +143,72 @@ static __attribute__((noinline)) void touch_stack_to_come(void) {
   (void)stack[0];
 }
 
-/* The way for a full tail, for a turn that does not come, and for a signal handler that has
-   interrupted a call. The last has not changed its contexts yet, and only it can get false. */
-COLD bool apply_with_lock(struct events *events, struct thread_events *own, struct call call,
-                          bool is_summed, bool is_nested) {
+/* For a full tail, and for a turn that has not come or has been taken away. */
+COLD void write_with_lock(struct events *events, struct thread_events *own, struct call call,
+                          bool is_summed) {
   /* A fault with signals blocked would be fatal. */
   touch_stack_to_come();
   uint64_t signals = signals_block();
   events_lock(events);
-  if (!is_nested)
-    writer_recover(&events->turns, &own->writer);
-  struct turn turn;
-  bool has_turn = turn_seize(&events->turns, &events->file, &own->writer, &turn);
-  if (has_turn && is_nested)
-    update_contexts(events, own, &call);
-  if (has_turn)
+  if (!writer_recover(&own->writer)) {
+    struct turn turn;
+    turn_seize(&events->turns, &events->file, NULL, &turn);
     use_turn(&turn, own, &call, &is_summed);
+  }
   lock_release(&events->lock);
   signals_restore(signals);
-  return has_turn;
 }
 
-HOT void apply(struct events *events, struct thread_events *own, const struct call *call) {
+/* Returns NULL when out of memory. A signal handler may claim or replace the state at any moment.
+ */
+HOT struct thread_events *claim_state(struct thread *thread, volatile uint64_t *in_frame) {
+  for (;;) {
+    struct thread_events *own = *events_of(thread);
+    *in_frame = (uintptr_t)own;
+    if (RARELY(!own || swap_alone(&own->busy, 0, (uintptr_t)in_frame))) {
+      if (!(own ? events_interrupt(thread) : events_start_thread(thread)))
+        return NULL;
+    } else if (RARELY(own != *events_of(thread))) {
+      STORE(own->busy, 0);
+    } else {
+      return own;
+    }
+  }
+}
+
+COLD void catch_up(struct thread *thread, struct call call, bool lacks_change);
+
+HOT void submit(struct thread *thread, const struct call *call) {
+  struct events *events = shared_events;
+  /* With the lock held, zlib may call the program's own memcpy. That is no call of the program's.
+   */
+  if (!thread || RARELY(lock_is_mine(&events->lock)))
+    return;
+  volatile uint64_t in_frame;
+  struct thread_events *own = claim_state(thread, &in_frame);
+  if (RARELY(!own))
+    return;
   update_contexts(events, own, call);
   struct turn turn;
   bool is_summed = false;
   if (RARELY(!turn_take(&events->turns, &own->writer, &turn)) ||
       RARELY(!use_turn(&turn, own, call, &is_summed)))
-    apply_with_lock(events, own, *call, is_summed, false);
-}
-
-static size_t deferred_size(const struct call *call) {
-  size_t text = call->kind >= INTEGER_EVENT ? call->length
-                : call->text                ? strlen(call->text) + 1
-                                            : 0;
-  return sizeof *call + (text + sizeof(uint64_t) - 1) / sizeof(uint64_t) * sizeof(uint64_t);
-}
-
-COLD void defer(struct events *events, struct thread_events *own, struct call deferred) {
-  const struct call *call = &deferred;
-  size_t size = deferred_size(call);
-  size_t offset = own->deferred_size;
-  while (offset + size <= DEFERRED_SIZE)
-    if (atomic_compare_exchange_weak(&own->deferred_size, &offset, offset + size)) {
-      struct call *copy = memcpy(own->deferred + offset, call, sizeof *call);
-      if (call->text)
-        copy->text = memcpy(copy + 1, call->text,
-                            call->kind >= INTEGER_EVENT ? call->length : strlen(call->text) + 1);
-      return;
-    }
-  if (!(atomic_fetch_or(&events->warnings, WARNED_OF_SIGNALS) & WARNED_OF_SIGNALS))
-    WARN_OF_LOSS(
-        "a signal handler made too many statev calls while it interrupted one; some are lost");
-}
-
-COLD void apply_deferred(struct events *events, struct thread_events *own) {
-  size_t offset = 0;
-  for (size_t end = 0; !atomic_compare_exchange_strong(&own->deferred_size, &end, 0);)
-    while (offset < end) {
-      const struct call *call = (const void *)(own->deferred + offset);
-      apply(events, own, call);
-      offset += deferred_size(call);
-    }
-}
-
-COLD struct thread_events *start_thread(struct thread *thread) {
-  struct thread_events **kept = (struct thread_events **)table_of(thread)->kept.of[EVENTS_FEATURE];
-  struct thread_events *own = *kept = *kept ? *kept : pages_allocate(sizeof *own);
-  if (own) {
-    own->session = 0;
-    own->deferred_size = 0;
-    own->busy = 0;
-    own->id = SYSTEM(gettid);
-  }
-  return *events_of(thread) = own;
-}
-
-/* A signal handler has left the last call by longjmp. */
-COLD void take_over(struct events *events, struct thread_events *own) {
-  uint64_t signals = signals_block();
-  events_lock(events);
-  writer_recover(&events->turns, &own->writer);
-  lock_release(&events->lock);
-  contexts_repair(own);
-  own->is_changing = false;
-  own->busy = 0;
-  signals_restore(signals);
-}
-
-/* The call that has been interrupted may be reading the contexts, so their memory must not move. */
-COLD void submit_nested(struct events *events, struct thread_events *own, struct call call) {
-  const struct context_stack *stack = call.kind == PUSH ? &own->by_hand : &own->functions;
-  bool must_wait =
-      own->is_changing || own->deferred_size ||
-      ((call.kind == PUSH || call.kind == ENTER) && !contexts_have_room(stack, call.text));
-  /* With the lock held, zlib may call the program's own memcpy. */
-  if (lock_is_mine(&events->lock) || must_wait || !apply_with_lock(events, own, call, false, true))
-    defer(events, own, call);
-}
-
-HOT void start_work(struct events *events, struct thread_events *own, uintptr_t height) {
-  own->busy = height;
+    write_with_lock(events, own, *call, is_summed);
   atomic_signal_fence(memory_order_seq_cst);
-  if (RARELY(LOAD(own->deferred_size)))
-    apply_deferred(events, own);
+  bool is_replaced = *events_of(thread) != own;
+  bool lacks_change = RARELY(is_replaced) && own->changes_in_copy != own->changes;
+  atomic_signal_fence(memory_order_seq_cst);
+  STORE(own->busy, 0);
+  if (RARELY(is_replaced))
+    catch_up(thread, *call, lacks_change);
 }
 
-/* Returns false if a signal handler has left calls meanwhile. */
-HOT bool end_work(struct thread_events *own) {
-  atomic_signal_fence(memory_order_seq_cst);
-  own->busy = 0;
-  atomic_signal_fence(memory_order_seq_cst);
-  return !LOAD(own->deferred_size);
-}
-
-HOT void submit(struct thread *thread, const struct call *call) {
-  struct events *events = shared_events;
-  struct thread_events *own = !thread              ? NULL
-                              : *events_of(thread) ? *events_of(thread)
-                                                   : start_thread(thread);
-  if (!own)
-    return;
-  uintptr_t height = STACK_HEIGHT(thread);
-  if (RARELY(lock_is_mine(&events->lock) || (own->busy && is_interrupting(own->busy, height)))) {
-    submit_nested(events, own, *call);
-    return;
-  }
-  if (RARELY(own->busy))
-    take_over(events, own);
-  start_work(events, own, height);
-  apply(events, own, call);
-  while (RARELY(!end_work(own)))
-    start_work(events, own, height);
+/* A signal handler has gone on with a copy of the thread's state (interruptions.c). The file and
+   the run folder must now show that copy's contexts, and the copy may still lack this call's
+   change. */
+COLD void catch_up(struct thread *thread, struct call call, bool lacks_change) {
+  struct call no_change = {.kind = UNWIND, .number = UINT64_MAX};
+  submit(thread, lacks_change && call.kind < INTEGER_EVENT ? &call : &no_change);
 }
 
 HOT bool is_same_text(const char *left, const char *right) {
@@ -376,8 +319,7 @@ static void unwind(struct thread *thread, uint64_t serial) {
 
 static void end_tail_calls(struct thread *thread, uintptr_t height) {
   const struct thread_events *own = *events_of(thread);
-  /* Under a change that a signal has interrupted, the handler's own contexts are still deferred. */
-  size_t depth = own && !own->is_changing ? own->functions.depth : 0;
+  size_t depth = own && !is_changing(own) ? own->functions.depth : 0;
   const struct context *contexts = depth ? own->functions.contexts.bytes : NULL;
   uint64_t first_ended = 0;
   for (; depth && contexts[depth - 1].handed_over_at && contexts[depth - 1].handed_over_at < height;
@@ -390,7 +332,7 @@ static void end_tail_calls(struct thread *thread, uintptr_t height) {
 static void visit_contexts(context_visitor *visit, void *argument) {
   struct thread *thread = thread_in(table_if_any());
   const struct thread_events *own = thread ? *events_of(thread) : NULL;
-  if (own && own->session && !own->is_changing)
+  if (own && own->session && !is_changing(own))
     for (struct context_walk walk = {0}; contexts_next(own, &walk);)
       visit(argument, walk.context->key->item.name, walk.value);
 }
@@ -443,20 +385,9 @@ EXPORTED void __instr_ev_real(const char *text, double value) {
 /* What it pushed by hand may still be open. */
 static void end_thread(struct thread *thread) {
   if (*events_of(thread))
-    show_no_contexts(*events_of(thread));
+    show_no_contexts((*events_of(thread))->kept);
 }
 
-/* A signal handler may have left calls for later, and then called exit. */
-static void leave(void) {
-  struct thread *thread = thread_if_any();
-  struct thread_events *own = thread ? *events_of(thread) : NULL;
-  if (own && own->deferred_size) {
-    take_over(shared_events, own);
-    submit(thread, &(struct call){.kind = UNWIND, .number = UINT64_MAX});
-  }
-  events_leave_process();
-}
-
-FEATURE(EVENTS_FEATURE, shared_events, .join = events_join, .leave = leave,
+FEATURE(EVENTS_FEATURE, shared_events, .join = events_join, .leave = events_leave_process,
         .end_thread = end_thread, .start_child = events_start_child, .reset = events_reset,
         .unwind = unwind, .end_tail_calls = end_tail_calls, .visit_contexts = visit_contexts);

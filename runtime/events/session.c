@@ -80,7 +80,7 @@ struct event_name *events_prepare_name(const char *text, bool is_event) {
   return name;
 }
 
-static struct writer *own_writer(void) {
+static const struct writer *own_writer(void) {
   struct thread *thread = thread_if_any();
   return thread && *events_of(thread) ? &(*events_of(thread))->writer : NULL;
 }
@@ -92,17 +92,11 @@ static void end(struct events *events) {
   if (!events->turns.tail || SYSTEM(getpid) != process->pid)
     return;
   stop_showing_contexts();
-  /* A signal handler may have got here in the middle of this thread's turn, which may yet go on. */
-  struct writer *own = own_writer();
-  bool was_interrupted = own && turn_give_back(&events->turns, own);
   struct turn turn;
-  turn_seize(&events->turns, &events->file, own, &turn);
+  turn_seize(&events->turns, &events->file, own_writer(), &turn);
   contexts_write(&turn, NULL);
   event_file_close(&events->file, &turn.state.cursor);
-  if (was_interrupted)
-    event_tail_cut_off(turn.state.cursor.tail);
-  else
-    pages_free(turn.state.cursor.tail, EVENT_TAIL_SIZE);
+  pages_free(turn.state.cursor.tail, EVENT_TAIL_SIZE);
   turns_start(&events->turns, NULL);
 }
 
@@ -174,14 +168,13 @@ EXPORTED void stat_ev_end(void) {
 void events_reset(void) {
   struct events *events = events_enter();
   struct turn turn;
-  bool has_turn = turn_seize(&events->turns, &events->file, own_writer(), &turn);
+  turn_seize(&events->turns, &events->file, own_writer(), &turn);
   for (struct index_item *item = events->names.newest; item; item = item->older) {
     struct entry *summary = ((struct event_name *)item)->summary;
     for (size_t i = 0; summary && i < EVENT_VALUE_COUNT; i++)
       summary->values[i] = 0;
   }
-  if (has_turn)
-    turn_end(&turn);
+  turn_pass(&turn);
   events_leave();
 }
 

@@ -7,17 +7,17 @@ enum { LONGEST_TEXT = 200 };
 
 static struct contexts_payload *payload_of(struct chunk *chunk) { return (void *)(chunk + 1); }
 
-/* A child that has no file of its own does not speak for its parent. */
-COLD struct chunk *add_chunk(void) {
+/* A child that has no file of its own does not speak for its parent. A signal handler may have got
+   here first. */
+COLD struct chunk *add_chunk(struct kept_events *kept) {
   uint64_t signals = signals_block();
-  struct chunk *chunk =
-      store_is_borrowed() ? NULL : chunk_create(CHUNK_CONTEXTS, 0, sizeof(struct contexts_payload));
-  if (chunk) {
-    chunk_publish(chunk);
-    chunk_push(&store->other_chunks, chunk);
+  if (!kept->shown && !store_is_borrowed() &&
+      (kept->shown = chunk_create(CHUNK_CONTEXTS, 0, sizeof(struct contexts_payload)))) {
+    chunk_publish(kept->shown);
+    chunk_push(&store->other_chunks, kept->shown);
   }
   signals_restore(signals);
-  return chunk;
+  return kept->shown;
 }
 
 static char *put_text(char *next, struct span text) {
@@ -47,28 +47,29 @@ static size_t write_list(char *list, const struct thread_events *own) {
   return (size_t)(next - list);
 }
 
-void show_contexts(struct thread_events *own) {
-  if (!own->shown && (!shared_events->active || !(own->by_hand.depth + own->functions.depth) ||
-                      !(own->shown = add_chunk())))
+void show_contexts(const struct thread_events *own) {
+  struct chunk *chunk = own->kept->shown;
+  if (!chunk && (!shared_events->active || !(own->by_hand.depth + own->functions.depth) ||
+                 !(chunk = add_chunk(own->kept))))
     return;
-  struct contexts_payload *shown = payload_of(own->shown);
+  struct contexts_payload *shown = payload_of(chunk);
   uint32_t spare = LOAD(shown->current) == 1;
-  shown->thread = (uint64_t)own->id;
+  shown->thread = (uint64_t)own->kept->thread_id;
   shown->sizes[spare] = (uint16_t)write_list(shown->lists[spare], own);
   STORE(shown->current, LOAD(shared_events->active) ? spare + 1 : 0);
 }
 
-void show_no_contexts(struct thread_events *own) {
-  if (own->shown)
-    payload_of(own->shown)->current = 0;
+void show_no_contexts(const struct kept_events *kept) {
+  if (kept->shown)
+    payload_of(kept->shown)->current = 0;
 }
 
-void show_contexts_in_child(struct thread_events *own) {
-  if (own->shown)
-    chunks_forget(own->shown);
-  own->shown = NULL;
-  own->id = SYSTEM(gettid);
-  if (!own->is_changing && own->session == shared_events->session)
+void show_contexts_in_child(const struct thread_events *own) {
+  if (own->kept->shown)
+    chunks_forget(own->kept->shown);
+  own->kept->shown = NULL;
+  own->kept->thread_id = SYSTEM(gettid);
+  if (!is_changing(own) && own->session == shared_events->session)
     show_contexts(own);
 }
 

@@ -7,12 +7,11 @@
 #include <string.h>
 
 enum {
-  /* Long pauses leave the thread that has the turn a run of lines, with the cache lines to itself.
-   */
+  /* During a long pause, the other thread writes many lines with no cache miss. */
   FIRST_PAUSE = 32,
   LAST_PAUSE = 512,
   WAITS_BEFORE_FORCE = 50,
-  /* If the tail cannot be opened again, the file is given up after a few seconds. */
+  /* If the tail cannot be mapped again, the file is given up after a few seconds. */
   WAITS_BEFORE_FAILURE = 50000
 };
 
@@ -60,16 +59,19 @@ static void start_turn(struct turns *turns, uintptr_t word, struct event_file *f
       .state = state_at(word), .turns = turns, .writer = &turns->with_lock, .file = file};
 }
 
-/* Steps 2 and 3 of turns.h. */
 static void go_on_without(struct writer *loser, struct event_tail *copy, struct turn *turn) {
   struct event_cursor *cursor = &turn->state.cursor;
   event_tail_cut_off(cursor->tail);
   loser->lost_tail = cursor->tail;
+  const struct file_state *next = next_state_of(loser);
+  loser->was_committed =
+      copy->position != position_of(cursor) && copy->position == position_of(&next->cursor);
+  if (loser->was_committed)
+    turn->state = *next;
   cursor->tail = turn->turns->tail = copy;
-  event_tail_commit(cursor);
 }
 
-bool turn_seize(struct turns *turns, struct event_file *file, const struct writer *own,
+void turn_seize(struct turns *turns, struct event_file *file, const struct writer *own,
                 struct turn *turn) {
   for (int waits = 0;; waits++) {
     uintptr_t word = turns->word;
@@ -79,11 +81,9 @@ bool turn_seize(struct turns *turns, struct event_file *file, const struct write
       sleep_briefly();
       continue;
     }
-    long copy = takes_tail ? event_tail_map_again(file) : 0;
-    if (copy < 0 && is_own)
-      return false;
+    long copy = takes_tail ? event_tail_map_again(file, turns->tail) : 0;
     if (copy < 0) {
-      if (waits > WAITS_BEFORE_FAILURE)
+      if (is_own || waits > WAITS_BEFORE_FAILURE)
         event_file_fail(file, (int)-copy);
       sleep_briefly();
     } else if (atomic_compare_exchange_strong(&turns->word, &word, mark_of(&turns->with_lock))) {
@@ -91,18 +91,25 @@ bool turn_seize(struct turns *turns, struct event_file *file, const struct write
       start_turn(turns, loser ? loser->started_from : word, file, turn);
       if (takes_tail)
         go_on_without(loser, (struct event_tail *)copy, turn);
-      return true;
+      return;
     } else if (copy) {
       pages_free((void *)copy, EVENT_TAIL_SIZE);
     }
   }
 }
 
-void writer_recover(struct turns *turns, struct writer *writer) {
-  turn_give_back(turns, writer);
+void turn_pass(struct turn *turn) {
+  turn_commit(turn);
+  turn_end(turn);
+}
+
+bool writer_recover(struct writer *writer) {
+  bool was_committed = writer->was_committed;
   if (writer->lost_tail)
     pages_free(writer->lost_tail, EVENT_TAIL_SIZE);
   writer->lost_tail = NULL;
+  writer->was_committed = false;
+  return was_committed;
 }
 
 /* A thread may have a turn with the closed file. It writes nothing in that, and tries again. */

@@ -5,14 +5,14 @@
    meanwhile, so a handler may keep the thread away for ever. Nobody waits for that. A thread that
    has waited long enough takes the turn away:
 
-   1. It maps the tail a second time, and puts its own mark in the word.
-   2. It puts private memory at the tail's old address. Whatever the first thread still writes is
-   lost.
-   3. It goes on from the state that the first thread had started from.
+   - It maps the tail a second time, and puts its own mark in the word.
+   - It cuts off the tail's old address, so whatever the first thread still writes is lost.
+   - It goes on from the first thread's new state if that thread had committed its lines, and
+     otherwise from the state that it had started from.
 
-   If the first thread ever comes back, it finds that the word is not its own, and writes its lines
-   again. Apart from the tail, a turn changes only memory of its own thread's that no state points
-   to.
+   If the first thread ever comes back, it finds that the word is not its own. It then writes its
+   lines again, unless they were committed. Apart from the tail, a turn changes only memory of its
+   own thread's that no state points to.
 
    Whoever takes a turn away, or writes the tail out, holds the events' lock. That has signals
    blocked, so such a turn always ends. */
@@ -37,7 +37,7 @@ struct open_list {
 struct file_state {
   struct event_cursor cursor;
   const struct open_list *open; /* the contexts that are open in the file, or NULL */
-  /* They are those that this thread had after so many changes. */
+  /* While this thread's count of changes is still this one, they are its contexts. */
   const struct thread_events *thread;
   uint64_t changes;
 };
@@ -46,8 +46,10 @@ struct file_state {
 struct writer {
   struct file_state states[2];
   struct open_list *lists[2];
-  uintptr_t started_from;       /* the word before its latest turn */
-  struct event_tail *lost_tail; /* the private memory of step 2, for this writer to free */
+  uintptr_t started_from; /* the word before its latest turn */
+  /* Whoever takes its turn away sets these. */
+  struct event_tail *lost_tail; /* the old address, for this writer to free */
+  bool was_committed;
 };
 
 /* All zero is a closed file. */
@@ -97,17 +99,26 @@ HOT bool turn_take(struct turns *turns, struct writer *writer, struct turn *turn
   return LOAD(turns->word) == mark_of(writer);
 }
 
-/* Returns false if the turn has been taken away. */
-HOT bool turn_end(struct turn *turn) {
-  struct writer *writer = turn->writer;
-  struct file_state *state = &writer->states[writer->started_from == (uintptr_t)writer->states];
-  *state = turn->state;
-  return swap_shared(&turn->turns->word, mark_of(writer), (uintptr_t)state);
+HOT struct file_state *next_state_of(struct writer *writer) {
+  return &writer->states[writer->started_from == (uintptr_t)writer->states];
 }
 
-/* Ends the writer's turn as if it had written nothing. Returns false if it has none. */
-static inline bool turn_give_back(struct turns *turns, struct writer *writer) {
-  return swap_shared(&turns->word, mark_of(writer), writer->started_from);
+/* Makes the turn's lines visible. The state comes first, for whoever may take the turn away. */
+HOT void turn_commit(struct turn *turn) {
+  *next_state_of(turn->writer) = turn->state;
+  if (turn->state.cursor.tail)
+    event_tail_commit(&turn->state.cursor);
+}
+
+/* Follows turn_commit. Returns false if the turn has been taken away. */
+HOT bool turn_end(struct turn *turn) {
+  return swap_shared(&turn->turns->word, mark_of(turn->writer),
+                     (uintptr_t)next_state_of(turn->writer));
+}
+
+/* Ends a turn that has committed nothing. */
+HOT void turn_give_back(struct turn *turn) {
+  swap_shared(&turn->turns->word, mark_of(turn->writer), turn->writer->started_from);
 }
 
 /* Call it before a line, so that one of any usual length is never flushed in part. Returns where
@@ -131,12 +142,14 @@ struct open_list *turn_new_list(struct turn *turn, size_t capacity);
 
 /* The rest need the events' lock. */
 
-/* Takes a turn that may flush, by force if need be. `own` is this thread's writer, or NULL. Returns
-   false only if that has the turn, and the tail cannot be opened again. */
-bool turn_seize(struct turns *turns, struct event_file *file, const struct writer *own,
+/* Takes a turn that may flush, by force if need be. `own` is a writer that cannot go on meanwhile,
+   since it is this thread's; or NULL. */
+void turn_seize(struct turns *turns, struct event_file *file, const struct writer *own,
                 struct turn *turn);
-/* For a writer whose last turn will never go on. */
-void writer_recover(struct turns *turns, struct writer *writer);
+/* Ends such a turn, if it had nothing to write. */
+void turn_pass(struct turn *turn);
+/* For a writer whose last turn is over. Returns whether that was taken away after its commit. */
+bool writer_recover(struct writer *writer);
 /* Gives the turns a new file, or with NULL none. Any earlier file has been closed. */
 void turns_start(struct turns *turns, struct event_tail *tail);
 /* In a forked child: lets go of the parent's file. */

@@ -10,11 +10,10 @@
    doubles_hold           and doubles_restore: the same, for work with no long double
    add_in_place           and subtract_in_place, for a value with one writer: readers see it
                           before or after, and in order
-   add_alone              and swap_alone: atomic for a signal handler, though not for another
-   thread. The second stores only if it finds the expected value, and returns what it found.
-   store_stack_pointer    in as few instructions as can be
-   relax                  for a spin loop
-   cycle_count            and CYCLE_CLOCK_SOURCE, the kernel's name for that clock
+   add_alone              is atomic for a signal handler, though not for another thread
+   swap_alone             likewise stores a value if it finds the expected one; returns what it
+   found store_stack_pointer    in as few instructions as can be relax                  for a spin
+   loop cycle_count            and CYCLE_CLOCK_SOURCE, the kernel's name for that clock
    return_address_of      a running function's __builtin_dwarf_cfa(); 0 if unknown
    KEPT_CALL_MARK         from abi.h
    breakpoint             and GATES_HAVE_BREAKPOINT, if generated code does that itself

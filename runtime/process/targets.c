@@ -22,7 +22,7 @@ enum {
   FIRST_TABLE_SIZE = 2,
   TABLE_GROWTH = 4,
   /* A JIT compiler may make targets without end, and they are not counted anyway. */
-  LARGEST_TABLE_FOR_UNKNOWN_TARGETS = 2048,
+  LARGEST_TABLE_FOR_UNKNOWN_TARGETS = 1 << 17,
   LARGEST_USUAL_CHUNK = 1 << 20,
   ROOM_FOR_A_SANDBOX = 1 << 17
 };

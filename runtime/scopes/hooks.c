@@ -3,6 +3,7 @@
    exactly, and are in the file even for scopes that never close. timers.c has a
    shorter way for the usual timed call. */
 #include "os/before_libc.h"
+#include "os/executable.h"
 #include "os/hot.h"
 #include "process/module.h"
 #include "scopes/scopes.h"
@@ -75,7 +76,7 @@ static void call_hook(struct tree *tree, const struct activation *closed, uint64
 
 HOT void close_top(struct tree *tree, uint32_t index, uint64_t reading) {
   struct activation *top = tree->top--;
-  if (top->outermost)
+  if (top->depth != INNER)
     node_close(top->node, reading, LOAD(tree->head->overhead));
   if (RARELY(top->serial <= tree->first_unplaced))
     tree->first_unplaced = 0;
@@ -135,7 +136,7 @@ HOT uint64_t push(struct tree *tree, uint32_t scope, const struct stack_place *p
     tree->first_unplaced = tree->first_unplaced ? tree->first_unplaced : opened->serial;
   }
   opened->place = *place;
-  opened->outermost = outermost;
+  opened->depth = outermost ? OUTERMOST : INNER;
   atomic_signal_fence(memory_order_seq_cst);
   tree->top = opened;
   return opened->serial;
@@ -219,10 +220,14 @@ HOT void close_scope(struct thread *thread, uint32_t index, uint64_t serial) {
   struct tree *tree = serial && thread ? scopes_of(thread)->trees[index] : NULL;
   if (RARELY(!tree || !start_work(tree)))
     return;
-  if (!RARELY(tree->top->serial != serial))
-    close_top(tree, index, advance(tree, index));
-  else if (is_open(tree, serial))
+  if (!RARELY(tree->top->serial != serial)) {
+    uint64_t reading = advance(tree, index);
+    if (RARELY(tree->top->depth == OUTERMOST_OF_NAP))
+      end_nap(tree->top->napping_site);
+    close_top(tree, index, reading);
+  } else if (is_open(tree, serial)) {
     close_after(tree, serial - 1, advance(tree, index));
+  }
   end_work(tree);
 }
 
@@ -288,6 +293,25 @@ COLD struct tree *prepare_site(struct abi_scope *site, uint32_t index) {
                                          : start_tree(thread, built_in_metric(index));
 }
 
+/* The site sleeps until the outermost call of the scope that has just opened returns. If a longjmp
+   leaves that call instead, its library may be gone, so the site waits for sleep.c to wake it. */
+COLD void start_nap(struct tree *tree, struct abi_scope *site) {
+  if (!start_work(tree))
+    return;
+  struct activation *outermost = tree->top;
+  while (outermost != tree->stack.bytes &&
+         (outermost->node != tree->top->node || outermost->depth == INNER))
+    outermost--;
+  /* An inline function has a site in each library, and only the outermost call's stays loaded. */
+  if (outermost != tree->stack.bytes &&
+      (outermost == tree->top || is_lasting_constant(follow(&site->record)))) {
+    outermost->napping_site = site;
+    outermost->depth = OUTERMOST_OF_NAP;
+  }
+  __atomic_store_n(&site->number, ABI_SCOPE_ASLEEP, __ATOMIC_RELAXED);
+  end_work(tree);
+}
+
 HOT uint64_t open_site(struct abi_scope *site, uint32_t index, struct opening opening) {
   struct thread *thread = known_thread();
   struct tree *tree = thread ? scopes_of(thread)->trees[index] : NULL;
@@ -298,7 +322,12 @@ HOT uint64_t open_site(struct abi_scope *site, uint32_t index, struct opening op
   }
   if (!opening.frame)
     __builtin_unreachable();
-  return tree && scope != ABI_SCOPE_ASLEEP ? open_scope(tree, index, scope, opening) : 0;
+  if (!tree || scope == ABI_SCOPE_ASLEEP)
+    return 0;
+  uint64_t serial = open_scope(tree, index, scope & ~(uint32_t)NAPS, opening);
+  if (RARELY(scope & NAPS) && serial)
+    start_nap(tree, site);
+  return serial;
 }
 
 /* The root's serial is 0, and timers.c closes whatever has the one that it is given. */
@@ -343,7 +372,7 @@ HOT void hand_over(uint32_t index, uint64_t serial, const void *frame) {
     open--;
   if (open->serial == serial) {
     open->place = (struct stack_place){.height = thread_hand_over(thread, frame)};
-    if (open[-1].place.height == open->place.height && !open[-1].outermost)
+    if (open[-1].place.height == open->place.height && open[-1].depth == INNER)
       drop_activation(tree, open - 1);
   }
   end_work(tree);
@@ -486,7 +515,7 @@ static void start_child(void) {
   }
 }
 
-FEATURE(SCOPES_FEATURE, scopes, .join = choice_read, .finish = choice_check, .repair = sleep_repair,
-        .leave = leave, .start_child = start_child, .reset = reset, .after_reset = after_reset,
-        .before_fork = before_fork, .update_thread = update_thread, .unwind = unwind,
-        .end_tail_calls = end_tail_calls);
+FEATURE(SCOPES_FEATURE, scopes, .join = choice_read, .add_module = choice_apply,
+        .finish = choice_check, .repair = sleep_repair, .leave = leave, .start_child = start_child,
+        .reset = reset, .after_reset = after_reset, .before_fork = before_fork,
+        .update_thread = update_thread, .unwind = unwind, .end_tail_calls = end_tail_calls);

@@ -111,14 +111,26 @@ calibration time_calibrate;
 
 /* sites.c */
 
+/* In the number of a site that naps (sleep.c). That sends each opening to hooks.c. */
+enum { NAPS = 1 << 30 };
+
+/* The outermost call has closed. If sleep.c has meanwhile decided otherwise, the site has no NAPS.
+ */
+static inline void end_nap(struct abi_scope *site) {
+  uint32_t number = __atomic_load_n(&site->number_awake, __ATOMIC_RELAXED);
+  if (number & NAPS)
+    __atomic_store_n(&site->number, number, __ATOMIC_RELAXED);
+}
+
 static inline uint32_t number_of_site(const struct abi_scope *site) {
   return __atomic_load_n(&site->number, __ATOMIC_ACQUIRE);
 }
 
 /* Gives the site its scope's number, or puts it to sleep. Takes the lock. */
 void site_bind(struct abi_scope *site);
-/* For struct feature: reads INSTR_TIME, and at the end warns of what it did not find. */
+/* For struct feature: read INSTR_TIME, obey it, and at the end warn of what it did not find. */
 void choice_read(bool is_first);
+void choice_apply(struct module *module);
 void choice_check(void);
 
 /* sleep.c, for INSTR_TIME=auto. The first two take the lock, and the rest need it. */
@@ -127,7 +139,8 @@ void choice_check(void);
 void sleep_review(const struct tree *tree);
 void sleep_end_if_due(void);
 void sleep_end(void);
-bool is_asleep(uint32_t scope);
+/* Sets a bound timer's `number` from its `number_awake`, by whether its scope sleeps. */
+void site_update(struct abi_scope *site);
 void sleep_repair(void);
 
 /* heap.c */

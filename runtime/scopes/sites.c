@@ -4,6 +4,13 @@
 #include "scopes/scopes.h"
 #include "shared/spec/near_names.h"
 
+static bool lists_auto(const struct pattern *pattern) {
+  const struct alternative *each = pattern->alternatives;
+  while (each && !span_is_word(span_of(each->expression), "auto"))
+    each = each->next;
+  return each;
+}
+
 static void add_item(struct timer_choice *choice, struct span item, const char *list) {
   if (span_is_word(item, "auto")) {
     choice->is_automatic = true;
@@ -18,6 +25,7 @@ static void add_item(struct timer_choice *choice, struct span item, const char *
     WARN("INSTR_TIME=", list, " has a bad pattern, which times nothing: ", error.message);
     return;
   }
+  choice->is_automatic |= lists_auto(&chosen->pattern);
   chosen->next = choice->chosen;
   choice->chosen = chosen;
 }
@@ -34,8 +42,8 @@ void choice_read(bool is_first) {
 }
 
 static bool is_chosen(const struct record *timer) {
-  if (!scopes->choice.only_chosen)
-    return true;
+  if (!scopes->choice.chosen)
+    return !scopes->choice.only_chosen;
   ignore_program_calls();
   const struct chosen_timer *chosen = scopes->choice.chosen;
   while (chosen && !pattern_matches_record(&chosen->pattern, timer))
@@ -44,10 +52,27 @@ static bool is_chosen(const struct record *timer) {
   return chosen;
 }
 
-void site_bind(struct abi_scope *site) {
+static struct record record_of(const struct abi_scope *site) {
   struct record record;
   const char *text = follow(&site->record);
   record_next(&(struct span){text, text + INT32_MAX}, &record);
+  return record;
+}
+
+/* A short function has one copy of its code for each state. If its first call took the other copy,
+   its callees would see two return addresses for one call in the source. */
+void choice_apply(struct module *module) {
+  struct span sites =
+      scopes->choice.only_chosen ? section_of(&module->abi->scopes) : (struct span){0};
+  for (struct abi_scope *site = (void *)sites.begin; site != (void *)sites.end; site++) {
+    struct record record = record_of(site);
+    if (record_kind(&record) == RECORD_TIMER && !is_chosen(&record))
+      site->number = ABI_SCOPE_ASLEEP;
+  }
+}
+
+void site_bind(struct abi_scope *site) {
+  struct record record = record_of(site);
   bool is_timer = record_kind(&record) == RECORD_TIMER;
   runtime_enter();
   uint32_t number =
@@ -56,8 +81,10 @@ void site_bind(struct abi_scope *site) {
           : scope_number(record.fields[RECORD_NAME], record.fields[RECORD_SYMBOL],
                          record.fields[RECORD_FILE], record_number(&record, RECORD_LINE));
   site->number_awake = is_timer ? number : 0;
-  __atomic_store_n(&site->number, is_timer && is_asleep(number) ? ABI_SCOPE_ASLEEP : number,
-                   __ATOMIC_RELEASE);
+  if (site->number_awake)
+    site_update(site);
+  else
+    __atomic_store_n(&site->number, number, __ATOMIC_RELEASE);
   runtime_leave();
 }
 

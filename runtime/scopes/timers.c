@@ -50,7 +50,7 @@ HOT uint64_t hand_over(struct abi_scope *site, const void *frame, struct tree *t
 HOT uint64_t push(struct tree *tree, struct activation *top, struct tree_node *node,
                   bool outermost) {
   top[1].node = node;
-  top[1].outermost = outermost;
+  top[1].depth = outermost ? OUTERMOST : INNER;
   struct reading reading = advance(tree, top->node, tree->opening_cost);
   add(&node->calls, 1);
   if (outermost)
@@ -129,8 +129,12 @@ STEP void leave(uint64_t serial) {
       struct tree_node *node = top->node;
       struct reading reading = advance(tree, node, tree->closing_cost);
       tree->top = top - 1;
-      if (!RARELY(!top->outermost))
+      if (!RARELY(top->depth != OUTERMOST)) {
         node_close(node, reading.time, reading.overhead);
+      } else if (top->depth == OUTERMOST_OF_NAP) {
+        node_close(node, reading.time, reading.overhead);
+        end_nap(top->napping_site);
+      }
       release_tree(tree);
       return;
     }

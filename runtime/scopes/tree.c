@@ -138,7 +138,7 @@ void tree_repair(struct tree *tree) {
         node->accumulated_overhead += overhead;
     }
   for (struct activation *open = tree->top; open != tree->stack.bytes; open--)
-    if (open->outermost) {
+    if (open->depth != INNER) {
       node_open(open->node, reading, overhead);
       *tree_latest(tree, open->node->scope) = open->node;
     }
@@ -156,7 +156,7 @@ void tree_restart(struct tree *tree, uint64_t reading) {
   for (struct activation *open = tree->top; open != tree->stack.bytes; open--) {
     open->first_reading = reading;
     open->nested = 0;
-    if (open->outermost)
+    if (open->depth != INNER)
       node_open(open->node, reading, tree->head->overhead);
   }
   tree->head->resets = store->header->resets;

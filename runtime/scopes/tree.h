@@ -25,14 +25,18 @@ static inline bool is_abandoned(const struct stack_place *open, const struct sta
          open->opened_from == opening->opened_from;
 }
 
+/* Of an activation, among those of its scope. */
+enum depth { INNER, OUTERMOST, OUTERMOST_OF_NAP };
+
 struct activation {
   struct tree_node *node;
   struct tree_node *folds_into; /* only for an unplaced node: one of its ancestors */
   uint64_t serial;
   struct stack_place place;
-  uint64_t first_reading; /* this and the next are kept only for hooks */
-  uint64_t nested;        /* the differences of the activations closed directly inside it */
-  bool outermost;         /* of those of its scope */
+  uint64_t first_reading;         /* this and the next are kept only for hooks */
+  uint64_t nested;                /* the differences of the activations closed directly inside it */
+  uint8_t depth;                  /* an enum depth */
+  struct abi_scope *napping_site; /* only for OUTERMOST_OF_NAP */
 };
 
 struct tree {

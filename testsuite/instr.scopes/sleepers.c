@@ -32,7 +32,7 @@ static void *work(void *unused) {
   return unused;
 }
 
-/* It falls asleep while its outermost call is open. */
+/* Only its outermost calls are long. */
 static void branch(int depth) {
   now += 1;
   for (int i = 0; depth && i < 2; i++)
@@ -59,7 +59,8 @@ int main(int argc, char **argv) {
   else
     work(NULL);
   if (strcmp(how, "recursion") == 0)
-    branch(17);
+    for (int i = 0; i < 20; i++)
+      branch(14);
   if (strcmp(how, "phases") == 0)
     sleep(1), later_phase();
   if (strcmp(how, "reset") == 0)

@@ -1,6 +1,7 @@
 /* Works out how each figure changed, and holds it against the limit. */
 #include "changes.h"
 
+#include "shared/render/text.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,7 @@ struct sources {
   const struct baseline *baseline;
   const struct matching *matching;
   size_t list_index;
+  bool has_sleepers;
   struct table function_iterations;
 };
 
@@ -54,9 +56,8 @@ static struct change change_of(const struct figure *figure, struct pair rows,
     const struct scope_row *new_scope = rows.new_row;
     change.old_overhead = old_scope ? old_scope->overhead : 0;
     change.new_overhead = new_scope ? new_scope->overhead : 0;
-    /* A function that slept has only part of its time. */
-    change.exact &=
-        !(old_scope && old_scope->untimed_calls) && !(new_scope && new_scope->untimed_calls);
+    /* A function that slept has only part of its time, and any caller may have the rest. */
+    change.exact &= !sources->has_sleepers || !*(new_scope ? new_scope : old_scope)->clock;
     change.rough = (old_scope && is_mostly_overhead(old_scope)) ||
                    (new_scope && is_mostly_overhead(new_scope));
   }
@@ -276,6 +277,8 @@ void compare_runs(struct comparison *comparison, const struct filter *filter) {
     struct change_list *list = &comparison->lists[i];
     struct sources sources = {
         .filter = filter, .baseline = &baseline, .matching = &matching, .list_index = i};
+    for (size_t r = 0; list->figure.kind == &scopes_kind && comparison->runs[r]; r++)
+      sources.has_sleepers |= has_sleepers(&comparison->runs[r]->scopes);
     if (list->figure.kind == &loops_kind)
       sum_loops_by_function(&sources, &list->figure, &baseline.arena);
     const struct pair_list *pairs = &matching.lists[list->figure.kind_index];

@@ -46,7 +46,7 @@ static void write_json_change(struct sink *sink, const struct figure *figure,
     json_whole(&object, "old_overhead", (int64_t)change->old_overhead);
     json_whole(&object, "new_overhead", (int64_t)change->new_overhead);
   }
-  if (kind->exact.type)
+  if (kind->exact.type || (kind == &scopes_kind && !change->exact))
     json_flag(&object, "exact", change->exact);
   if (figure->metric)
     json_flag(&object, "above", change->above);

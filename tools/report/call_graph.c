@@ -111,15 +111,37 @@ static void add_loops(struct call_graph *graph, const struct table *loops) {
 struct placed_scope {
   struct node *node;
   size_t event;
+  bool is_folded; /* into its callers, as if it had no scope */
 };
 
-static struct placed_scope *add_scopes(struct call_graph *graph, const struct table *scopes) {
+/* A function that slept through nearly all its calls would seem to cost less than its own callees.
+   One whose outermost calls were timed has a sizeable figure, and so keeps it. */
+static void choose_folded(struct placed_scope *placed, const struct snapshot *snapshot) {
+  struct scope_row *const *scopes = (struct scope_row *const *)snapshot->scopes.rows;
+  uint64_t total = 0;
+  for (size_t i = 0; i < snapshot->scopes.count; i++) {
+    if (!i || !is_same_metric(scopes[i - 1], scopes[i]))
+      total = metric_total(&snapshot->scopes, scopes[i]).flat;
+    placed[i].is_folded = scopes[i]->untimed_calls > measured_calls(scopes[i]) &&
+                          !scopes[i]->unplaced_calls && scopes[i]->accumulated < total / 50;
+  }
+  for (size_t i = 0; i < snapshot->paths.count; i++) {
+    const struct path_row *path = snapshot->paths.rows[i];
+    placed[path->scope->index].is_folded &= path->parent != NULL;
+  }
+}
+
+static struct placed_scope *add_scopes(struct call_graph *graph, const struct snapshot *snapshot) {
+  const struct table *scopes = &snapshot->scopes;
   struct placed_scope *placed = arena_allocate(&graph->arena, scopes->count * sizeof *placed);
+  choose_folded(placed, snapshot);
   for (size_t i = 0, event = EVENT_FIRST_METRIC; i < scopes->count; i++) {
     const struct scope_row *row = scopes->rows[i];
     event += i && !is_same_metric(scopes->rows[i - 1], row);
-    placed[i] =
-        (struct placed_scope){node_at(graph, row->name, row->symbol, row->file, row->line), event};
+    placed[i].node = node_at(graph, row->name, row->symbol, row->file, row->line);
+    placed[i].event = event;
+    if (placed[i].is_folded)
+      continue;
     struct node_cost *cost = &placed[i].node->costs[event];
     cost->own = add_counts(cost->own, row->flat);
     cost->accumulated = add_counts(cost->accumulated, row->accumulated);
@@ -161,8 +183,14 @@ static void add_paths(struct call_graph *graph, struct table *nestings, const st
   for (size_t i = 0; i < paths->count; i++) {
     const struct path_row *path = paths->rows[i];
     struct placed_scope inner = scopes[path->scope->index];
-    struct node *outer =
-        path->parent ? scopes[path->parent->scope->index].node : graph->unknown_caller;
+    const struct path_row *parent = path->parent;
+    while (parent && scopes[parent->scope->index].is_folded)
+      parent = parent->parent;
+    struct node *outer = parent ? scopes[parent->scope->index].node : graph->unknown_caller;
+    if (inner.is_folded) {
+      outer->costs[inner.event].own = add_counts(outer->costs[inner.event].own, path->flat);
+      continue;
+    }
     uint64_t calls = at_least_zero(path->calls, add_counts(path->self_calls, path->indirect_calls));
     add_nesting(graph, nestings,
                 (struct nesting){inner.event, outer, inner.node, calls,
@@ -217,7 +245,7 @@ void build_call_graph(struct call_graph *graph, const struct snapshot *snapshot)
   /* No row has that line, so no scope is taken for it. */
   graph->unknown_caller = node_at(graph, "(unknown caller)", "", "", UINT64_MAX);
   add_functions(graph, &snapshot->functions);
-  const struct placed_scope *placed = add_scopes(graph, scopes);
+  const struct placed_scope *placed = add_scopes(graph, snapshot);
   add_edges(graph, &snapshot->edges);
   add_loops(graph, &snapshot->loops);
   graph->unknown_caller->line = 0;

@@ -184,7 +184,7 @@ static struct sink *open_once(struct job *job) {
 static void explain_folded_time(const struct table *scopes) {
   if (strcmp(clock_of_run(scopes), SEVERAL_CLOCKS) == 0) {
     complain("the runs have " SEVERAL_CLOCKS " time, and only cpu time is written");
-  } else if (isatty(STDERR_FILENO)) {
+  } else if (isatty(STDERR_FILENO) || has_sleepers(scopes)) {
     struct output notes;
     write_time_notes(output_to_stream(&notes, stderr, "stderr"), "instr: ", scopes);
     sink_flush(&notes.sink);

@@ -22,7 +22,7 @@ struct process_list {
   size_t count;
   size_t process_count;
   uint64_t calls;
-  struct snapshot partial; /* the processes whose memory figures are, and any open contexts */
+  struct snapshot partial; /* the processes with partial memory figures, and all open contexts */
 };
 
 void process_list_add(struct process_list *list, const struct snapshot *part);

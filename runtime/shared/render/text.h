@@ -82,6 +82,7 @@ uint64_t total_calls(const struct table *functions);
 void write_scopes(struct sink *sink, const struct table *scopes,
                   const struct text_options *options);
 bool is_same_metric(const struct scope_row *left, const struct scope_row *right);
+bool has_sleepers(const struct table *scopes);
 /* All the scopes that have the metric of this one, as one row of their flat amounts. */
 struct scope_row metric_total(const struct table *scopes, const struct scope_row *scope);
 /* For such a total of time, a line that names the clock and what was taken out, unless it is

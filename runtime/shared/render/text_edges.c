@@ -48,7 +48,7 @@ void write_edge_notes(struct sink *sink, struct edge_notes notes) {
     sink_text(sink, "  ~ not exact: the compiler may remove calls, or some did not reach this "
                     "callee\n");
   if (notes.unknown)
-    sink_text(sink, "  " UNKNOWN_CALLER_LABEL ": from code built without callers=\n");
+    sink_text(sink, "  " UNKNOWN_CALLER_LABEL ": as a rule, from code built without callers=\n");
   if (notes.uncounted)
     sink_text(sink, "  " UNCOUNTED_LABEL ": it may have more calls than these direct ones\n");
 }

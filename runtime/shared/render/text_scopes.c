@@ -9,6 +9,13 @@ bool is_same_metric(const struct scope_row *left, const struct scope_row *right)
          strcmp(left->clock, right->clock) == 0;
 }
 
+bool has_sleepers(const struct table *scopes) {
+  bool any = false;
+  for (size_t i = 0; i < scopes->count; i++)
+    any |= ((const struct scope_row *)scopes->rows[i])->untimed_calls > 0;
+  return any;
+}
+
 struct scope_row metric_total(const struct table *scopes, const struct scope_row *scope) {
   struct scope_row total = {.metric = scope->metric, .unit = scope->unit, .clock = scope->clock};
   for (size_t i = 0; i < scopes->count; i++) {
@@ -66,7 +73,7 @@ void write_time_note(struct sink *sink, const char *before, const struct scope_r
   sink_text(sink, before);
   sink_text(sink, "Short functions slept through ");
   write_counted(sink, total->untimed_calls, "call");
-  sink_text(sink, ", whose time is in the flat time of their callers.\n");
+  sink_text(sink, ", which are in no path. Their time is in their callers' flat time.\n");
 }
 
 const char *mark_of_flat(const struct scope_row *row) {
@@ -108,8 +115,8 @@ static void fill_scope(struct columns *columns, const void *context, size_t inde
   cell_amount(columns, mark_of_flat(row), row->flat, row->unit);
   cell_share(columns, row->flat, view->total.flat);
   /* A scope that was open at a reset has an amount, but no call. */
-  if (row->calls)
-    cell_amount(columns, mark, row->accumulated / row->calls, row->unit);
+  if (measured_calls(row))
+    cell_amount(columns, "", row->accumulated / measured_calls(row), row->unit);
   else
     cell_text(columns, "-");
   fill_name(columns, view, index);
@@ -150,10 +157,10 @@ static void write_sleepers(struct sink *sink, const struct scope_view *all,
     sink->error = ENOMEM;
   } else if (view.count) {
     start_title(sink, "Slept, being too short to time: ", options);
-    write_counted(sink, view.count, "function");
+    write_counted(sink, view.count, "scope");
     end_title(sink, options);
     write_rows(sink, &view,
-               &(struct text_table){"function", "calls timed function location", ">>np", view.count,
+               &(struct text_table){"scope", "calls timed scope location", ">>np", view.count,
                                     fill_sleeper, &view},
                options);
   }

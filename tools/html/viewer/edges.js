@@ -9,7 +9,7 @@ function edgeNotes(edges) {
     edges.some(edge => !edge.exact) &&
         '~ not exact: the compiler may remove calls, or some did not reach this callee',
     edges.some(edge => !edge.caller) &&
-        `${UNKNOWN_CALLER}: from code built without callers=`,
+        `${UNKNOWN_CALLER}: as a rule, from code built without callers=`,
     edges.some(edge => edge.callee.isUncounted) &&
         `${UNCOUNTED}: it may have more calls than these direct ones`,
   ];
