@@ -40,10 +40,13 @@ HOT struct reading advance(struct tree *tree, struct tree_node *node, uint64_t c
   return (struct reading){time, tree_charge(head, node, time, rise, cost)};
 }
 
-HOT uint64_t hand_over(struct abi_scope *site, const void *frame, struct tree *tree,
-                       uintptr_t opened_from) {
+/* The activation above the top has its place already, so nobody need keep the frame in a register.
+ */
+STEP uint64_t hand_over(struct abi_scope *site, struct tree *tree) {
+  struct stack_place place = tree->top[1].place;
   release_tree(tree);
-  return time_open(site, frame, opened_from, time_calibrate);
+  return time_open(site, (const void *)(place.height + tree->thread->stack_bias), place.opened_from,
+                   time_calibrate);
 }
 
 /* The activation above the top has its serial and its place already. */
@@ -65,21 +68,19 @@ HOT uint64_t push(struct tree *tree, struct activation *top, struct tree_node *n
 }
 
 /* Only re-entry can show that an earlier scope in this same frame was left. */
-STEP uint64_t enter_again(struct abi_scope *site, const void *frame, struct tree *tree,
-                          struct tree_node *node) {
+STEP uint64_t enter_again(struct abi_scope *site, struct tree *tree, struct tree_node *node) {
   struct activation *top = tree->top;
   for (const struct activation *open = top; open->place.height <= top[1].place.height; open--)
     if (open->place.opened_from == top[1].place.opened_from)
-      return hand_over(site, frame, tree, top[1].place.opened_from);
+      return hand_over(site, tree);
   return push(tree, top, node, false);
 }
 
-STEP uint64_t enter_after_search(struct abi_scope *site, const void *frame, struct tree *tree,
-                                 uint64_t key) {
+STEP uint64_t enter_after_search(struct abi_scope *site, struct tree *tree, uint64_t key) {
   struct activation *top = tree->top;
   struct tree_node *node = *tree_lookup(tree, key);
   if (RARELY(!node))
-    return hand_over(site, frame, tree, top[1].place.opened_from);
+    return hand_over(site, tree);
   return push(tree, top, *tree_latest(tree, node->scope) = node, true);
 }
 
@@ -92,33 +93,42 @@ STEP uint64_t enter(struct abi_scope *site, const void *frame) {
     return time_open(site, frame, CALLED_FROM, time_calibrate);
   struct thread *thread = (struct thread *)table->state.of[THREADS_FEATURE];
   struct activation *top = tree->top;
-  if (RARELY(top == tree->last) || RARELY(--tree->calls_to_calibration < 0))
-    return hand_over(site, frame, tree, CALLED_FROM);
   top[1].serial = ++thread->serial;
   top[1].place.opened_from = CALLED_FROM;
-  uintptr_t height = top[1].place.height = (uintptr_t)frame - thread->stack_bias;
   uintptr_t return_address = top[1].place.return_address = return_address_of(frame);
+  uintptr_t height = top[1].place.height = (uintptr_t)frame - thread->stack_bias;
+  if (RARELY(top == tree->last) || RARELY(--tree->calls_to_calibration < 0))
+    return hand_over(site, tree);
   /* The top's own opening has dealt with those below it. */
   if (top->place.height <= height &&
       (RARELY(top->place.height != height) || RARELY(top->place.return_address != return_address)))
-    return hand_over(site, frame, tree, CALLED_FROM);
+    return hand_over(site, tree);
   /* Another thread may put the scope to sleep at any moment, so its number is read just once. No
      node has the number of a sleeping scope. */
   uint64_t scope = __atomic_load_n(&site->number, __ATOMIC_RELAXED);
   if (RARELY(scope >= tree->scope_limit))
-    return hand_over(site, frame, tree, CALLED_FROM);
+    return hand_over(site, tree);
   struct tree_node **latest = tree_latest(tree, scope);
   struct tree_node *node = *latest;
   if (RARELY(node_is_open(node)))
-    return enter_again(site, frame, tree, node);
+    return enter_again(site, tree, node);
   if (node->parent != (uint32_t)top->node->number) {
     uint64_t key = path_key(top->node->number, scope);
     node = *tree_slot(tree, hash_of_key(key));
     if (RARELY(!node) || RARELY(node_key(node) != key))
-      return enter_after_search(site, frame, tree, key);
+      return enter_after_search(site, tree, key);
     *latest = node;
   }
   return push(tree, top, node, true);
+}
+
+STEP void leave_otherwise(struct tree *tree, const struct activation *closed,
+                          struct reading reading) {
+  if (closed->depth == OUTERMOST_OF_NAP) {
+    node_close(closed->node, reading.time, reading.overhead);
+    end_nap(closed->napping_site);
+  }
+  release_tree(tree);
 }
 
 STEP void leave(uint64_t serial) {
@@ -129,12 +139,11 @@ STEP void leave(uint64_t serial) {
       struct tree_node *node = top->node;
       struct reading reading = advance(tree, node, tree->closing_cost);
       tree->top = top - 1;
-      if (!RARELY(top->depth != OUTERMOST)) {
-        node_close(node, reading.time, reading.overhead);
-      } else if (top->depth == OUTERMOST_OF_NAP) {
-        node_close(node, reading.time, reading.overhead);
-        end_nap(top->napping_site);
+      if (RARELY(top->depth != OUTERMOST)) {
+        leave_otherwise(tree, top, reading);
+        return;
       }
+      node_close(node, reading.time, reading.overhead);
       release_tree(tree);
       return;
     }
@@ -179,7 +188,7 @@ __attribute__((cold)) void time_calibrate(struct tree *tree) {
   struct tree_payload head = {.resets = store->header->resets, .overhead = 1};
   struct tree_node node = {.scope = 1, .number = 1};
   struct tree_node *latest[] = {NULL, &node};
-  struct activation stack[2];
+  struct activation stack[3];
   struct tree trial = {.top = stack,
                        .head = &head,
                        .clock = tree->clock,

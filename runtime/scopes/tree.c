@@ -105,10 +105,10 @@ struct tree_node *tree_add_node(struct tree *tree, uint32_t parent, uint32_t sco
 bool tree_make_room(struct tree *tree, uint32_t scope) {
   uint64_t signals = signals_block();
   size_t used = (size_t)((char *)tree->top - (char *)tree->stack.bytes);
-  bool has_room = buffer_reserve(&tree->stack, used + 2 * sizeof *tree->top) &&
+  bool has_room = buffer_reserve(&tree->stack, used + 3 * sizeof *tree->top) &&
                   buffer_reserve(&tree->latest, (scope + 1) * sizeof(struct tree_node *));
   tree->top = (void *)((char *)tree->stack.bytes + used);
-  tree->last = (struct activation *)tree->stack.bytes + tree->stack.size / sizeof *tree->top - 1;
+  tree->last = (struct activation *)tree->stack.bytes + tree->stack.size / sizeof *tree->top - 2;
   for (; tree->scope_limit < tree->latest.size / sizeof(struct tree_node *); tree->scope_limit++)
     *tree_latest(tree, (uint32_t)tree->scope_limit) = &tree->no_node;
   signals_restore(signals);

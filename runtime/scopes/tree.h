@@ -49,7 +49,7 @@ struct tree {
   uint64_t opening_cost;
   uint64_t closing_cost;
   int64_t calls_to_calibration;
-  struct activation *last; /* that the stack has room for */
+  struct activation *last; /* that may be opened. The stack has room for one more. */
   size_t scope_limit;      /* of `latest` */
   uint64_t first_unplaced; /* the serial of the lowest open activation that is, or 0 */
   struct instr_metric *metric;
@@ -125,11 +125,11 @@ HOT void node_close(struct tree_node *node, uint64_t reading, uint64_t overhead)
 /* Gives a node what the metric has risen. Returns the head's overhead. */
 HOT uint64_t tree_charge(struct tree_payload *head, struct tree_node *node, uint64_t reading,
                          uint64_t rise, uint64_t cost) {
-  uint64_t overhead = OWN(head->overhead) + cost;
   STORE(head->last_reading, reading);
-  STORE(head->overhead, overhead);
   add(&node->flat, rise);
   add(&node->overhead, cost);
+  uint64_t overhead = OWN(head->overhead) + cost;
+  STORE(head->overhead, overhead);
   return overhead;
 }
 
