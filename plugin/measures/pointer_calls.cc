@@ -138,7 +138,7 @@ static void write_thunk_with_nameplate(FILE *file, tree thunk, HOST_WIDE_INT off
   write_thunk(file, thunk, offset, virtual_offset, function);
 }
 
-static void on_start_of_file(void *, void *) {
+static void take_over_hooks(void *, void *) {
   write_room_to_patch = targetm.asm_out.print_patchable_function_entry;
   targetm.asm_out.print_patchable_function_entry = write_nameplate_or_room;
   write_thunk = targetm.asm_out.output_mi_thunk;
@@ -146,5 +146,5 @@ static void on_start_of_file(void *, void *) {
 }
 
 void start_writing_nameplates(const char *plugin_name) {
-  register_callback(plugin_name, PLUGIN_START_UNIT, on_start_of_file, nullptr);
+  register_callback(plugin_name, PLUGIN_START_UNIT, take_over_hooks, nullptr);
 }

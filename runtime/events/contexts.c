@@ -134,7 +134,7 @@ static void write_line(struct turn *turn, const struct event_name *key, const st
 /* Closes those of the old list from number `kept` on. */
 static void close_down_to(struct turn *turn, const struct open_list *old, size_t *count,
                           size_t kept) {
-  while (*count > kept)
+  while (old && *count > kept)
     write_line(turn, old->items[--*count].key, NULL);
 }
 
@@ -147,7 +147,7 @@ void contexts_write(struct turn *turn, const struct thread_events *thread) {
   for (struct context_walk walk = {0}; list && contexts_next(thread, &walk);) {
     if (walk.context->session != thread->session)
       continue;
-    if (count >= still_open || old->items[count].serial != walk.context->serial) {
+    if (!old || count >= still_open || old->items[count].serial != walk.context->serial) {
       close_down_to(turn, old, &still_open, count);
       write_line(turn, walk.context->key, &walk.value);
     }

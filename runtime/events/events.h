@@ -138,9 +138,9 @@ struct thread_events *events_interrupt(struct thread *thread);
 /* shown.c */
 
 /* Puts the thread's contexts where a report can find them, even after a crash. */
-void show_contexts(const struct thread_events *own);
+void show_contexts(const struct events *events, const struct thread_events *own);
 void show_no_contexts(const struct kept_events *kept);
-void show_contexts_in_child(const struct thread_events *own);
+void show_contexts_in_child(const struct events *events, const struct thread_events *own);
 /* For all threads. Needs the runtime's lock. */
 void stop_showing_contexts(void);
 

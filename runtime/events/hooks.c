@@ -134,7 +134,7 @@ HOT void update_contexts(struct events *events, struct thread_events *own,
     change_contexts(events, own, call);
   atomic_signal_fence(memory_order_seq_cst);
   own->changes++;
-  show_contexts(own);
+  show_contexts(events, own);
 }
 
 static __attribute__((noinline)) void touch_stack_to_come(void) {

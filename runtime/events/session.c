@@ -188,7 +188,7 @@ void events_start_child(void) {
   struct thread *thread = thread_if_any();
   struct thread_events *own = thread ? *events_of(thread) : NULL;
   if (own)
-    show_contexts_in_child(own);
+    show_contexts_in_child(events, own);
 }
 
 void events_leave_process(void) {

@@ -47,16 +47,16 @@ static size_t write_list(char *list, const struct thread_events *own) {
   return (size_t)(next - list);
 }
 
-void show_contexts(const struct thread_events *own) {
+void show_contexts(const struct events *events, const struct thread_events *own) {
   struct chunk *chunk = own->kept->shown;
-  if (!chunk && (!shared_events->active || !(own->by_hand.depth + own->functions.depth) ||
+  if (!chunk && (!events->active || !(own->by_hand.depth + own->functions.depth) ||
                  !(chunk = add_chunk(own->kept))))
     return;
   struct contexts_payload *shown = payload_of(chunk);
   uint32_t spare = LOAD(shown->current) == 1;
   shown->thread = (uint64_t)own->kept->thread_id;
   shown->sizes[spare] = (uint16_t)write_list(shown->lists[spare], own);
-  STORE(shown->current, LOAD(shared_events->active) ? spare + 1 : 0);
+  STORE(shown->current, LOAD(events->active) ? spare + 1 : 0);
 }
 
 void show_no_contexts(const struct kept_events *kept) {
@@ -64,13 +64,13 @@ void show_no_contexts(const struct kept_events *kept) {
     payload_of(kept->shown)->current = 0;
 }
 
-void show_contexts_in_child(const struct thread_events *own) {
+void show_contexts_in_child(const struct events *events, const struct thread_events *own) {
   if (own->kept->shown)
     chunks_forget(own->kept->shown);
   own->kept->shown = NULL;
   own->kept->thread_id = SYSTEM(gettid);
-  if (!is_changing(own) && own->session == shared_events->session)
-    show_contexts(own);
+  if (!is_changing(own) && own->session == events->session)
+    show_contexts(events, own);
 }
 
 void stop_showing_contexts(void) {

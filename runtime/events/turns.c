@@ -89,7 +89,7 @@ void turn_seize(struct turns *turns, struct event_file *file, const struct write
     } else if (atomic_compare_exchange_strong(&turns->word, &word, mark_of(&turns->with_lock))) {
       struct writer *loser = word & TURN_TAKEN ? (struct writer *)(word - TURN_TAKEN) : NULL;
       start_turn(turns, loser ? loser->started_from : word, file, turn);
-      if (takes_tail)
+      if (loser && takes_tail)
         go_on_without(loser, (struct event_tail *)copy, turn);
       return;
     } else if (copy) {

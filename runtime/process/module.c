@@ -1,12 +1,6 @@
 #include "process/module.h"
 
-#include "os/executable.h"
 #include "os/system.h"
-
-/* No hook sees a filter that plain code installs, but such code must call prctl or libseccomp. */
-bool may_be_sandboxed(void) {
-  return process->has_asked_for_sandbox || executable_imports_any("prctl\0seccomp_load\0");
-}
 
 void modules_prepare_for_sandbox(void) {
   process->has_asked_for_sandbox = true;

@@ -80,10 +80,7 @@ bool list_own_chunks(struct chunk_list *list, struct arena *arena);
 void ignore_program_calls(void);
 void notice_program_calls(void);
 
-/* A seccomp filter may kill the process for a system call that it does not expect. Such a process
-   makes none to claim a loop's page, or to compact its file. */
-bool may_be_sandboxed(void);
-/* Just before the program installs a filter. */
+/* Just before the program installs a seccomp filter. */
 void modules_prepare_for_sandbox(void);
 
 /* Moves every module over to a forked child's file. */
@@ -105,10 +102,18 @@ struct own_slot {
 };
 struct own_slot find_own_slot(const struct abi_module *abi, const uint64_t *slot);
 
+/* nameplates.c: the hook behind ABI_NEW_TARGET. */
+void count_new_target(struct abi_module *abi, intptr_t unused, uint64_t *slot, uintptr_t target);
+
 /* targets.c. All but the first need the lock. */
 
-/* The hook behind ABI_NEW_TARGET. */
-void count_new_target(struct abi_module *abi, intptr_t unused, uint64_t *slot, uintptr_t target);
+struct identity {
+  uint64_t key; /* as in a struct target_cell */
+  bool lasts;   /* until some module opens or closes at that address */
+};
+/* Counts a call in the table of a caller's slot, and lets generated code find the cell next time.
+ */
+void targets_count(uint64_t *slot, uint64_t caller, uintptr_t target, struct identity callee);
 void targets_open_module(struct module *module);
 void targets_close_module(struct module *module);
 /* Makes room for targets beforehand, if this process may be unable to later. */

@@ -2,6 +2,7 @@
 
 #include "os/enclosing_run.h"
 #include "os/environment.h"
+#include "os/executable.h"
 #include "os/system.h"
 
 #include <errno.h>
@@ -63,6 +64,11 @@ void process_recover(void) {
     return;
   repair();
   lock_release(&os->lock);
+}
+
+/* No hook sees a filter that plain code installs, but such code must call prctl or libseccomp. */
+bool may_be_sandboxed(void) {
+  return process->has_asked_for_sandbox || executable_imports_any("prctl\0seccomp_load\0");
 }
 
 bool check_alerts(void) {

@@ -68,6 +68,10 @@ void runtime_enter(void);
 /* Lets the features settle, and undoes all that. */
 void runtime_leave(void);
 
+/* A seccomp filter may kill the process for a system call that it does not expect. Such a process
+   makes none to claim a loop's page, to read a target or to compact its file. */
+bool may_be_sandboxed(void);
+
 /* In a forked child: makes the state whole again, if another thread was changing it. */
 void process_recover(void);
 /* Set by fork.c. A signal or fork handler may reach a hook before the child has been started. */

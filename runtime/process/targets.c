@@ -94,49 +94,17 @@ static struct target_cell *claim_cell(struct target_table *table, uintptr_t targ
   return NULL;
 }
 
-static bool is_in_open_module(uintptr_t first, uintptr_t last) {
-  const struct module *module = __atomic_load_n(&process->present_modules, __ATOMIC_ACQUIRE);
-  while (module && !(first >= module->image_start && last < module->image_end))
-    module = module->next_present;
-  return module;
-}
-
-struct identity {
-  uint64_t key;
-  bool lasts; /* until some module opens or closes at that address */
-};
-
-/* A module's code may run before it opens and after it closes. Any other address may be anything.
- */
-static struct identity identify(uintptr_t target) {
-  struct abi_nameplate plate = {0};
-  const char *place = (const char *)(target - sizeof plate);
-  bool is_known = target > sizeof plate && is_in_open_module(target - sizeof plate, target);
-  if (is_known || (!may_be_sandboxed() && is_readable(place) && is_readable((char *)target - 1)))
-    __builtin_memcpy(&plate, place, sizeof plate);
-  if (plate.mark == ABI_NAMEPLATE_MARK)
-    return (struct identity){TARGET_IN_USE | plate.key, is_known};
-  const char *symbol = import_with_address(target);
-  return (struct identity){
-      TARGET_IN_USE | (symbol ? TARGET_BY_SYMBOL | key_number(symbol, "", 0) : 0), true};
-}
-
-void count_new_target(struct abi_module *abi, intptr_t unused, uint64_t *slot, uintptr_t target) {
-  (void)unused;
-  struct own_slot own = find_own_slot(abi, slot);
-  if (!own.block || own.block == module_of(abi)->blocks.discarded || hooks_are_off() || !target)
-    return;
-  struct identity callee = identify(target);
+void targets_count(uint64_t *slot, uint64_t caller, uintptr_t target, struct identity callee) {
   struct target_table *table = (struct target_table *)*slot;
   struct target_cell *cell;
   while (!table || !(cell = claim_cell(table, target, callee.key))) {
     size_t size = table ? TABLE_GROWTH * size_of(table) : FIRST_TABLE_SIZE;
     if ((callee.key == TARGET_IN_USE && size > LARGEST_TABLE_FOR_UNKNOWN_TARGETS) ||
-        !(table = new_table(size, *(const uint64_t *)own.next)))
+        !(table = new_table(size, caller)))
       return;
-    __atomic_store_n(slot, (uintptr_t)table, __ATOMIC_RELEASE);
+    *slot = (uintptr_t)table;
   }
-  __atomic_fetch_add(&cell->calls, 1, __ATOMIC_RELAXED);
+  add_alone(&cell->calls, 1);
   STORE(cell->address, callee.lasts ? target : FORGOTTEN);
 }
 

@@ -57,7 +57,8 @@ static struct change change_of(const struct figure *figure, struct pair rows,
     change.old_overhead = old_scope ? old_scope->overhead : 0;
     change.new_overhead = new_scope ? new_scope->overhead : 0;
     /* A function that slept has only part of its time, and any caller may have the rest. */
-    change.exact &= !sources->has_sleepers || !*(new_scope ? new_scope : old_scope)->clock;
+    change.exact &= !sources->has_sleepers ||
+                    !((old_scope && *old_scope->clock) || (new_scope && *new_scope->clock));
     change.rough = (old_scope && is_mostly_overhead(old_scope)) ||
                    (new_scope && is_mostly_overhead(new_scope));
   }

@@ -57,7 +57,7 @@ static void write_other_costs(struct sink *sink, const char *before, unsigned ot
   static const char *const names[] = {"other metrics", "loops", "contexts and events"};
   sink_text(sink, before);
   sink_text(sink, "Times include the cost of measuring ");
-  for (unsigned i = 0; others; i++, others >>= 1)
+  for (unsigned i = 0; i < sizeof names / sizeof *names; i++, others >>= 1)
     if (others & 1) {
       sink_text(sink, names[i]);
       sink_text(sink, others == 1 ? ".\n" : others == 3 && i == 0 ? " and " : ", ");

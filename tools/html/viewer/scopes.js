@@ -42,13 +42,15 @@ function scopeColumns({scopes, unit, total}) {
   const accumulated = scope => (hasMoreThanDrawn(scope) ? PARTLY_DRAWN_MARK : sleepMark(scope)) +
       formatAmount(scope.accumulated, unit);
   const measured = scope => BigInt(scope.calls) - BigInt(scope.untimedCalls);
-  const mean = scope => measured(scope) > 0 ? formatAmount(BigInt(scope.accumulated) / measured(scope), unit) : '-';
+  const mean = scope =>
+      measured(scope) > 0 ? formatAmount(BigInt(scope.accumulated) / measured(scope), unit) : '-';
   return [
     amountColumn('Flat', scope => scope.flat, formatFlat),
     shareColumn(scope => scope.flat, total),
     amountColumn('Accumulated', scope => scope.accumulated, accumulated),
     numberColumn('Calls', scopes, scope => scope.calls),
-    amountColumn('Mean', scope => Math.floor(ratio(scope.accumulated, Number(measured(scope)))), mean),
+    amountColumn(
+        'Mean', scope => Math.floor(ratio(scope.accumulated, Number(measured(scope)))), mean),
     {...siteColumns('Scope')[0], hint: scope => `${scope.label} ${placeOf(scope)}`},
   ];
 }
