@@ -178,7 +178,7 @@ HOT struct thread_events *claim_state(struct thread *thread, volatile uint64_t *
 
 COLD void catch_up(struct thread *thread, struct call call, bool lacks_change);
 
-HOT void submit(struct thread *thread, const struct call *call) {
+HOT void submit_inline(struct thread *thread, const struct call *call) {
   struct events *events = shared_events;
   /* With the lock held, zlib may call the program's own memcpy. That is no call of the program's.
    */
@@ -201,6 +201,11 @@ HOT void submit(struct thread *thread, const struct call *call) {
   STORE(own->busy, 0);
   if (RARELY(is_replaced))
     catch_up(thread, *call, lacks_change);
+}
+
+/* Only the commonest call, an integer's event, has a copy of that code to itself. */
+static __attribute__((noinline)) void submit(struct thread *thread, const struct call *call) {
+  submit_inline(thread, call);
 }
 
 /* A signal handler has gone on with a copy of the thread's state (interruptions.c). The file and
@@ -338,7 +343,7 @@ static void visit_contexts(context_visitor *visit, void *argument) {
 }
 
 /* `negative` and `size` give the value; one beyond int64_t is summed up as a double. */
-HOT void emit_integer(const char *text, bool negative, uint64_t size) {
+static __attribute__((noinline)) void emit_integer(const char *text, bool negative, uint64_t size) {
   const struct event_name *name = find_name(text, true);
   if (!name)
     return;
@@ -354,8 +359,8 @@ HOT void emit_integer(const char *text, bool negative, uint64_t size) {
   uint64_t number = negative ? -size : size;
   if (RARELY(!fits))
     WITHOUT_TRACE(number = nearest_real(size));
-  submit(this_thread(), &(struct call){fits ? INTEGER_EVENT : REAL_EVENT, name, number, first,
-                                       (size_t)(digits + sizeof digits - first)});
+  submit_inline(this_thread(), &(struct call){fits ? INTEGER_EVENT : REAL_EVENT, name, number,
+                                              first, (size_t)(digits + sizeof digits - first)});
 }
 
 EXPORTED void __instr_ev_signed(const char *name, int value) {
