@@ -48,8 +48,8 @@ HOT void sum_up(const struct call *call) {
     WITHOUT_TRACE(sum_up_real(LOAD(call->name->summary), call->number));
 }
 
-/* Writes the call's lines, and ends the turn. Returns false if that must be done again. The summary
-   is not undone, so *is_summed says whether it has been changed. */
+/* Writes the call's lines, adds its event to the summary and ends the turn. Returns false if the
+   turn lacked room or was taken away. *is_summed then says how far it got. */
 HOT bool use_turn(struct turn *turn, const struct thread_events *own, const struct call *call,
                   bool *is_summed) {
   if (RARELY(!turn->state.cursor.tail)) {
@@ -69,8 +69,10 @@ HOT bool use_turn(struct turn *turn, const struct thread_events *own, const stru
     return false;
   }
   turn_commit(turn);
-  if (!*is_summed)
-    sum_up(call);
+  /* Lines that came after the turn had gone are lost, and must not be in the summary either. */
+  if (RARELY(!turn_is_held(turn)))
+    return false;
+  sum_up(call);
   *is_summed = true;
   return turn_end(turn);
 }
@@ -150,17 +152,22 @@ COLD void write_with_lock(struct events *events, struct thread_events *own, stru
   touch_stack_to_come();
   uint64_t signals = signals_block();
   events_lock(events);
-  if (!writer_recover(&own->writer)) {
+  bool was_committed = writer_recover(&own->writer);
+  if (!is_summed) {
     struct turn turn;
     turn_seize(&events->turns, &events->file, NULL, &turn);
-    use_turn(&turn, own, &call, &is_summed);
+    if (was_committed) {
+      sum_up(&call);
+      turn_pass(&turn);
+    } else {
+      use_turn(&turn, own, &call, &is_summed);
+    }
   }
   lock_release(&events->lock);
   signals_restore(signals);
 }
 
-/* Returns NULL when out of memory. A signal handler may claim or replace the state at any moment.
- */
+/* Returns NULL when out of memory. A signal handler may claim or replace the state meanwhile. */
 HOT struct thread_events *claim_state(struct thread *thread, volatile uint64_t *in_frame) {
   for (;;) {
     struct thread_events *own = *events_of(thread);
@@ -180,8 +187,7 @@ COLD void catch_up(struct thread *thread, struct call call, bool lacks_change);
 
 HOT void submit_inline(struct thread *thread, const struct call *call) {
   struct events *events = shared_events;
-  /* With the lock held, zlib may call the program's own memcpy. That is no call of the program's.
-   */
+  /* With the lock held, zlib may call the program's own memcpy, which is then ignored. */
   if (!thread || RARELY(lock_is_mine(&events->lock)))
     return;
   volatile uint64_t in_frame;

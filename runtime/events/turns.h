@@ -81,6 +81,11 @@ HOT struct file_state state_at(uintptr_t word) {
 /* Spins for a moment while the turn is taken. Returns the word. */
 uintptr_t turn_await(const struct turns *turns);
 
+HOT bool turn_is_held(const struct turn *turn) {
+  atomic_thread_fence(memory_order_acq_rel);
+  return LOAD(turn->turns->word) == mark_of(turn->writer);
+}
+
 /* Returns false if the turn does not come soon. */
 HOT bool turn_take(struct turns *turns, struct writer *writer, struct turn *turn) {
   uintptr_t word;
@@ -95,8 +100,7 @@ HOT bool turn_take(struct turns *turns, struct writer *writer, struct turn *turn
   turn->file = NULL;
   turn->lacks_room = false;
   /* If the turn has gone already, that state may be a later one, whose tail is in use. */
-  atomic_thread_fence(memory_order_acquire);
-  return LOAD(turns->word) == mark_of(writer);
+  return turn_is_held(turn);
 }
 
 HOT struct file_state *next_state_of(struct writer *writer) {

@@ -42,9 +42,6 @@ struct thread *thread_if_any(void);
 /* Tells the features that control has left all that the thread opened after `serial`. */
 void thread_unwind(struct thread *thread, uint64_t serial);
 
-/* How high on the thread's stack the calling function is. */
-#define STACK_HEIGHT(thread) ((uintptr_t)__builtin_dwarf_cfa() - (thread)->stack_bias)
-
 /* Notes a hand-over by the function with this frame. Returns the height that its scope has from now
    on: above the callee, which takes over the frame, and below the caller. */
 static inline uintptr_t thread_hand_over(struct thread *thread, const void *frame) {
