@@ -196,6 +196,14 @@ record_reference add_targets_slot(tree caller) {
                 {caller_section, ".quad " + std::to_string(key) + "\n", KEY_SUFFIX});
 }
 
+record_reference reference_in(gimple *statement, const char *note,
+                              std::string (*code_for)(const std::string &label)) {
+  std::string text = gimple_asm_string(as_a<gasm *>(statement)) + strlen(note);
+  std::string label = text.substr(0, text.find('\n'));
+  text.resize(text.size() - code_for(label).size());
+  return {label, text.substr(label.size() + 1)};
+}
+
 void emit_definition(const std::string &label, const std::string &definition) {
   if (!definition.empty() && defined_labels.insert(label).second)
     fputs(definition.c_str(), asm_out_file);

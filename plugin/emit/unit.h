@@ -12,6 +12,11 @@ struct record_reference {
   std::string definition;
 };
 
+// Reads one back from an asm whose text is `note`, the label, a line feed, the definition and then
+// what `code_for` gives for that label.
+record_reference reference_in(gimple *statement, const char *note,
+                              std::string (*code_for)(const std::string &label));
+
 record_reference add_function_record(tree function, bool exact);
 // Lists the function as not exact, unless it gets a record of its own after all.
 void add_fallback_record(tree function);

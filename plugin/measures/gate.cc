@@ -31,11 +31,8 @@ bool is_gate_test(gimple *statement) { return has_note(statement, TEST_NOTE); }
 bool shows_bits_of_argument(gimple *statement) { return has_note(statement, BITS_NOTE); }
 
 gimple *load_state_of_gate(gimple *test, tree state) {
-  std::string text = gimple_asm_string(as_a<gasm *>(test)) + strlen(TEST_NOTE);
-  std::string label = text.substr(0, text.find('\n'));
-  text.resize(text.size() - gate_template(label).size());
-  return build_asm(text.substr(label.size() + 1) +
-                       gate_field_template(label, offsetof(abi_gate, state)),
+  record_reference gate = reference_in(test, TEST_NOTE, gate_template);
+  return build_asm(gate.definition + gate_field_template(gate.label, offsetof(abi_gate, state)),
                    {{"=r", state}});
 }
 

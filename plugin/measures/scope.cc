@@ -96,10 +96,7 @@ gasm *find_site(const record_reference &site, tree address) {
 }
 
 record_reference site_found_by(gimple *statement) {
-  std::string text = gimple_asm_string(as_a<gasm *>(statement)) + strlen(SCOPE_ADDRESS_NOTE);
-  std::string label = text.substr(0, text.find('\n'));
-  text.resize(text.size() - address_template(label).size());
-  return {label, text.substr(label.size() + 1)};
+  return reference_in(statement, SCOPE_ADDRESS_NOTE, address_template);
 }
 
 // After inlining this is the enclosing function's frame, as it should be.

@@ -65,10 +65,6 @@ static void reset(void) {
   runtime_leave();
 }
 
-static const char *advice_on(const struct pattern *name) {
-  return name->words ? PATTERN_SPACE_ADVICE : pattern_advice(name);
-}
-
 static void try_name(struct near_names *near, const struct pattern *name, const char *other) {
   near_names_add(near, other, name_distance(name, other));
 }
@@ -104,7 +100,7 @@ enum { OFFER_SIZE = 400 };
 
 static void warn_of_counter(const struct pattern *name) {
   char offer[OFFER_SIZE];
-  const char *advice = advice_on(name);
+  const char *advice = advice_on_unmatched(name);
   WARN("counter '", name->text, "' matches no gate in ", process->program, "; ",
        advice ? advice
               : "check the name, and that it was compiled with counter=, gate= or gate-calls=",
@@ -113,7 +109,7 @@ static void warn_of_counter(const struct pattern *name) {
 
 static void warn_of_return_value(const struct return_spec *spec) {
   char offer[OFFER_SIZE];
-  const char *advice = advice_on(&spec->name);
+  const char *advice = advice_on_unmatched(&spec->name);
   WARN("return value ", spec->text, " matches no gate in ", process->program, advice ? "; " : "",
        advice ? advice : offer_near_gates(sink_into(offer, sizeof offer), &spec->name));
 }

@@ -11,9 +11,11 @@
    add_in_place           and subtract_in_place, for a value with one writer: readers see it
                           before or after, and in order
    add_alone              is atomic for a signal handler, though not for another thread
-   swap_alone             likewise stores a value if it finds the expected one; returns what it
-   found store_stack_pointer    in as few instructions as can be relax                  for a spin
-   loop cycle_count            and CYCLE_CLOCK_SOURCE, the kernel's name for that clock
+   swap_alone             likewise stores a value if it finds the expected one, and returns
+                          what it found
+   store_stack_pointer    in as few instructions as can be
+   relax                  for a spin loop
+   cycle_count            and CYCLE_CLOCK_SOURCE, the kernel's name for that clock
    return_address_of      a running function's __builtin_dwarf_cfa(); 0 if unknown
    KEPT_CALL_MARK         from abi.h
    breakpoint             and GATES_HAVE_BREAKPOINT, if generated code does that itself

@@ -115,7 +115,7 @@ static void warn_if_unmatched(const struct pattern *pattern) {
   char buffer[400];
   struct sink offer = sink_into(buffer, sizeof buffer);
   write_near_names(&offer, &near);
-  const char *advice = pattern->words ? PATTERN_SPACE_ADVICE : pattern_advice(pattern);
+  const char *advice = advice_on_unmatched(pattern);
   WARN(
       "INSTR_TIME: '", pattern->text, "' matches no timed function in ", process->program, "; ",
       advice ? advice : "check the name, and that it was compiled with time=", sink_string(&offer));

@@ -104,9 +104,8 @@ static void fill_path(struct columns *columns, const void *context, size_t index
   const struct scope_row *scope = path->scope;
   const char *base_folder = tree->page->options.base_folder;
   cell_count(columns, path->calls);
-  const char *mark = scope->untimed_calls ? SLEEP_MARK : "";
-  cell_amount(columns, is_partly_listed(tree->nodes[index]) ? "^" : mark, path->accumulated,
-              scope->unit);
+  cell_amount(columns, is_partly_listed(tree->nodes[index]) ? "^" : mark_of_accumulated(scope),
+              path->accumulated, scope->unit);
   cell_share(columns, path->accumulated, tree->total);
   cell_amount(columns, mark_of_flat(scope), path->flat, scope->unit);
   char buffer[MOST_LEVELS * sizeof "└─" + 32];
@@ -136,17 +135,12 @@ static void write_metric_tree(struct sink *sink, struct tree_view *tree, const s
               options);
   write_time_note(sink, "  ", &total);
   bool any_partly_listed = false;
-  bool any_rough = false;
-  bool any_slept = false;
+  struct scope_notes notes = {0};
   for (size_t i = 0; i < shown; i++) {
     any_partly_listed |= is_partly_listed(tree->nodes[i]);
-    any_rough |= *mark_of_flat(tree->nodes[i]->path->scope) == '*';
-    any_slept |= tree->nodes[i]->path->scope->untimed_calls > 0;
+    note_scope(&notes, tree->nodes[i]->path->scope);
   }
-  if (any_rough)
-    sink_text(sink, MOSTLY_OVERHEAD_NOTE);
-  if (any_slept)
-    sink_text(sink, SLEEP_NOTE);
+  write_scope_notes(sink, notes);
   if (any_partly_listed)
     sink_text(
         sink,

@@ -9,7 +9,6 @@
 
 #include <errno.h>
 #include <stdbool.h>
-#include <stdint.h>
 #include <stdlib.h>
 
 typedef unsigned __int128 wide;
@@ -211,12 +210,9 @@ static size_t format_with_libc(char text[REAL_TEXT_SIZE], double value) {
 }
 
 size_t format_real(char text[REAL_TEXT_SIZE], double value) {
-  union {
-    double value;
-    uint64_t bits;
-  } real = {value};
-  int biased_exponent = (int)(real.bits >> FRACTION_BITS) & NOT_FINITE;
-  uint64_t fraction = real.bits & ((UINT64_C(1) << FRACTION_BITS) - 1);
+  uint64_t bits = bits_of_real(value);
+  int biased_exponent = (int)(bits >> FRACTION_BITS) & NOT_FINITE;
+  uint64_t fraction = bits & ((UINT64_C(1) << FRACTION_BITS) - 1);
   if (biased_exponent == NOT_FINITE)
     return format_with_libc(text, value);
   struct decimal number = {.digits = 0, .count = 1, .point = 1};
@@ -227,7 +223,7 @@ size_t format_real(char text[REAL_TEXT_SIZE], double value) {
   }
   /* The first digit overwrites the sign of a positive number. */
   text[0] = '-';
-  char *end = put_decimal(text + (real.bits >> 63), number);
+  char *end = put_decimal(text + (bits >> 63), number);
   *end = '\0';
   return (size_t)(end - text);
 }

@@ -1,8 +1,17 @@
-/* Doubles as text that reads back to the same value, in any locale. */
+/* Doubles as bits, and as text that reads back to the same value, in any locale. */
 #ifndef INSTR_BASE_REAL_H
 #define INSTR_BASE_REAL_H
 
 #include <stddef.h>
+#include <stdint.h>
+
+union real_bits {
+  double real;
+  uint64_t bits;
+};
+
+static inline double real_of_bits(uint64_t bits) { return (union real_bits){.bits = bits}.real; }
+static inline uint64_t bits_of_real(double real) { return (union real_bits){.real = real}.bits; }
 
 enum { REAL_TEXT_SIZE = 32 };
 

@@ -90,11 +90,15 @@ struct scope_row metric_total(const struct table *scopes, const struct scope_row
 void write_time_note(struct sink *sink, const char *before, const struct scope_row *total);
 /* The same for each clock of these scopes. */
 void write_time_notes(struct sink *sink, const char *before, const struct table *scopes);
-/* What goes before a scope's flat amount. One of the two notes explains it. */
+/* What goes before a scope's amounts. */
+const char *mark_of_accumulated(const struct scope_row *row);
 const char *mark_of_flat(const struct scope_row *row);
-#define SLEEP_MARK ">"
-#define SLEEP_NOTE                                                                                 \
-  "  > at least: the function slept, and this is only of the calls that were timed\n"
+/* Gathers the marks of the rows that are shown, so that each is explained once below them. */
+struct scope_notes {
+  bool rough, slept;
+};
+void note_scope(struct scope_notes *notes, const struct scope_row *row);
+void write_scope_notes(struct sink *sink, struct scope_notes notes);
 #define MOSTLY_OVERHEAD_NOTE "  * rough: the measuring itself was most of what was measured\n"
 
 #endif

@@ -76,8 +76,30 @@ void write_time_note(struct sink *sink, const char *before, const struct scope_r
   sink_text(sink, ", which are in no path. Their time is in their callers' flat time.\n");
 }
 
+const char *mark_of_accumulated(const struct scope_row *row) {
+  return row->untimed_calls ? ">" : "";
+}
+
+/* The mark of a sleeper says more, so it takes the place of this one. */
+static bool is_marked_rough(const struct scope_row *row) {
+  return !row->untimed_calls && is_mostly_overhead(row);
+}
+
 const char *mark_of_flat(const struct scope_row *row) {
-  return row->untimed_calls ? SLEEP_MARK : is_mostly_overhead(row) ? "*" : "";
+  return is_marked_rough(row) ? "*" : mark_of_accumulated(row);
+}
+
+void note_scope(struct scope_notes *notes, const struct scope_row *row) {
+  notes->rough |= is_marked_rough(row);
+  notes->slept |= row->untimed_calls > 0;
+}
+
+void write_scope_notes(struct sink *sink, struct scope_notes notes) {
+  if (notes.rough)
+    sink_text(sink, MOSTLY_OVERHEAD_NOTE);
+  if (notes.slept)
+    sink_text(sink,
+              "  > at least: the function slept, and this is only of the calls that were timed\n");
 }
 
 void write_time_notes(struct sink *sink, const char *before, const struct table *scopes) {
@@ -96,8 +118,7 @@ struct scope_view {
   const char *base_folder;
   struct scope_row total;
   uint64_t unplaced_calls;
-  bool any_mostly_overhead;
-  bool any_slept;
+  struct scope_notes notes;
 };
 
 static void fill_name(struct columns *columns, const struct scope_view *view, size_t index) {
@@ -110,8 +131,7 @@ static void fill_scope(struct columns *columns, const void *context, size_t inde
   const struct scope_view *view = context;
   const struct scope_row *row = view->rows[index];
   cell_count(columns, row->calls);
-  const char *mark = row->untimed_calls ? SLEEP_MARK : "";
-  cell_amount(columns, mark, row->accumulated, row->unit);
+  cell_amount(columns, mark_of_accumulated(row), row->accumulated, row->unit);
   cell_amount(columns, mark_of_flat(row), row->flat, row->unit);
   cell_share(columns, row->flat, view->total.flat);
   /* A scope that was open at a reset has an amount, but no call. */
@@ -180,10 +200,7 @@ static void write_metric(struct sink *sink, struct scope_view *view,
                                   ">>>%>np", view->count, fill_scope, view},
              options);
   write_time_note(sink, "  ", &view->total);
-  if (view->any_mostly_overhead)
-    sink_text(sink, MOSTLY_OVERHEAD_NOTE);
-  if (view->any_slept)
-    sink_text(sink, SLEEP_NOTE);
+  write_scope_notes(sink, view->notes);
   if (view->unplaced_calls) {
     sink_text(sink, "  The call tree was full, so ");
     sink_grouped(sink, view->unplaced_calls);
@@ -198,10 +215,8 @@ void write_scopes(struct sink *sink, const struct table *scopes,
     struct scope_view view = {.rows = rows + next, .base_folder = options->base_folder};
     for (; next < scopes->count && is_same_metric(rows[next], view.rows[0]); next++, view.count++) {
       view.unplaced_calls = add_counts(view.unplaced_calls, rows[next]->unplaced_calls);
-      if (view.count < rows_shown(scopes->count, options)) {
-        view.any_mostly_overhead |= *mark_of_flat(rows[next]) == '*';
-        view.any_slept |= rows[next]->untimed_calls > 0;
-      }
+      if (view.count < rows_shown(scopes->count, options))
+        note_scope(&view.notes, rows[next]);
     }
     view.total = metric_total(options->whole ? &options->whole->scopes : scopes, view.rows[0]);
     write_metric(sink, &view, options);

@@ -9,6 +9,7 @@
 
 #include "shared/base/hash.h"
 #include "shared/base/message_log.h"
+#include "shared/base/real.h"
 #include "shared/base/span.h"
 #include "shared/rows/process_state.h"
 
@@ -273,14 +274,6 @@ enum { BIRTH_UNKNOWN = 1 };
 enum { NAMED_NUMBER, NAMED_DETAIL, NAMED_VALUE_COUNT };
 enum { SCOPE_NAME, SCOPE_SYMBOL, SCOPE_FILE, SCOPE_STRING_COUNT };
 enum { METRIC_NAME, METRIC_UNIT, METRIC_STRING_COUNT };
-
-union real_bits {
-  double real;
-  uint64_t bits;
-};
-
-static inline double real_of_bits(uint64_t bits) { return (union real_bits){.bits = bits}.real; }
-static inline uint64_t bits_of_real(double real) { return (union real_bits){.real = real}.bits; }
 
 static inline uint64_t header_checksum(const struct profile_header *header) {
   return hash_bytes(0, header, offsetof(struct profile_header, checksum));

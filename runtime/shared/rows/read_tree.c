@@ -150,7 +150,8 @@ static void add_node(struct reading *reading, const struct stored_tree *tree,
   const struct read_node *parent = parent_of(tree, read);
   bool placed = node->parent == TREE_ROOT || (parent && parent->path);
   uint64_t calls = add_counts(0, node->calls);
-  struct numbered_name *sleeper = find_name(reading, ENTRY_SLEEPER, node->scope);
+  struct numbered_name *sleeper =
+      reading->has_sleepers ? find_name(reading, ENTRY_SLEEPER, node->scope) : NULL;
   if (sleeper && *clock_of(tree))
     sleeper->timed_calls = add_counts(sleeper->timed_calls, calls);
   struct amount *whole = &read->accumulated;

@@ -35,6 +35,10 @@ bool pattern_parse(struct pattern *pattern, struct span text, struct arena *aren
 const char *pattern_parameters(const struct pattern *pattern);
 /* Why the pattern is unlikely to match the functions that were meant, or NULL. */
 const char *pattern_advice(const struct pattern *pattern);
+/* The same for one that has matched nothing, where a space is part of a name. */
+static inline const char *advice_on_unmatched(const struct pattern *pattern) {
+  return pattern->words ? PATTERN_SPACE_ADVICE : pattern_advice(pattern);
+}
 
 /* An empty name matches nothing. */
 bool pattern_matches(const struct pattern *pattern, const char *name);
