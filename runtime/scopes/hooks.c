@@ -163,8 +163,6 @@ HOT bool start_work(struct tree *tree) {
   return true;
 }
 
-static void forbid_quick_calls(struct thread_table *table) { scopes_in(table)->quick_tree = NULL; }
-
 /* Either this sees a reset, or that clears the pointer afterwards. */
 COLD void allow_quick_calls(struct tree *tree) {
   scopes_of(tree->thread)->quick_tree = tree;
@@ -390,7 +388,7 @@ static bool was_handed_over_below(const struct activation *open, uintptr_t heigh
   return !open->place.opened_from && open->place.height < height;
 }
 
-static void end_tail_calls(struct thread *thread, uintptr_t height) {
+void scopes_end_tail_calls(struct thread *thread, uintptr_t height) {
   for (uint32_t index = 0; index < FIRST_USER_METRIC; index++) {
     struct tree *tree = scopes_of(thread)->trees[index];
     if (!tree || !was_handed_over_below(tree->top, height) || !start_work(tree))
@@ -451,7 +449,7 @@ void scope_close(const struct instr_metric *metric, uint64_t serial) {
   close_scope(this_thread(), metric->index, serial);
 }
 
-static void unwind(struct thread *thread, uint64_t serial) {
+void scopes_unwind(struct thread *thread, uint64_t serial) {
   for (uint32_t index = 0;
        index < FIRST_USER_METRIC || (index < MOST_METRICS && scopes->metrics[index]); index++) {
     struct tree *tree = scopes_of(thread)->trees[index];
@@ -462,7 +460,7 @@ static void unwind(struct thread *thread, uint64_t serial) {
   }
 }
 
-static void update_metrics_below(uint32_t limit) {
+void scopes_update_below(uint32_t limit) {
   struct thread *thread = thread_if_any();
   for (uint32_t index = 0; thread && index < limit; index++) {
     struct tree *tree = scopes_of(thread)->trees[index];
@@ -473,49 +471,6 @@ static void update_metrics_below(uint32_t limit) {
   }
 }
 
-static void update_thread(void) { update_metrics_below(MOST_METRICS); }
-
-/* What a metric of the program's own reads may be gone by now. */
-static void leave(void) { update_metrics_below(FIRST_USER_METRIC); }
-
-static void reset(void) {
-  heap_restart();
-  struct instr_metric *time = scopes->metrics[METRIC_TIME];
-  if (time && !time->clock.per_thread)
-    time->reading_at_reset = clock_read(&time->clock);
+uint64_t scopes_read_metric(const struct tree *tree) {
+  return read_metric(tree, tree->metric->index);
 }
-
-static void after_reset(void) {
-  tables_visit(forbid_quick_calls);
-  sleep_end();
-}
-
-/* A hook may run in the child before that has a file of its own. */
-static void before_fork(void) {
-  if (table_if_any())
-    forbid_quick_calls(table_if_any());
-}
-
-/* The child's figures start at the fork. The scopes that are open stay open. */
-static void start_child(void) {
-  heap_restart();
-  struct thread *thread = thread_in(table_if_any());
-  for (uint32_t index = 0; thread && index < MOST_METRICS; index++) {
-    struct tree *tree = scopes_of(thread)->trees[index];
-    kept_trees(thread)[index] = tree;
-    if (!tree)
-      continue;
-    tree_start_child(tree, tree->top == tree->stack.bytes ? 0 : read_metric(tree, index));
-    /* A signal handler has forked in the middle of a hook, which may yet finish. So start again
-       after that, as for a reset. */
-    if (tree->busy) {
-      tree->metric->reading_at_reset = 0;
-      tree->head->resets--;
-    }
-  }
-}
-
-FEATURE(SCOPES_FEATURE, scopes, .join = choice_read, .add_module = choice_apply,
-        .finish = choice_check, .repair = sleep_repair, .leave = leave, .start_child = start_child,
-        .reset = reset, .after_reset = after_reset, .before_fork = before_fork,
-        .update_thread = update_thread, .unwind = unwind, .end_tail_calls = end_tail_calls);

@@ -77,6 +77,10 @@ static inline struct thread_scopes *scopes_in(struct thread_table *table) {
   return (struct thread_scopes *)table->state.of[SCOPES_FEATURE];
 }
 
+static inline void forbid_quick_calls(struct thread_table *table) {
+  scopes_in(table)->quick_tree = NULL;
+}
+
 static inline struct thread_scopes *scopes_of(struct thread *thread) {
   return scopes_in(table_of(thread));
 }
@@ -105,6 +109,12 @@ void time_close(uint64_t serial);
 /* Returns a serial, or 0 if it opened nothing. */
 uint64_t scope_open(struct instr_metric *metric, const char *name, struct opening opening);
 void scope_close(const struct instr_metric *metric, uint64_t serial);
+/* As struct feature has them. */
+void scopes_unwind(struct thread *thread, uint64_t serial);
+void scopes_end_tail_calls(struct thread *thread, uintptr_t height);
+/* Brings this thread's open scopes up to date, for each metric whose index is below `limit`. */
+void scopes_update_below(uint32_t limit);
+uint64_t scopes_read_metric(const struct tree *tree);
 
 /* timers.c */
 calibration time_calibrate;
