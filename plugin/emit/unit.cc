@@ -257,6 +257,9 @@ record_reference add_gate_record(tree function, location_t call, const std::stri
   record.flag_if(at_call, RECORD_AT_CALL);
   record.flag_if(!at_call && TREE_PUBLIC(function), RECORD_PUBLIC);
   record.flag_if(!at_call && DECL_VISIBILITY(function) >= VISIBILITY_HIDDEN, RECORD_HIDDEN);
+  record.flag_if(!TREE_PUBLIC(function) && DECL_DECLARED_INLINE_P(function) &&
+                     TREE_CODE(TREE_TYPE(function)) == FUNCTION_TYPE,
+                 RECORD_STATIC_INLINE);
   record.flag_if(gate_throws(function), RECORD_THROWS);
   record.flag_if(gate_throws(function) && why_no_result(function), RECORD_ONLY_THROWS);
   record.flag_if(result == result_kind::integer, RECORD_RETURNS_INTEGER);

@@ -41,6 +41,7 @@ enum record_flag {
   RECORD_AT_CALL = 'c',        /* a gate around a call, not in the callee */
   RECORD_PUBLIC = 'p',         /* other files can call this symbol */
   RECORD_HIDDEN = 'h',         /* but only those of its own module */
+  RECORD_STATIC_INLINE = 'n',  /* as the gated function is declared */
   RECORD_THROWS = 't',         /* a skipped call can throw */
   RECORD_ONLY_THROWS = 'T',
   RECORD_MATCHED = 'm',         /* each of these patterns has matched something */

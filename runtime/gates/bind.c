@@ -13,7 +13,7 @@ static void choose_counters(struct binding *draft) {
   size_t matches = 0;
   bool steered = false;
   for (struct counter *counter = gates->counters; counter; counter = counter->next)
-    if (pattern_matches_record(&counter->name, draft->record)) {
+    if (pattern_matches_record(&counter->name, &draft->gate->record)) {
       draft->counters[matches++] = counter;
       counter->matched = true;
       steered |= counter->origin == ORIGIN_ENVIRONMENT;
@@ -80,8 +80,8 @@ static const struct return_rule *choose_result(const struct gate *gate) {
 static const struct call_failure *choose_failure(const struct binding *draft) {
   const struct return_rule *chosen = draft->result;
   for (const struct return_rule *rule = gates->returns; chosen && rule; rule = rule->next)
-    if (rule->origin == ORIGIN_IMPLIED && record_has(draft->record, RECORD_AT_CALL) &&
-        pattern_matches_record(&rule->spec.name, draft->record) &&
+    if (rule->origin == ORIGIN_IMPLIED && record_has(&draft->gate->record, RECORD_AT_CALL) &&
+        pattern_matches_record(&rule->spec.name, &draft->gate->record) &&
         (rule->spec.sets_errno
              ? chosen->spec.sets_errno && chosen->spec.integer == rule->spec.integer
              : chosen->spec.integer != 0)) {
@@ -124,12 +124,12 @@ static bool is_second_gate(const struct record *record, const struct module *mod
 
 static uint64_t state_for(struct gate *gate, const struct module *module) {
   struct binding *draft = gates->draft;
-  if (!gates->counters)
+  if (!gates->counters && !gates->takes_census)
     return ABI_GATE_DORMANT;
-  *draft = (struct binding){.record = &gate->record};
+  *draft = (struct binding){.gate = gate};
   choose_counters(draft);
   draft->result = choose_result(gate);
-  if (!draft->counter_count || is_second_gate(&gate->record, module))
+  if ((!draft->counter_count && !gates->takes_census) || is_second_gate(&gate->record, module))
     return ABI_GATE_DORMANT;
   draft->failure = choose_failure(draft);
   size_t size = binding_size(draft->counter_count);
@@ -197,9 +197,9 @@ void bind_gates(void) {
   bool rules_changed = gates->rules_changed;
   gates->rules_changed = false;
   counters_apply_configs();
-  if (gates->counter_count > gates->draft_capacity) {
-    gates->draft = permanent_allocate(binding_size(2 * gates->counter_count));
-    gates->draft_capacity = 2 * gates->counter_count;
+  if (gates->counter_count >= gates->draft_capacity) {
+    gates->draft = permanent_allocate(binding_size(2 * gates->counter_count + 1));
+    gates->draft_capacity = 2 * gates->counter_count + 1;
   }
   size_t gated_symbols = gates->gated_symbols.count;
   bind_module_gates(false, rules_changed);

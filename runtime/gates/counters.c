@@ -114,6 +114,7 @@ bool counters_trace(struct span name, struct parse_error *error) {
     if (strcmp(counter->name.text, pattern.text) == 0)
       gates->traced = counter;
   tracer_set_flags(own_tracer(), PROCESS_NUMBERS_HITS);
+  gates->takes_census = gates->tracer->journal && gates->tracer->journal->survey.takes_census;
   return true;
 }
 

@@ -80,7 +80,7 @@ struct return_rule {
 
 /* What an armed gate's state points to. Never changed or freed once in use. */
 struct binding {
-  const struct record *record;
+  struct gate *gate;
   const struct return_rule *result;   /* or NULL */
   const struct call_failure *failure; /* if a skipped call is to have its effects too; or NULL */
   size_t counter_count;
@@ -91,6 +91,7 @@ struct gate {
   struct record record;
   struct abi_gate *abi;
   struct binding *binding; /* the last that it had */
+  _Atomic(struct note_record *) census_note;
 };
 
 /* The gate behind every INSTR_SHOULD_EXECUTE of one name. */
@@ -121,6 +122,7 @@ struct gates {
   const struct counter *traced; /* by INSTR_TRACED, or NULL */
   struct tracer *tracer;        /* NULL unless there is that, or a rule that names a process */
   bool notes_details;           /* INSTR_DETAILS */
+  bool takes_census;            /* so every gate is armed, even one that no counter names */
 };
 
 extern HIDDEN struct gates *gates;

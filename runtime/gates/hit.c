@@ -16,16 +16,20 @@ struct watched_hit {
   struct numbered_hit noted; /* has a value if the details have been noted */
 };
 
+static const struct record *record_of(const struct watched_hit *watched) {
+  return &watched->binding->gate->record;
+}
+
 static unsigned line_of(const struct watched_hit *watched) {
   return watched->place ? watched->place->line
-                        : (unsigned)record_number(watched->binding->record, RECORD_LINE);
+                        : (unsigned)record_number(record_of(watched), RECORD_LINE);
 }
 
 /* Generated code calls through a stub. */
 static struct call_site site_of(const struct watched_hit *watched) {
   return (struct call_site){
       watched->caller, !watched->place,
-      .gate = hash_string(line_of(watched), watched->binding->record->fields[RECORD_NAME])};
+      .gate = hash_string(line_of(watched), record_of(watched)->fields[RECORD_NAME])};
 }
 
 static void count_with_stack(void *argument) {
@@ -35,7 +39,7 @@ static void count_with_stack(void *argument) {
 
 static void note_watched_hit(void *argument) {
   struct watched_hit *watched = argument;
-  const char *const *fields = watched->binding->record->fields;
+  const char *const *fields = record_of(watched)->fields;
   const struct place *place = watched->place;
   const char *strings[] = {
       [WATCHED_FUNCTION] = place ? place->function : fields[RECORD_NAME],
@@ -43,15 +47,15 @@ static void note_watched_hit(void *argument) {
       [WATCHED_FILE] = place ? place->file : fields[RECORD_FILE],
   };
   unsigned line = line_of(watched);
-  if (gates->tracer && !watched->binding->result &&
-      record_has(watched->binding->record, RECORD_AT_CALL))
+  if (gates->tracer && !watched->binding->result && record_has(record_of(watched), RECORD_AT_CALL))
     tracer_set_flags(gates->tracer, PROCESS_CALL_HAD_NO_VALUE);
   if (gates->tracer)
     tracer_note(
         gates->tracer,
         &(struct note_request){NOTE_HIT, watched->own_number, line,
                                .strings = {strings[WATCHED_FUNCTION], strings[WATCHED_CALLER],
-                                           strings[WATCHED_FILE], watched->hit.value}},
+                                           strings[WATCHED_FILE], watched->hit.value},
+                               .first_limit = (intptr_t)thread_pointer()},
         site_of(watched));
   runtime_enter();
   struct entry *entry =
@@ -63,6 +67,19 @@ static void note_watched_hit(void *argument) {
     note_details(watched->noted = watched->hit, watched->gate, site, strings[WATCHED_CALLER]);
   }
   runtime_leave();
+}
+
+/* The unwinder may reach this gate again, so the gate has its note before the note has a stack. */
+static void add_to_census(void *argument) {
+  const struct watched_hit *watched = argument;
+  const char *const *fields = record_of(watched)->fields;
+  struct note_record *note = tracer_note_without_stack(
+      gates->tracer, &(struct note_request){
+                         NOTE_GATE, .strings = {fields[RECORD_NAME], fields[RECORD_SYMBOL],
+                                                signature_of(watched->gate), fields[RECORD_TAG]}});
+  watched->binding->gate->census_note = note;
+  if (note)
+    note->stack = tracer_record_stack(gates->tracer, site_of(watched), MOST_FRAMES).record;
 }
 
 static bool applies(const struct hit_rule *rule, const char *value) {
@@ -129,6 +146,11 @@ unsigned gate_hit(struct abi_gate *gate, const struct place *place, const void *
     return 0;
   const struct binding *binding = (const struct binding *)(uintptr_t)state;
   struct watched_hit watched = {.gate = gate, .binding = binding, .place = place, .caller = caller};
+  struct note_record *note = binding->gate->census_note;
+  if (note)
+    atomic_fetch_add_explicit(&note->count, 1, memory_order_relaxed);
+  else if (gates->takes_census)
+    call_keeping_vectors(add_to_census, &watched);
   unsigned verdict = decide(binding, &watched);
   bool skip = verdict & ABI_VERDICT_SKIP;
   for (size_t i = 0; i < binding->counter_count; i++) {

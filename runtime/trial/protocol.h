@@ -194,6 +194,7 @@ struct survey {
   int64_t first_listed; /* and from this one on, a call record for each of those hits */
   bool records_traits;  /* of each program that may have hits */
   bool fails_nothing;   /* the preloaded library notes the chosen hit, and lets it succeed */
+  bool takes_census;    /* a NOTE_GATE for each gate that is reached */
 };
 
 struct journal {
@@ -437,7 +438,8 @@ struct call_record {
 
 enum note_kind {
   /* A failed or watched call. `number` is its hit. The strings are the function, and for a gate its
-     caller, its file and the value of the counter's key; `detail` is then its line. */
+     caller, its file and the value of the counter's key; `detail` is then its line, and
+     `first_limit` tells its thread from the others. */
   NOTE_HIT,
   /* `number` is the signal. `count` falls again when a handler mends the fault and returns. The
      string may be STACK_OVERFLOW. */
@@ -460,6 +462,9 @@ enum note_kind {
   NOTE_CLOSED,
   /* Likewise, but `count` of them were still open when `other_stack` exited. */
   NOTE_LEFT_OPEN,
+  /* A gate that was reached `count` times, first by `stack`. The strings are its function's name,
+     its symbol, its signature and its record's tag. */
+  NOTE_GATE,
   /* The command makes the rest. */
   NOTE_THREAD,        /* of a trial that hung. `number` is 1 if the thread was running. */
   NOTE_NO_LEAK_CHECK, /* LeakSanitizer could not work, or listed only some of the leaks */

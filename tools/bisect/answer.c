@@ -1,14 +1,14 @@
-/* What bisect prints: its answer, or else how far it got and what to try next. */
-#include "abi/abi.h"
+/* What bisect prints: its answer, or else how far it got. */
 #include "bisection.h"
 #include "shared/render/report.h"
 #include "shared/base/assertion.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_HITS_TO_STOP_AT = 8, MOST_SUGGESTIONS = 4 };
+enum { MOST_HITS_TO_STOP_AT = 8 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): these are being declared. */
 #define FOR_EACH_DECISION(decision, set)                                                           \
@@ -96,6 +96,49 @@ static char *gdb_line(const struct bisection *bisection) {
   return line;
 }
 
+/* The command line that searches the function which a screening chose. */
+static char *direct_search(const struct bisection *bisection) {
+  const struct trial_settings *settings = &bisection->experiment.settings;
+  const char *returns = settings->variables[VARIABLE_RETURN];
+  struct arena scratch = {0};
+  struct words words = {0};
+  words_add_all(&words, WORDS(program_invocation_name, "bisect",
+                              ARENA_JOIN(&scratch, "--counter=", bisection->space.counter)));
+  words_add_all(&words, bisection->options);
+  words_add(&words, "--");
+  words_add_all(&words, settings->command);
+  char *parts[] = {command_text(WORDS(returns ? returns : "")), command_text(words)};
+  char *line =
+      returns ? format_text("INSTR_RETURN=%s %s", parts[0], parts[1]) : format_text("%s", parts[1]);
+  free(parts[0]);
+  free(parts[1]);
+  free(words.items);
+  arena_free(&scratch);
+  return line;
+}
+
+static void write_candidates(struct sink *sink, const struct bisection *bisection) {
+  const struct words *candidates = &bisection->candidates;
+  if (!candidates->count)
+    return;
+  sink_text(sink,
+            "\nSkipping any one of these functions cures the command. The likeliest is first:\n");
+  for (size_t i = 0; i < candidates->count; i++) {
+    sink_text(sink, "  ");
+    sink_printable(sink, candidates->items[i]);
+    sink_text(sink, "\n");
+  }
+  sink_text(sink, "Search that one directly:\n  ");
+  put(sink, direct_search(bisection));
+  sink_text(sink, "\n");
+}
+
+void tell_candidates(const struct bisection *bisection) {
+  struct output output;
+  write_candidates(output_to_stream(&output, stderr, "the output"), bisection);
+  sink_flush(&output.sink);
+}
+
 enum set_list { LIST_HITS, LIST_FUNCTIONS, LIST_SITES, LIST_VALUES };
 
 static void json_set(struct json *object, const char *key, const struct bisection *bisection,
@@ -122,7 +165,17 @@ static void json_set(struct json *object, const char *key, const struct bisectio
 static void write_json(struct sink *sink, const struct bisection *bisection) {
   const struct search *search = &bisection->search;
   struct json object = JSON_OBJECT(sink);
-  json_text(&object, "counter", bisection->experiment.typed_counter);
+  json_text(&object, "counter",
+            bisection->candidates.count ? bisection->space.counter
+                                        : bisection->experiment.typed_counter);
+  if (bisection->candidates.count) {
+    const char *returns = bisection->experiment.settings.variables[VARIABLE_RETURN];
+    json_words(&object, "candidates", bisection->candidates);
+    json_text_or_null(&object, "return", returns ? returns : "");
+    char *line = direct_search(bisection);
+    json_text(&object, "search", line);
+    free(line);
+  }
   json_set(&object, "hits", bisection, LIST_HITS);
   json_set(&object, "functions", bisection, LIST_FUNCTIONS);
   json_set(&object, "sites", bisection, LIST_SITES);
@@ -194,6 +247,7 @@ static void write_text(struct sink *sink, const struct bisection *bisection) {
   sink_text(sink, "\nStop there in gdb:\n  ");
   put(sink, gdb_line(bisection));
   sink_text(sink, "\n");
+  write_candidates(sink, bisection);
 }
 
 void tell_answer(const struct bisection *bisection) {
@@ -220,78 +274,4 @@ void tell_range(const struct bisection *bisection) {
   free(replay);
   free(ends[0]);
   free(ends[1]);
-}
-
-static void suggest_return(const struct call *call) {
-  const char *name = call->site.function;
-  int parameter = fitting_parameter(call);
-  if (parameter)
-    complain("a skipped %s returns zero. If it returns its argument when it changes nothing, build "
-             "with return=%s:arg%d, or set INSTR_RETURN=%s:arg%d",
-             name, name, parameter, name, parameter);
-  else if (*call->signature == ABI_HAS_RESULT)
-    complain("a skipped %s returns zero. If another value means that it did nothing, build with "
-             "return=%s:VALUE, or set INSTR_RETURN=%s:VALUE",
-             name, name, name);
-  else
-    complain("if the program cannot do without %s, leave it out of --counter", name);
-}
-
-/* The calls to suspect are those that an unresolved run was the first to skip. */
-void advise_on_skipping(const struct bisection *bisection) {
-  struct outcome outcome = bisection->other_outcome;
-  bool crashes = bisection->other_crashed || outcome_is_crash(outcome);
-  complain("%s hits %s (%s)", bisection->space.on_executes ? "skipping" : "executing",
-           crashes                           ? "crashes the program"
-           : outcome.kind == OUTCOME_TIMEOUT ? "makes the command hang"
-                                             : "makes the command go wrong in another way",
-           name_outcome(outcome).text);
-  const struct call *named[MOST_SUGGESTIONS];
-  size_t count = 0;
-  for (size_t i = bisection->sighting_count; i-- > 0 && count < MOST_SUGGESTIONS;) {
-    const struct sighting *sighting = &bisection->sightings[i];
-    bool is_new = bisection->space.on_executes && sighting->verdict == VERDICT_UNRESOLVED &&
-                  sighting->decision == sighting->limit;
-    for (size_t j = 0; j < count; j++)
-      is_new &= strcmp(named[j]->site.function, sighting->call.site.function) != 0;
-    if (is_new)
-      suggest_return(named[count++] = &sighting->call);
-  }
-  if (!crashes && outcome.kind == OUTCOME_EXIT &&
-      outcome.number != bisection->failure.unresolved_status)
-    complain("if that status is a pass, say so with --pass-status=%d", outcome.number);
-}
-
-/* A context is there already. An argument that varied is what the threads were dealt. */
-static int worth_as_key(const struct fact *fact, const char *present_key) {
-  if (fact->is_address || (present_key && !strcmp(fact->name, present_key)) ||
-      (fact->is_context && !strcmp(fact->name, "function")))
-    return 1;
-  return 2 + fact->is_context + 2 * fact->varies;
-}
-
-void advise_on_races(const struct bisection *bisection, const struct call *example) {
-  const char *key = bisection->space.key;
-  const struct fact *best = NULL;
-  for (const struct fact *fact = example->facts; fact < example->facts + example->fact_count;
-       fact++)
-    if (!best || worth_as_key(fact, key) > worth_as_key(best, key))
-      best = fact;
-  const char *advice = "number the hits within something that one thread does at a time";
-  bool is_usable = best && worth_as_key(best, key) > 1;
-  if (is_usable && best->is_context) {
-    complain("%s: try --by=%s", advice, best->name);
-    return;
-  }
-  char *expression = best && best->is_address && !best->is_context
-                         ? format_text("%s->FIELD", best->name)
-                         : format_text("%s", is_usable ? best->name : "PARAMETER");
-  complain("%s: build with key=%s:%s, and give --by=%s", advice,
-           best ? example->site.function : "FUNCTION", expression, expression);
-  free(expression);
-}
-
-void advise_on_inconsistency(void) {
-  complain("remove what varies between runs (threads, time, random seeds, files left behind), or "
-           "say which failure you mean with --exit-status, --signal or --match");
 }

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { DEFAULT_BUDGET = 200, MOST_SEARCHES = 3 };
 
@@ -71,7 +72,7 @@ static bool identify_culprit(struct bisection *bisection) {
   return !moves && !(differs && may_race);
 }
 
-static void explain_race(const struct bisection *bisection) {
+static void explain_race(struct bisection *bisection) {
   const char *key = bisection->space.key;
   if (bisection->threads_share_hits)
     complain(
@@ -83,10 +84,13 @@ static void explain_race(const struct bisection *bisection) {
   const struct call *example = bisection->culprit.processes || !bisection->sighting_count
                                    ? &bisection->culprit
                                    : &bisection->sightings[bisection->sighting_count - 1].call;
-  advise_on_races(bisection, example);
+  if (bisection->threads_share_hits)
+    advise_on_races(bisection, example);
+  else
+    advise_on_inconsistency();
 }
 
-static void explain_dead_end(const struct bisection *bisection, enum search_end end) {
+static void explain_dead_end(struct bisection *bisection, enum search_end end) {
   if (end == SEARCH_UNRESOLVED) {
     complain("stopping: too many runs are unresolved to find the first failing hit");
     advise_on_skipping(bisection);
@@ -137,14 +141,36 @@ static bool find_culprit(struct bisection *bisection, enum verdict empty) {
   }
 }
 
-static enum status search_and_tell(struct bisection *bisection, enum verdict empty) {
+enum progress { IS_STUCK, NEEDS_SCREENING, HAS_ANSWER };
+
+/* With main skipped there is nothing to skip, and with it alone executed there is no program. */
+static bool starts_with_main(const struct bisection *bisection) {
+  return bisection->space.on_executes && bisection->sighting_count &&
+         !strcmp(bisection->sightings[0].call.site.function, "main");
+}
+
+static enum progress search_counter(struct bisection *bisection) {
   struct search *search = &bisection->search;
+  enum verdict empty;
+  if (!choose_direction(bisection, &empty))
+    return IS_STUCK;
+  if (starts_with_main(bisection)) {
+    complain("the counter has main among its gates, so those must be tried one at a time");
+    return NEEDS_SCREENING;
+  }
   do {
     if (bisection->has_culprit)
       complain("that was wrong: the failure is flaky, and can come before that hit");
     bisection->has_culprit = false;
     if (!find_culprit(bisection, empty))
-      return STATUS_NO_ANSWER;
+      return IS_STUCK;
+    if (!bisection->candidates.count && may_blame_callees(bisection)) {
+      complain(
+          "%s may fail only because of what it calls, so the counter's functions must be tried "
+          "one at a time",
+          bisection->culprit.site.function);
+      return NEEDS_SCREENING;
+    }
     bisection->has_culprit = true;
     tell_culprit(bisection);
     minimise(bisection);
@@ -154,16 +180,29 @@ static enum status search_and_tell(struct bisection *bisection, enum verdict emp
     complain("several threads take these hits. Their order held in these runs, but they may race");
     advise_on_races(bisection, &bisection->culprit);
   }
+  return HAS_ANSWER;
+}
+
+static enum status search_and_tell(struct bisection *bisection) {
+  enum progress progress =
+      bisection->experiment.counter ? search_counter(bisection) : NEEDS_SCREENING;
+  if (progress == NEEDS_SCREENING)
+    progress = screen_functions(bisection) ? search_counter(bisection) : IS_STUCK;
+  if (progress != HAS_ANSWER) {
+    tell_candidates(bisection);
+    return STATUS_NO_ANSWER;
+  }
   tell_answer(bisection);
   return STATUS_DONE;
 }
 
 /* It is all one search, and Ctrl-C must reach it. */
-static struct bisection bisection = {.budget = DEFAULT_BUDGET,
-                                     .usual_crashes = INT32_MAX,
-                                     .search = {.run = run_for_boundary, .context = &bisection}};
+static struct bisection bisection = {.budget = DEFAULT_BUDGET, .search.run = run_for_boundary};
 
-static void when_interrupted(void) { tell_range(&bisection); }
+static void when_interrupted(void) {
+  tell_range(&bisection);
+  tell_candidates(&bisection);
+}
 
 static enum status run(int argc, char **argv) {
   static const struct option options[] = {EXPERIMENT_OPTIONS,
@@ -172,7 +211,9 @@ static enum status run(int argc, char **argv) {
                                           {"budget", required_argument, NULL, 'g'},
                                           {0}};
   struct experiment *experiment = &bisection.experiment;
-  for (int option; (option = next_option(argc, argv, "+:h", options, &bisect_subcommand)) != -1;)
+  for (int option, first = optind ? optind : 1;
+       (option = next_option(argc, argv, "+:h", options, &bisect_subcommand)) != -1;
+       first = optind) {
     if (option == 'b' && (bisection.space.key || !*optarg))
       die("give --by once, with the key of a context");
     else if (option == 'b')
@@ -181,35 +222,39 @@ static enum status run(int argc, char **argv) {
       bisection.budget = (int)number_option("--budget", optarg, 0, INT32_MAX);
     else if (!experiment_option(experiment, option))
       failure_option(&bisection.failure, option, argv);
-  experiment_finish_options(experiment, argv, "bisect");
-  bisection.space.counter = experiment->counter;
+    while (first < optind && option != 'c' && option != 'f')
+      words_add(&bisection.options, argv[first++]);
+  }
+  experiment_finish_options(experiment, argv, "bisect [--counter=NAME]");
+  use_counter(&bisection, experiment->counter ? experiment->counter : "*");
   if (bisection.failure.by_output)
     experiment->setup.wanted_line = &bisection.failure.output;
   experiment->setup.when_interrupted = when_interrupted;
   experiment->settings.library = PROBE_LIBRARY;
   experiment->settings.survey.records_traits = true;
-  experiment->settings.variables[VARIABLE_TRACED] = experiment->counter;
   experiment->settings.variables[VARIABLE_DETAILS] = "1";
   trials_prepare(&experiment->setup, &bisection.latest.trial, 1);
-  enum verdict empty;
-  return choose_direction(&bisection, &empty) ? search_and_tell(&bisection, empty)
-                                              : STATUS_NO_ANSWER;
+  return search_and_tell(&bisection);
 }
 
 const struct subcommand bisect_subcommand = {
     "bisect", "find the call that makes a command fail",
-    "usage: instr bisect --counter=NAME [OPTION...] -- COMMAND...\n"
+    "usage: instr bisect [--counter=NAME] [OPTION...] -- COMMAND...\n"
     "\n"
-    "Runs COMMAND with all of a counter's hits executed and with none. If only one of\n"
-    "those fails, it finds the first hit with which the command fails, and shows that\n"
-    "call. It then looks for the fewest other hits that the failure needs.\n"
-    "Build the program with -fplugin-arg-instr-gate=NAME. Failure is a non-zero exit,\n"
-    "a signal or a timeout; a run that goes wrong in another way is unresolved.\n"
+    "Build the program with '-fplugin-arg-instr-gate=*'. With no --counter, bisect skips\n"
+    "each function that ran, and chooses the innermost one whose skipping cures COMMAND.\n"
+    "A program may then damage its files, so run it in a scratch folder.\n"
+    "\n"
+    "It then runs COMMAND with all of the counter's hits executed and with none. If only\n"
+    "one of those fails, it finds the first hit with which the command fails, and shows\n"
+    "that call. Last, it looks for the fewest other hits that the failure needs.\n"
+    "Failure is a non-zero exit, a signal or a timeout; a run that goes wrong in another\n"
+    "way is unresolved.\n"
     "\n" EXPERIMENT_HELP "  --format=FORMAT    text (the default) or json\n"
     "  --by=KEY           number hits within each value of this context\n"
     "  --budget=N         try at most N smaller sets of hits (200)\n"
     "  --timeout=SECONDS  kill all of a run's processes after this long\n" FAILURE_HELP "\n"
     "The status is 0 for a confirmed cause, and 1 if none could be found.\n"
     "\n"
-    "example: instr bisect --counter='opt_*' -- ./run-tests.sh\n",
+    "example: instr bisect -- ./run-tests.sh\n",
     run};

@@ -3,6 +3,7 @@
 #define INSTR_TOOLS_BISECT_BISECTION_H
 
 #include "call.h"
+#include "census.h"
 #include "trial/experiment.h"
 #include "trial/failure.h"
 
@@ -21,6 +22,8 @@ struct bisection {
   struct experiment experiment;
   struct failure failure;
   int budget;
+  struct words options;    /* as they were typed, but for --counter and --format */
+  struct words candidates; /* after a screening, the functions that cure, likeliest first */
 
   struct hit_space space;
   struct search search;
@@ -41,6 +44,7 @@ struct bisection {
 
   /* The latest run that was unresolved. */
   struct outcome other_outcome;
+  char *other_spec;
   bool other_crashed; /* a process with hits did, whatever the command's status */
 
   /* Once the boundary is known. */
@@ -54,7 +58,16 @@ struct bisection {
   int64_t member_count;
 };
 
-/* Each of these becomes the latest run. */
+static inline const char *with_item(const char *list, const char *item, struct arena *arena) {
+  return list ? ARENA_JOIN(arena, list, ",", item) : item;
+}
+
+/* Forgets what was learnt of any other counter. The name must last. */
+void use_counter(struct bisection *bisection, const char *counter);
+
+/* Each of these becomes the latest run. The first logs nothing, and leaves no other mark. */
+enum verdict run_aside(struct bisection *bisection, struct trial_settings settings,
+                       const char *spec, const char *watch);
 enum verdict run_once(struct bisection *bisection, const char *spec, const char *watch);
 enum verdict run_repeatedly(struct bisection *bisection, const char *spec, const char *watch);
 enum verdict run_watching(struct bisection *bisection, const struct hit_set *on,
@@ -64,11 +77,20 @@ enum verdict run_watching(struct bisection *bisection, const struct hit_set *on,
 struct call latest_call(struct bisection *bisection, int64_t decision);
 void add_sighting(struct bisection *bisection, int64_t decision, enum verdict verdict,
                   int64_t limit);
+void note_other_outcome(struct bisection *bisection, const char *spec);
 void survey(struct bisection *bisection, const char *spec);
 
 /* Decides whether executing or skipping causes the failure, and gives the other end's verdict.
    Returns false, having said why, unless just one end fails. */
 bool choose_direction(struct bisection *bisection, enum verdict *empty);
+
+/* Chooses a function to search, among those of the counter if there is one. Returns false, having
+   said why, if none will do. */
+bool screen_functions(struct bisection *bisection);
+
+/* Whether the culprit may fail only because its callees are skipped, or because one of them runs.
+ */
+bool may_blame_callees(struct bisection *bisection);
 
 void minimise(struct bisection *bisection);
 void watch_members(struct bisection *bisection);
@@ -79,8 +101,11 @@ void tell_answer(const struct bisection *bisection);
 
 /* And these to stderr. */
 void tell_range(const struct bisection *bisection);
-void advise_on_skipping(const struct bisection *bisection);
-void advise_on_races(const struct bisection *bisection, const struct call *example);
+void tell_candidates(const struct bisection *bisection);
+
+/* Advice goes to stderr too. The first two run the command, to see that theirs works. */
+void advise_on_skipping(struct bisection *bisection);
+void advise_on_races(struct bisection *bisection, const struct call *example);
 void advise_on_inconsistency(void);
 
 #endif

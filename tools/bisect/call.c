@@ -98,15 +98,6 @@ bool note_what_varies(struct call *known, const struct call *again) {
   return differs;
 }
 
-int fitting_parameter(const struct call *call) {
-  const char *rest = call->signature + (*call->signature != '\0');
-  struct parameter parameter;
-  for (int number = 1; signature_next(&rest, &parameter); number++)
-    if (parameter.fits)
-      return number;
-  return 0;
-}
-
 static void write_arguments(struct sink *sink, const struct call *call) {
   const char *rest = call->signature + 1;
   const struct fact *fact = call->facts;

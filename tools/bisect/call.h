@@ -36,9 +36,6 @@ bool looks_the_same(const struct call *known, const struct call *other);
 /* Marks the facts that `again` shows to vary. Returns whether it does not look the same. */
 bool note_what_varies(struct call *known, const struct call *again);
 
-/* The first parameter that could stand for the result, from 1; or 0. */
-int fitting_parameter(const struct call *call);
-
 /* Three parts, each on indented lines: the call and its process, its contexts, and its stack. */
 void write_call(struct sink *sink, const struct call *call);
 /* Its "function", "command", "arguments", "contexts" and "stack". */

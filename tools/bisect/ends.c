@@ -51,7 +51,7 @@ static bool has_crashed(const struct end *end) {
   return end->crashes || outcome_is_crash(end->outcome);
 }
 
-/* It watches the first hit, to have something to advise on. */
+/* It watches the first hit, which may be main's. */
 static void run_none(struct bisection *bisection, struct end *none, const struct end *all) {
   struct hit_set first = {&(struct hit_range){0, 0}, bisection->space.count > 0};
   char *watch = decisions_watch(&bisection->space, &first);
@@ -60,10 +60,9 @@ static void run_none(struct bisection *bisection, struct end *none, const struct
   bisection->sighting_count = 0;
   if (first.count)
     add_sighting(bisection, 0, VERDICT_UNRESOLVED, 0);
+  note_other_outcome(bisection, none->spec);
   if (none->verdict == VERDICT_FAILS && all->verdict != VERDICT_FAILS)
     survey(bisection, none->spec);
-  bisection->other_outcome = none->outcome;
-  bisection->other_crashed = none->crashes > 0;
 }
 
 /* Returns the end that fails, or NULL if there is not just one. */
@@ -88,7 +87,7 @@ static struct end *compare_ends(struct bisection *bisection, struct end *all, st
   return all->verdict == VERDICT_FAILS ? all : none;
 }
 
-static void explain_ends(const struct bisection *bisection, const struct end *all,
+static void explain_ends(struct bisection *bisection, const struct end *all,
                          const struct end *none) {
   if (all->verdict == none->verdict)
     complain("both ends agree: the command %s with all hits executed and with none, so there is "
@@ -97,10 +96,14 @@ static void explain_ends(const struct bisection *bisection, const struct end *al
   else
     complain("neither end has the failure: the command %s with all hits executed, and %s with none",
              verdict_text(all->verdict), verdict_text(none->verdict));
-  if (all->verdict != VERDICT_FAILS || !bisection->space.count)
+  if (!bisection->space.count)
     return;
-  if (has_crashed(none) && bisection->sighting_count)
-    advise_on_skipping(bisection);
+  /* What the untouched command said is likelier to explain itself. */
+  run_aside(bisection, bisection->experiment.settings, all->spec, NULL);
+  trial_show_output(&bisection->latest.trial);
+  if (all->verdict != VERDICT_FAILS)
+    return;
+  advise_on_skipping(bisection);
   complain("if those are two different failures, choose one with --exit-status, --signal or "
            "--match");
 }
@@ -110,12 +113,12 @@ bool choose_direction(struct bisection *bisection, enum verdict *empty) {
   struct end none = {.spec = end_spec(&bisection->space, false)};
   bisection->space.on_executes = true;
   const struct end *failing = compare_ends(bisection, &all, &none);
+  if (!failing)
+    explain_ends(bisection, &all, &none);
   free(all.spec);
   free(none.spec);
-  if (!failing) {
-    explain_ends(bisection, &all, &none);
+  if (!failing)
     return false;
-  }
   if (!bisection->space.count)
     die("the ends differ, but the failing run left no hits to search");
   struct failure *failure = &bisection->failure;

@@ -10,25 +10,22 @@ static int count_crashes(const struct trace *trace) {
   int count = 0;
   for (size_t i = 0; i < trace->count; i++) {
     const struct traced_process *process = trace->processes[i];
-    count += has_hits(process) && process->end == END_SIGNAL && is_crash_signal(process->signal);
+    count += has_hits(process) && died_of_crash(process);
   }
   return count;
 }
 
-static enum verdict judge_latest(struct bisection *bisection) {
-  enum verdict verdict = failure_judge(&bisection->failure, &bisection->latest.trial);
-  bool is_named = verdict == VERDICT_FAILS && bisection->failure.by_output;
-  if (bisection->latest.crashes > bisection->usual_crashes && !is_named)
-    verdict = VERDICT_UNRESOLVED;
-  if (verdict == VERDICT_UNRESOLVED) {
-    bisection->other_outcome = bisection->latest.trial.outcome;
-    bisection->other_crashed = bisection->latest.crashes > 0;
-  }
-  return verdict;
+void use_counter(struct bisection *bisection, const char *counter) {
+  bisection->space.counter = bisection->experiment.settings.variables[VARIABLE_TRACED] = counter;
+  bisection->space.count = bisection->sighting_count = 0;
+  bisection->threads_share_hits = false;
+  bisection->usual_crashes = INT32_MAX;
+  search_free(&bisection->search);
+  bisection->search = (struct search){bisection->search.run, .context = bisection};
 }
 
-enum verdict run_once(struct bisection *bisection, const char *spec, const char *watch) {
-  struct trial_settings settings = bisection->experiment.settings;
+enum verdict run_aside(struct bisection *bisection, struct trial_settings settings,
+                       const char *spec, const char *watch) {
   char *counters = with_users_counters(spec);
   settings.variables[VARIABLE_COUNTER] = counters;
   settings.variables[VARIABLE_WATCH] = watch && *watch ? watch : NULL;
@@ -37,7 +34,23 @@ enum verdict run_once(struct bisection *bisection, const char *spec, const char 
   snapshot_free(&bisection->latest.run);
   trial_load(&bisection->latest.trial, &bisection->latest.run);
   bisection->latest.crashes = count_crashes(&bisection->latest.trial.trace);
-  enum verdict verdict = judge_latest(bisection);
+  enum verdict verdict = failure_judge(&bisection->failure, &bisection->latest.trial);
+  bool is_named = verdict == VERDICT_FAILS && bisection->failure.by_output;
+  return bisection->latest.crashes > bisection->usual_crashes && !is_named ? VERDICT_UNRESOLVED
+                                                                           : verdict;
+}
+
+void note_other_outcome(struct bisection *bisection, const char *spec) {
+  free(bisection->other_spec);
+  bisection->other_spec = format_text("%s", spec);
+  bisection->other_outcome = bisection->latest.trial.outcome;
+  bisection->other_crashed = bisection->latest.crashes > 0;
+}
+
+enum verdict run_once(struct bisection *bisection, const char *spec, const char *watch) {
+  enum verdict verdict = run_aside(bisection, bisection->experiment.settings, spec, watch);
+  if (verdict == VERDICT_UNRESOLVED)
+    note_other_outcome(bisection, spec);
   /* The end is what changes from run to run. */
   size_t cut = strlen(spec) > LONGEST_SPEC_SHOWN ? strlen(spec) - LONGEST_SPEC_SHOWN : 0;
   complain("run %d: %s%s %s (%s)", ++bisection->runs, cut ? "..." : "", spec + cut,

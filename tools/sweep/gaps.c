@@ -270,7 +270,7 @@ static const char *missing_leak_check(const struct trace *trace, const struct no
   bool is_loaders = call->stack && call->stack->count &&
                     has_prefix(basename(call->stack->places->module), "ld-linux");
   if (failed->flags & PROCESS_LEAKS_CHECKED || (is_loaders && failed->end == END_EXIT) ||
-      (failed->end == END_SIGNAL && is_crash_signal(failed->signal)))
+      died_of_crash(failed))
     return NULL;
   return !(failed->flags & PROCESS_PROBED)
              ? "a static program cannot be checked for leaks; link it dynamically"

@@ -305,7 +305,7 @@ static void read_options(struct sweep *sweep, int argc, char **argv) {
   }
   if (!uses_gates(sweep))
     sweep->experiment.typed_counter = !sweep->io ? "heap" : sweep->heap ? "heap,io" : "io";
-  experiment_finish_options(&sweep->experiment, argv, "sweep");
+  experiment_finish_options(&sweep->experiment, argv, "sweep --heap|--io|--counter=NAME");
   start_results(sweep, baseline);
 }
 

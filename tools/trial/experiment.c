@@ -36,11 +36,11 @@ bool experiment_option(struct experiment *experiment, int option) {
   return true;
 }
 
-void experiment_finish_options(struct experiment *experiment, char **argv, const char *subcommand) {
-  if (!experiment->typed_counter || !argv[optind])
-    die("%s is missing; usage: instr %s --counter=NAME -- COMMAND...",
-        experiment->typed_counter ? "the command" : "--counter", subcommand);
-  experiment->counter = counter_name_from_option(experiment->typed_counter);
+void experiment_finish_options(struct experiment *experiment, char **argv, const char *usage) {
+  if (!argv[optind])
+    die("the command is missing; usage: instr %s -- COMMAND...", usage);
+  if (experiment->typed_counter)
+    experiment->counter = counter_name_from_option(experiment->typed_counter);
   experiment->settings.command = words_until_null(argv + optind);
   static const enum trial_variable users[] = {VARIABLE_COUNTER, VARIABLE_RETURN, VARIABLE_PROGRAM,
                                               VARIABLE_DETAILS};
@@ -85,7 +85,7 @@ void explain_no_hits(const struct experiment *experiment, const struct snapshot 
   else
     complain("counter '%s' had no hits; check the name, and that it was compiled with gate= or "
              "gate-calls=; the plugin's `explain` says why a function has no gate",
-             experiment->typed_counter);
+             experiment->typed_counter ? experiment->typed_counter : spec);
 }
 
 struct site copy_site(const struct site *site, struct arena *arena) {

@@ -25,8 +25,8 @@ struct experiment {
 
 /* Returns false if the option is not one of EXPERIMENT_OPTIONS. */
 bool experiment_option(struct experiment *experiment, int option);
-/* Takes the command from what follows the options, and checks that all is there. */
-void experiment_finish_options(struct experiment *experiment, char **argv, const char *subcommand);
+/* Takes the command from what follows the options. `usage` is what must come before that. */
+void experiment_finish_options(struct experiment *experiment, char **argv, const char *usage);
 
 /* The number of hits that the counter `spec` saw. */
 int64_t hits_seen(const struct snapshot *run, const char *spec);

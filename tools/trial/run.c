@@ -6,6 +6,7 @@
 #include "hang.h"
 #include "load/load.h"
 #include "shared/base/assertion.h"
+#include "usage.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,6 +22,7 @@
 enum { FIRST_JOURNAL_SIZE = 4 << 20, JOURNAL_GROWTH = 8 };
 
 static const double second_look = 0.05;
+static const double between_weighings = 0.02;
 
 static struct {
   const struct runner_setup *setup;
@@ -155,6 +157,7 @@ static void launch(struct trial *trial) {
   trial->input = stdin_open(origin ? origin->input : NULL);
   trial->started = seconds_now();
   trial->next_look = trial->settings.first_look;
+  trial->next_weighing = trial->settings.most.resident ? between_weighings : 0;
   trial->stage = TRIAL_RUNNING;
   struct words environment = trial_environment(&trial->settings, trial->folder, &trial->arena);
   keeper_run(keeper_of(trial), origin ? origin->folder : NULL, trial->settings.command, environment,
@@ -217,10 +220,20 @@ static void kill_rest(struct trial *trial) {
   trial->stage = TRIAL_BEING_KILLED;
 }
 
-static void end_as_hung(struct trial *trial) {
-  trial->outcome = (struct outcome){OUTCOME_TIMEOUT, 0};
+static void cut_short(struct trial *trial, struct outcome why) {
+  trial->outcome = why;
   trial->seconds = seconds_now() - trial->started;
   kill_rest(trial);
+}
+
+/* A limit on its address space would stop a sanitizer, or any program that reserves much. */
+static void weigh(struct trial *trial) {
+  raise_usage(&trial->usage, usage_below(keeper_of(trial).pid));
+  trial->next_weighing = seconds_now() - trial->started + between_weighings;
+  if (trial->usage.resident > trial->settings.most.resident)
+    cut_short(trial, (struct outcome){OUTCOME_TOO_MUCH_MEMORY, 0});
+  else if (trial->usage.written > trial->settings.most.written)
+    cut_short(trial, (struct outcome){OUTCOME_TOO_MUCH_OUTPUT, 0});
 }
 
 /* One look could catch a slow run as it passes the place of a known hang, so it takes two. */
@@ -229,7 +242,7 @@ static void look_for_known_hang(struct trial *trial, double elapsed) {
   load_trace(trial);
   bool is_known = runner.setup->is_known_hang(trial);
   if (is_known && trial->seemed_known_hang) {
-    end_as_hung(trial);
+    cut_short(trial, (struct outcome){OUTCOME_TIMEOUT, 0});
     return;
   }
   trial->seen.thread_count = 0;
@@ -298,11 +311,14 @@ static double keep_time(struct trial *trial) {
     if (settings->timeout > 0 && elapsed >= settings->timeout) {
       if (runner.setup->is_known_hang)
         look_at_threads(trial);
-      end_as_hung(trial);
+      cut_short(trial, (struct outcome){OUTCOME_TIMEOUT, 0});
     } else if (trial->next_look > 0 && elapsed >= trial->next_look) {
       look_for_known_hang(trial, elapsed);
+    } else if (trial->next_weighing > 0 && elapsed >= trial->next_weighing) {
+      weigh(trial);
     }
     deadline = sooner(sooner(deadline, settings->timeout), trial->next_look);
+    deadline = sooner(deadline, trial->next_weighing);
   }
   return deadline - elapsed;
 }
@@ -427,8 +443,11 @@ int shell_status(struct outcome outcome) {
 struct outcome_name name_outcome(struct outcome outcome) {
   struct outcome_name name = {"ok"};
   const char *signal_name = outcome.kind == OUTCOME_SIGNAL ? sigabbrev_np(outcome.number) : NULL;
-  if (outcome.kind == OUTCOME_TIMEOUT)
-    snprintf(name.text, sizeof name.text, "timeout");
+  static const char *const limits[] = {[OUTCOME_TIMEOUT] = "timeout",
+                                       [OUTCOME_TOO_MUCH_MEMORY] = "too much memory",
+                                       [OUTCOME_TOO_MUCH_OUTPUT] = "too much output"};
+  if (limits[outcome.kind])
+    snprintf(name.text, sizeof name.text, "%s", limits[outcome.kind]);
   else if (signal_name)
     snprintf(name.text, sizeof name.text, "SIG%s", signal_name);
   else if (!outcome_is_ok(outcome))

@@ -12,14 +12,21 @@
 #include "trace.h"
 
 struct outcome {
-  enum { OUTCOME_EXIT, OUTCOME_SIGNAL, OUTCOME_TIMEOUT } kind;
+  enum {
+    OUTCOME_EXIT,
+    OUTCOME_SIGNAL,
+    OUTCOME_TIMEOUT,
+    OUTCOME_TOO_MUCH_MEMORY,
+    OUTCOME_TOO_MUCH_OUTPUT
+  } kind;
   int number;
 };
 
 struct trial {
   /* These are for a trial that has ended, until it is started again. */
   struct outcome outcome;
-  double seconds; /* until the command itself ended */
+  double seconds;     /* until the command itself ended */
+  struct usage usage; /* the most that was seen, if the settings have a limit */
   char *folder;
   struct capture output;
   struct trace trace;
@@ -39,7 +46,7 @@ struct trial {
   struct run_stdin input;
   uint64_t journal_size;
   double started;
-  double next_look; /* seconds after that */
+  double next_look, next_weighing; /* seconds after that */
   struct observations seen;
 };
 
@@ -82,7 +89,7 @@ bool trial_output_matches(const struct trial *trial, const regex_t *regex);
 /* Shows the end of its output on stderr. */
 void trial_show_output(const struct trial *trial);
 
-/* `ok`, `exit N`, `SIGSEGV` or `timeout`. */
+/* Such as `ok`, `exit N`, `SIGSEGV` or `timeout`. */
 struct outcome_name {
   char text[64];
 };

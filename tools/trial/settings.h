@@ -17,6 +17,12 @@ struct origin {
   uint64_t birth;       /* as the whole command's trace has it */
 };
 
+/* In bytes, for all of a run's processes together. */
+struct usage {
+  int64_t resident;
+  int64_t written; /* to files, pipes and all else */
+};
+
 struct trial_settings {
   struct words command;
   const struct origin *origin; /* NULL if that is the user's whole command */
@@ -28,6 +34,7 @@ struct trial_settings {
   struct survey survey;
   struct span list;  /* the bytes of LIST_FILE */
   double timeout;    /* in seconds; 0 for none */
+  struct usage most; /* a run that is seen to use more is killed; zeros for no watch on that */
   double first_look; /* when to ask whether it hangs in a known way; 0 for never */
   double linger;     /* how long its other processes may go on after the command has ended */
 

@@ -293,7 +293,7 @@ static void read_logs(struct reader *reader, const char *folder) {
 static void note_silent_crashes(struct trace *trace) {
   for (size_t i = 0; i < trace->count; i++) {
     const struct traced_process *process = trace->processes[i];
-    if (process->end == END_SIGNAL && is_crash_signal(process->signal) && !process->has_noted_crash)
+    if (died_of_crash(process) && !process->has_noted_crash)
       trace_add_note(trace, (struct note){NOTE_SIGNAL, process, process->signal, .count = 1});
   }
 }

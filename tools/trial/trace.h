@@ -173,6 +173,10 @@ static inline bool has_hits(const struct traced_process *process) {
   return process->hit_limit > process->first_hit;
 }
 
+static inline bool died_of_crash(const struct traced_process *process) {
+  return process->end == END_SIGNAL && is_crash_signal(process->signal);
+}
+
 static inline const char *folder_of(const struct traced_process *process) {
   return span_length(process->words) ? process->words.begin : "";
 }

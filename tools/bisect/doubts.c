@@ -1,0 +1,172 @@
+/* Which of the skips that pass are no cures.
+
+   A command also passes if its loop ends at once, or if its check is skipped. The first shows in
+   the calls that are missing. The second shows when another function is sabotaged by skipping it
+   too: a command that is cured still detects that, and one with no check does not. */
+#include "screening.h"
+
+#include <stdlib.h>
+
+enum {
+  NEAR_SABOTAGES = 16,
+  MOST_SABOTAGES = 24,
+  CURES_TO_COMPARE = 2,
+  LARGE_SHARE = 4, /* one part in so many */
+};
+
+static bool may_be_callee(const struct gated_function *inner, const struct gated_function *outer) {
+  return was_called_within(inner, outer) || (inner != outer && !inner->has_whole_stack);
+}
+
+bool leaves_work_undone(const struct census *census, const struct skip *skip) {
+  int64_t usual = 0;
+  int64_t kept = 0;
+  int64_t stopped = 0;
+  for (size_t i = 0; i < census->functions.count; i++) {
+    const struct gated_function *function = function_at(census, i);
+    bool is_affected = i >= skip->function->index || skip->calls[i] < function->calls;
+    if (!is_affected || may_be_callee(function, skip->function))
+      continue;
+    usual += function->calls;
+    kept += skip->calls[i];
+    stopped += stops(skip, function) ? function->calls : 0;
+  }
+  return kept * LARGE_SHARE < usual && stopped * LARGE_SHARE >= usual;
+}
+
+struct sabotages {
+  const struct skip *items[MOST_SABOTAGES];
+  size_t count;
+};
+
+static int distance_order(const void *left, const void *right, const void *centre) {
+  const struct skip *skips[] = {left, right, centre};
+  long from = (long)skips[2]->function->index;
+  int order = COMPARE_NUMBERS(labs((long)skips[0]->function->index - from),
+                              labs((long)skips[1]->function->index - from));
+  return order ? order : COMPARE_NUMBERS(skips[0], skips[1]);
+}
+
+/* Most are functions that first ran at about the same time as the likeliest cure. */
+static struct sabotages choose_sabotages(const struct screening *screening) {
+  void **usable = allocate(screening->count, sizeof *usable);
+  size_t count = 0;
+  for (size_t i = 0; i < screening->count; i++)
+    if (screening->skips[i].effect == GOES_WRONG)
+      usable[count++] = &screening->skips[i];
+  sort_rows_with(usable, count, distance_order, screening->cures[0]);
+  size_t stride =
+      count > MOST_SABOTAGES ? (count - NEAR_SABOTAGES) / (MOST_SABOTAGES - NEAR_SABOTAGES) : 1;
+  struct sabotages chosen = {0};
+  for (size_t i = 0; i < count && chosen.count < MOST_SABOTAGES;
+       i += i < NEAR_SABOTAGES ? 1 : stride)
+    chosen.items[chosen.count++] = usable[i];
+  free(usable);
+  return chosen;
+}
+
+static bool passes_sparing(struct screening *screening, const struct skip *cure, int64_t spared) {
+  for (int i = 0; i < (screening->misses ? passes_needed(screening) : 1); i++)
+    if (run_skipping(screening, (struct skipping){cure, .spared = spared}) != PASSES)
+      return false;
+  return true;
+}
+
+/* A rough search, in which each process has its own first calls spared. */
+static void find_harmful_call(struct screening *screening, struct skip *cure) {
+  cure->harmless_calls = 0;
+  for (int64_t harmful = cure->function->calls; harmful - cure->harmless_calls > 1;) {
+    int64_t middle = cure->harmless_calls + (harmful - cure->harmless_calls) / 2;
+    *(passes_sparing(screening, cure, middle) ? &cure->harmless_calls : &harmful) = middle;
+  }
+  run_skipping(screening, (struct skipping){cure, cure->harmless_calls, .watches_next = true});
+  const struct trace *trace = &screening->bisection->latest.trial.trace;
+  for (const struct note *note = trace->notes; note < trace->notes + trace->note_count; note++)
+    if (note->kind == NOTE_HIT && named_stack(note->stack).count > 1)
+      cure->caller = named_stack(note->stack).frames[1].function;
+}
+
+static void probe(struct screening *screening, const struct sabotages *sabotages,
+                  struct skip *cure) {
+  cure->is_probed = true;
+  find_harmful_call(screening, cure);
+  cure->detected = cure->missed = 0;
+  for (size_t i = 0; i < sabotages->count; i++) {
+    const struct skip *sabotage = sabotages->items[i];
+    if (sabotage->function == cure->function || stops(cure, sabotage->function))
+      continue;
+    enum effect effect = run_skipping(screening, (struct skipping){cure, .sabotage = sabotage});
+    cure->detected |= (uint32_t)(effect == GOES_WRONG) << i;
+    cure->missed |= (uint32_t)(effect == PASSES) << i;
+  }
+}
+
+/* Whether it misses more of what another cure detects than it detects itself. Skipping a caller
+   leaves other work to do, and so does a cure under which the sabotaged function runs more. */
+static bool hides_from_rivals(const struct screening *screening, const struct sabotages *sabotages,
+                              const struct skip *cure) {
+  uint32_t hidden = 0;
+  for (size_t j = 0; j < screening->cure_count; j++) {
+    const struct skip *rival = screening->cures[j];
+    for (size_t i = 0; rival->is_probed && i < sabotages->count; i++) {
+      size_t index = sabotages->items[i]->function->index;
+      if (cure->calls[index] >= rival->calls[index] &&
+          !was_called_within(cure->function, rival->function))
+        hidden |= cure->missed & rival->detected & UINT32_C(1) << i;
+    }
+  }
+  return __builtin_popcount(hidden) > __builtin_popcount(cure->detected);
+}
+
+static const char hides_failures[] = "it looks like the check itself: other faults pass too";
+
+/* For a cure under which no sabotage was detected. Its own harmless calls are then its rival. */
+static const char *doubt_of_unchecked(struct screening *screening,
+                                      const struct sabotages *sabotages, const struct skip *cure) {
+  for (size_t i = 0; i < screening->cure_count; i++) {
+    const struct skip *check = screening->cures[i];
+    if (check->doubt == hides_failures && stops(cure, check->function))
+      return "the check is then never made";
+  }
+  int64_t spared = cure->harmless_calls;
+  if (sabotages->count && !spared)
+    return "nothing shows that the command still checks anything";
+  for (size_t i = 0; i < sabotages->count; i++)
+    if (cure->missed >> i & 1 &&
+        run_skipping(screening, (struct skipping){cure, spared, .sabotage = sabotages->items[i]}) ==
+            GOES_WRONG)
+      return hides_failures;
+  return NULL;
+}
+
+/* Probes one of the likeliest cures, or else finds that one is none. Returns whether it did. */
+static bool learn_more(struct screening *screening, const struct sabotages *sabotages) {
+  size_t count = 0;
+  for (; count < CURES_TO_COMPARE && count < screening->cure_count &&
+         is_cure(screening->cures[count]);
+       count++)
+    if (!screening->cures[count]->is_probed) {
+      probe(screening, sabotages, screening->cures[count]);
+      return true;
+    }
+  for (size_t i = 0; i < count; i++) {
+    struct skip *cure = screening->cures[i];
+    cure->doubt = hides_from_rivals(screening, sabotages, cure) ? hides_failures
+                  : cure->detected                              ? NULL
+                                   : doubt_of_unchecked(screening, sabotages, cure);
+    if (cure->doubt)
+      return true;
+  }
+  return false;
+}
+
+void doubt_cures(struct screening *screening) {
+  if (!screening->cure_count)
+    return;
+  for (size_t i = 0; i < screening->cure_count; i++)
+    screening->cures[i]->is_probed = false;
+  rank_cures(screening);
+  struct sabotages sabotages = choose_sabotages(screening);
+  while (learn_more(screening, &sabotages))
+    rank_cures(screening);
+}
