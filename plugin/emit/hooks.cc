@@ -60,6 +60,8 @@ static tree make_declaration(hook which) {
     return declare(ABI_QUOTE(ABI_CONTEXT_LEAVE), kind::leaf, nothing, word);
   case hook::keys_wanted:
     return declare(ABI_QUOTE(ABI_KEYS_WANTED), kind::leaf, word);
+  case hook::key_read:
+    return declare(ABI_QUOTE(ABI_KEY_READ), kind::leaf, word, word, word, word);
   case hook::key_enter:
     return declare(ABI_QUOTE(ABI_KEY_ENTER), kind::leaf, word, const_ptr_type_node, word, word,
                    word);

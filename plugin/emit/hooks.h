@@ -12,6 +12,7 @@ enum class hook {
   context_enter,
   context_leave,
   keys_wanted,
+  key_read,
   key_enter,
   allocated,
   before_new,

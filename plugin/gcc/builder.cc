@@ -85,6 +85,12 @@ void builder::add_sequence(gimple_seq sequence) {
   gimple_seq_add_seq_without_update(&statements, sequence);
 }
 
+void builder::jump_if(tree value, tree_code test, unsigned HOST_WIDE_INT number, tree target) {
+  tree otherwise = label();
+  add(gimple_build_cond(test, value, build_int_cstu(TREE_TYPE(value), number), target, otherwise));
+  add(gimple_build_label(otherwise));
+}
+
 tree builder::variable(tree type) {
   // A name would be numbered, and the number may differ under -g.
   tree variable = create_tmp_var_raw(TYPE_MAIN_VARIANT(type));

@@ -36,6 +36,8 @@ public:
 
   void add(gimple *statement);
   void add_sequence(gimple_seq sequence);
+  // Compares the value with the number, as EQ_EXPR does.
+  void jump_if(tree value, tree_code test, unsigned HOST_WIDE_INT number, tree target);
   tree variable(tree type);
   tree label() const;
   // A block that owns the variables, which keeps them private in an OpenMP region.

@@ -44,13 +44,6 @@ static tree add_load(builder &code, const record_reference &gate, size_t field, 
   return value;
 }
 
-static void add_jump_unless(builder &code, tree value, tree_code test, int number, tree target) {
-  tree otherwise = code.label();
-  code.add(
-      gimple_build_cond(test, value, build_int_cst(TREE_TYPE(value), number), otherwise, target));
-  code.add(gimple_build_label(otherwise));
-}
-
 static bool is_shown(const argument &each) { return each.kind != ABI_VALUE_HIDDEN; }
 
 // Each asm tests for watchers itself, and the last acts on the verdict. As plain statements, those
@@ -129,7 +122,7 @@ static void add_result(builder &code, const record_reference &gate, const argume
       continue;
     chosen = chosen ? chosen : add_load(code, gate, offsetof(abi_gate, argument), uint64_type_node);
     tree next = code.label();
-    add_jump_unless(code, chosen, EQ_EXPR, int(i + 1), next);
+    code.jump_if(chosen, NE_EXPR, i + 1, next);
     add_conversion(code, result, arguments[i].value);
     code.add(gimple_build_goto(done));
     code.add(gimple_build_label(next));

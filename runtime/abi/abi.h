@@ -48,6 +48,8 @@
 #define ABI_CONTEXT_ENTER ABI_SYMBOL(context_enter)
 #define ABI_CONTEXT_LEAVE ABI_SYMBOL(context_leave)
 #define ABI_KEYS_WANTED ABI_SYMBOL(keys_wanted)
+/* (address, offset, size), the last two in bits. Returns those bits, or else ABI_NO_ADDRESS. */
+#define ABI_KEY_READ ABI_SYMBOL(key_read)
 /* (key, enum abi_value_kind, bits, the most bytes that a string may have), for ABI_CONTEXT_LEAVE */
 #define ABI_KEY_ENTER ABI_SYMBOL(key_enter)
 /* (bool succeeded, size_t count, size_t size), after each call of an allocator by its name */

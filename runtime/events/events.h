@@ -130,6 +130,9 @@ void contexts_write(struct turn *turn, const struct thread_events *thread);
 /* Makes `to` hold the lowest contexts of `from`, which may be in the middle of a change. */
 void contexts_copy(struct context_stack *to, const struct context_stack *from, size_t depth);
 
+/* hooks.c. Opens a function's context, and returns the serial for ABI_CONTEXT_LEAVE. */
+uint64_t enter_context(const char *key, const char *value);
+
 /* interruptions.c. These return the thread's new state, or NULL when out of memory. */
 struct thread_events *events_start_thread(struct thread *thread);
 /* For a call that finds another under way in its thread. */

@@ -286,26 +286,8 @@ EXPORTED uint64_t ABI_CONTEXT_ENTER(const char *function) {
   return stat_ev_enabled ? submit_context_call(ENTER, "function", function) : 0;
 }
 
-EXPORTED uint64_t ABI_KEYS_WANTED(void) { return stat_ev_enabled; }
-
-EXPORTED uint64_t ABI_KEY_ENTER(const char *key, uint64_t kind, uint64_t bits, uint64_t size) {
-  if (!stat_ev_enabled)
-    return 0;
-  const char *text = (const char *)bits;
-  size_t length = 0;
-  while (kind == ABI_VALUE_STRING && text && length < size && text[length])
-    length++;
-  if (kind == ABI_VALUE_STRING && length < size)
-    return submit_context_call(ENTER, key, text ? text : "null");
-  char buffer[256];
-  struct sink sink = sink_into(buffer, sizeof buffer);
-  if (kind == ABI_VALUE_STRING)
-    sink_bytes(&sink, text, length < sizeof buffer ? length : sizeof buffer - 1);
-  else if (kind == ABI_VALUE_SIGNED)
-    sink_signed(&sink, (int64_t)bits);
-  else
-    sink_unsigned(&sink, bits);
-  return submit_context_call(ENTER, key, sink_string(&sink));
+uint64_t enter_context(const char *key, const char *value) {
+  return submit_context_call(ENTER, key, value);
 }
 
 EXPORTED void ABI_CONTEXT_LEAVE(uint64_t serial) {

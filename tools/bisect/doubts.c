@@ -6,11 +6,12 @@
 #include "screening.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
   NEAR_SABOTAGES = 16,
   MOST_SABOTAGES = 24,
-  CURES_TO_COMPARE = 2,
+  FEWEST_CURES_PROBED = 2,
   LARGE_SHARE = 4, /* one part in so many */
 };
 
@@ -72,6 +73,13 @@ static bool passes_sparing(struct screening *screening, const struct skip *cure,
   return true;
 }
 
+/* Without -g, a function that is inlined has no frame of its own. */
+static const char *caller_in(struct stack stack, const struct gated_function *function) {
+  size_t own =
+      stack.count && (*stack.frames->file || !strcmp(stack.frames->function, function->name));
+  return own < stack.count ? stack.frames[own].function : NULL;
+}
+
 /* A rough search, in which each process has its own first calls spared. */
 static void find_harmful_call(struct screening *screening, struct skip *cure) {
   cure->harmless_calls = 0;
@@ -82,8 +90,8 @@ static void find_harmful_call(struct screening *screening, struct skip *cure) {
   run_skipping(screening, (struct skipping){cure, cure->harmless_calls, .watches_next = true});
   const struct trace *trace = &screening->bisection->latest.trial.trace;
   for (const struct note *note = trace->notes; note < trace->notes + trace->note_count; note++)
-    if (note->kind == NOTE_HIT && named_stack(note->stack).count > 1)
-      cure->caller = named_stack(note->stack).frames[1].function;
+    if (note->kind == NOTE_HIT)
+      cure->caller = caller_in(named_stack(note->stack), cure->function);
 }
 
 static void probe(struct screening *screening, const struct sabotages *sabotages,
@@ -93,12 +101,19 @@ static void probe(struct screening *screening, const struct sabotages *sabotages
   cure->detected = cure->missed = 0;
   for (size_t i = 0; i < sabotages->count; i++) {
     const struct skip *sabotage = sabotages->items[i];
-    if (sabotage->function == cure->function || stops(cure, sabotage->function))
+    if (stops(cure, sabotage->function) || sabotage->function == cure->function)
       continue;
     enum effect effect = run_skipping(screening, (struct skipping){cure, .sabotage = sabotage});
     cure->detected |= (uint32_t)(effect == GOES_WRONG) << i;
     cure->missed |= (uint32_t)(effect == PASSES) << i;
   }
+  cure->own_calls_detect = false;
+  for (size_t i = 0; !cure->detected && cure->harmless_calls && i < sabotages->count; i++)
+    cure->own_calls_detect =
+        cure->own_calls_detect ||
+        (cure->missed >> i & 1 &&
+         run_skipping(screening, (struct skipping){cure, cure->harmless_calls,
+                                                   .sabotage = sabotages->items[i]}) == GOES_WRONG);
 }
 
 /* Whether it misses more of what another cure detects than it detects itself. Skipping a caller
@@ -118,43 +133,36 @@ static bool hides_from_rivals(const struct screening *screening, const struct sa
   return __builtin_popcount(hidden) > __builtin_popcount(cure->detected);
 }
 
-static const char hides_failures[] = "it looks like the check itself: other faults pass too";
-
-/* For a cure under which no sabotage was detected. Its own harmless calls are then its rival. */
-static const char *doubt_of_unchecked(struct screening *screening,
-                                      const struct sabotages *sabotages, const struct skip *cure) {
+static const char *doubt_of(const struct screening *screening, const struct sabotages *sabotages,
+                            const struct skip *cure) {
+  static const char hides_failures[] =
+      "it looks like the check itself, since other faults pass too";
+  if (cure->own_calls_detect || hides_from_rivals(screening, sabotages, cure))
+    return hides_failures;
+  if (cure->detected)
+    return NULL;
   for (size_t i = 0; i < screening->cure_count; i++) {
     const struct skip *check = screening->cures[i];
     if (check->doubt == hides_failures && stops(cure, check->function))
       return "the check is then never made";
   }
-  int64_t spared = cure->harmless_calls;
-  if (sabotages->count && !spared)
-    return "nothing shows that the command still checks anything";
-  for (size_t i = 0; i < sabotages->count; i++)
-    if (cure->missed >> i & 1 &&
-        run_skipping(screening, (struct skipping){cure, spared, .sabotage = sabotages->items[i]}) ==
-            GOES_WRONG)
-      return hides_failures;
-  return NULL;
+  return sabotages->count && !cure->harmless_calls
+             ? "nothing shows that the command then checks anything"
+             : NULL;
 }
 
 /* Probes one of the likeliest cures, or else finds that one is none. Returns whether it did. */
 static bool learn_more(struct screening *screening, const struct sabotages *sabotages) {
-  size_t count = 0;
-  for (; count < CURES_TO_COMPARE && count < screening->cure_count &&
-         is_cure(screening->cures[count]);
-       count++)
-    if (!screening->cures[count]->is_probed) {
-      probe(screening, sabotages, screening->cures[count]);
+  for (size_t i = 0; i < screening->cure_count; i++) {
+    struct skip *cure = screening->cures[i];
+    if (is_cure(cure) && !cure->is_probed && (i < FEWEST_CURES_PROBED || has_time(screening))) {
+      probe(screening, sabotages, cure);
       return true;
     }
-  for (size_t i = 0; i < count; i++) {
+  }
+  for (size_t i = 0; i < screening->cure_count; i++) {
     struct skip *cure = screening->cures[i];
-    cure->doubt = hides_from_rivals(screening, sabotages, cure) ? hides_failures
-                  : cure->detected                              ? NULL
-                                   : doubt_of_unchecked(screening, sabotages, cure);
-    if (cure->doubt)
+    if (is_cure(cure) && cure->is_probed && (cure->doubt = doubt_of(screening, sabotages, cure)))
       return true;
   }
   return false;

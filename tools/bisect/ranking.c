@@ -13,7 +13,7 @@ static bool yields_to(const struct skip *helper, const struct skip *caller) {
   return helper->caller && inner != outer && outer->first_stack.count &&
          !strcmp(helper->caller, outer->first_stack.items[0]) &&
          (calls_left || (inner->is_static_inline && !outer->is_static_inline)) &&
-         inner->calls - calls_left < outer->calls;
+         calls_left != inner->calls && inner->calls - calls_left < outer->calls;
 }
 
 static void find_nesting(struct screening *screening, struct skip *cure) {

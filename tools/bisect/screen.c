@@ -107,6 +107,12 @@ static void confirm(struct screening *screening, struct skip *skip) {
   }
 }
 
+static const char *describe_skip(struct screening *screening, const struct skip *skip) {
+  return arena_format(&screening->census.arena,
+                      skip->argument ? "skipping %s to return arg%d" : "skipping %s",
+                      skip->function->name, skip->argument);
+}
+
 static void try_skip(struct screening *screening, struct skip *skip) {
   skip->seconds_allowed = seconds_allowed(screening, skip);
   skip->effect = run_skipping(screening, (struct skipping){.skip = skip});
@@ -114,27 +120,32 @@ static void try_skip(struct screening *screening, struct skip *skip) {
   confirm(screening, skip);
   if (skip->effect != PASSES)
     return;
-  complain("the command passes with %s skipped%s", skip->function->name,
-           skip->argument
-               ? arena_format(&screening->census.arena, " and returning arg%d", skip->argument)
-               : "");
+  complain("%s makes the command pass", describe_skip(screening, skip));
   if (leaves_work_undone(&screening->census, skip))
     skip->doubt = "most of the work is then never done";
+  else if (screening->patience > PATIENCE_WITH_A_CURE)
+    screening->patience = PATIENCE_WITH_A_CURE;
   weigh_urgency(screening);
 }
 
-/* A run that was cut short gets another try once its limit has doubled, if that could matter. */
-static struct skip *next_skip(struct screening *screening, bool has_time) {
+/* A run that was cut short counts for nothing if it had too little time to pass. Otherwise it gets
+   another try once its limit has doubled, if that could change the answer. */
+static bool is_due(const struct screening *screening, const struct skip *skip, bool tries_all) {
+  if (skip->effect == UNTRIED)
+    return tries_all || skip->urgency != CAN_WAIT;
+  if (skip->effect != IS_CUT_SHORT || seconds_allowed(screening, skip) < 2 * skip->seconds_allowed)
+    return false;
+  return skip->seconds_allowed < 2 * screening->seconds
+             ? tries_all || skip->urgency != CAN_WAIT
+             : skip->urgency == IS_WITHIN_A_CURE || !has_cure(screening);
+}
+
+static struct skip *next_skip(struct screening *screening) {
+  bool tries_all = has_time(screening) || !has_cure(screening);
   struct skip *next = NULL;
-  for (struct skip *skip = screening->skips; skip < screening->skips + screening->count; skip++) {
-    bool is_due = skip->effect == UNTRIED
-                      ? has_time || skip->urgency != CAN_WAIT || !has_cure(screening)
-                      : skip->effect == IS_CUT_SHORT &&
-                            seconds_allowed(screening, skip) >= 2 * skip->seconds_allowed &&
-                            (skip->urgency == IS_WITHIN_A_CURE || !has_cure(screening));
-    if (is_due && (!next || skip->urgency > next->urgency))
+  for (struct skip *skip = screening->skips; skip < screening->skips + screening->count; skip++)
+    if ((!next || skip->urgency > next->urgency) && is_due(screening, skip, tries_all))
       next = skip;
-  }
   return next;
 }
 
@@ -151,10 +162,10 @@ static bool gain_patience(struct screening *screening) {
 }
 
 static void try_skips(struct screening *screening) {
-  double deadline = seconds_now() + SECONDS_FOR_THE_REST;
+  screening->deadline = seconds_now() + SECONDS_FOR_THE_REST;
   size_t tried = 0;
   for (bool is_judged = false;;) {
-    struct skip *skip = next_skip(screening, seconds_now() < deadline);
+    struct skip *skip = next_skip(screening);
     if (skip) {
       progress_show(tried < screening->count ? tried : screening->count, screening->count,
                     "skips tried");
@@ -198,17 +209,17 @@ static bool learn_failure(struct screening *screening) {
   return screening->census.functions.count;
 }
 
-static void tell_gaps(const struct screening *screening) {
+static void tell_gaps(struct screening *screening) {
   size_t untried = 0;
   size_t cut_short = 0;
   for (size_t i = 0; i < screening->count; i++) {
-    untried += screening->skips[i].effect == UNTRIED && !screening->skips[i].argument;
+    untried += is_due(screening, &screening->skips[i], true) && !screening->skips[i].argument;
     cut_short += screening->skips[i].effect == IS_CUT_SHORT;
   }
   for (size_t i = 0; i < screening->cure_count; i++) {
     const struct skip *skip = screening->cures[i];
     if (skip->effect == PASSES && skip->doubt)
-      complain("skipping %s is no cure: %s", skip->function->name, skip->doubt);
+      complain("%s is no cure: %s", describe_skip(screening, skip), skip->doubt);
   }
   if (untried)
     complain("%zu functions that the cure does not affect were not tried", untried);

@@ -29,6 +29,7 @@ struct skip {
   int64_t harmless_calls;    /* the first ones, with which the command still passes */
   const char *caller;        /* of the next, as a stack names it; or NULL */
   uint32_t detected, missed; /* a bit for each of the sabotages that were added to it */
+  bool own_calls_detect;     /* it detects none, but some once its harmless calls execute */
 };
 
 struct screening {
@@ -38,6 +39,8 @@ struct screening {
   size_t count;
   struct skip **cures; /* all that have passed. Once ranked, the likeliest is first. */
   size_t cure_count;
+
+  double deadline; /* for the runs that are unlikely to change the answer */
 
   /* Of the untouched command. */
   struct outcome outcome;
@@ -49,6 +52,10 @@ struct screening {
   struct usage usage;
   int patience;
 };
+
+static inline bool has_time(const struct screening *screening) {
+  return seconds_now() < screening->deadline;
+}
 
 /* skip.c: the runs */
 
