@@ -12,7 +12,9 @@ enum {
   NEAR_SABOTAGES = 16,
   MOST_SABOTAGES = 24,
   FEWEST_CURES_PROBED = 2,
-  LARGE_SHARE = 4, /* one part in so many */
+  /* Each is one part in so many. */
+  LARGE_SHARE = 4,
+  SHARE_SPARED = 16,
 };
 
 static bool may_be_callee(const struct gated_function *inner, const struct gated_function *outer) {
@@ -107,12 +109,14 @@ static void probe(struct screening *screening, const struct sabotages *sabotages
     cure->detected |= (uint32_t)(effect == GOES_WRONG) << i;
     cure->missed |= (uint32_t)(effect == PASSES) << i;
   }
+  /* A sabotage may renumber its calls, which must not bring the harmful one among those spared. */
+  int64_t spared = (cure->harmless_calls + SHARE_SPARED - 1) / SHARE_SPARED;
   cure->own_calls_detect = false;
-  for (size_t i = 0; !cure->detected && cure->harmless_calls && i < sabotages->count; i++)
+  for (size_t i = 0; !cure->detected && spared && i < sabotages->count; i++)
     cure->own_calls_detect =
         cure->own_calls_detect ||
         (cure->missed >> i & 1 &&
-         run_skipping(screening, (struct skipping){cure, cure->harmless_calls,
+         run_skipping(screening, (struct skipping){cure, spared,
                                                    .sabotage = sabotages->items[i]}) == GOES_WRONG);
 }
 
