@@ -9,19 +9,23 @@
 #include "measures/key.h"
 #include "measures/scope.h"
 
-struct follower {
+struct local_key {
   const key_path *path;
   tree is_set;
   std::set<tree> exits; // labels outside its block that a statement inside may jump to
   gbind *block;
-  bool is_reached;
+  bool is_assigned;
 };
 
-struct following {
-  std::vector<follower> followers;
+struct local_keys {
+  std::vector<local_key> locals;
   tree first_serial; // of the open contexts, or zero
-  std::vector<follower *> in_scope;
+  std::vector<local_key *> in_scope;
 };
+
+static bool is_in_scope(const local_key &each, const local_keys &all) {
+  return std::count(all.in_scope.begin(), all.in_scope.end(), &each);
+}
 
 static bool declares(gbind *block, tree variable) {
   tree each = gimple_bind_vars(block);
@@ -41,7 +45,7 @@ static tree find_exits(gimple_stmt_iterator *at, bool *, walk_stmt_info *walk) {
 
 static tree find_blocks(gimple_stmt_iterator *at, bool *, walk_stmt_info *walk) {
   gbind *block = dyn_cast<gbind *>(gsi_stmt(*at));
-  for (follower &each : static_cast<following *>(walk->info)->followers) {
+  for (local_key &each : static_cast<local_keys *>(walk->info)->locals) {
     if (!block || !declares(block, each.path->parts[0]))
       continue;
     each.block = block;
@@ -54,59 +58,14 @@ static tree find_blocks(gimple_stmt_iterator *at, bool *, walk_stmt_info *walk) 
   return NULL_TREE;
 }
 
-// Whether `target` is the key's value, or something on the way to it.
-static bool is_on_path(tree target, const key_path &path) {
-  std::vector<tree> parts;
-  for (;;) {
-    if (TREE_CODE(target) == MEM_REF && TREE_CODE(TREE_OPERAND(target, 0)) == ADDR_EXPR)
-      target = TREE_OPERAND(target, 0);
-    else if (TREE_CODE(target) == MEM_REF)
-      parts.push_back(NULL_TREE);
-    else if (TREE_CODE(target) == COMPONENT_REF)
-      parts.push_back(TREE_OPERAND(target, 1));
-    else if (!handled_component_p(target))
-      break;
-    target = TREE_OPERAND(target, 0);
-  }
-  parts.push_back(target);
-  return parts.size() <= path.parts.size() &&
-         std::equal(parts.rbegin(), parts.rend(), path.parts.begin());
-}
-
-// As with pop(&job), or a constructor.
-static bool may_fill(gcall *call, const key_path &path) {
-  tree callee = gimple_call_fndecl(call);
-  if (gimple_call_internal_p(call) || (callee && DECL_CXX_DESTRUCTOR_P(callee)))
-    return false;
-  tree declared = TYPE_ARG_TYPES(gimple_call_fntype(call));
-  for (unsigned i = 0; i < gimple_call_num_args(call);
-       i++, declared = declared ? TREE_CHAIN(declared) : declared) {
-    tree argument = gimple_call_arg(call, i);
-    bool is_const = declared && POINTER_TYPE_P(TREE_VALUE(declared)) &&
-                    TYPE_READONLY(TREE_TYPE(TREE_VALUE(declared)));
-    if (TREE_CODE(argument) == ADDR_EXPR && !is_const &&
-        is_on_path(TREE_OPERAND(argument, 0), path))
-      return true;
-  }
-  return false;
-}
-
-static bool may_assign(gimple *statement, const key_path &path) {
-  tree target = gimple_get_lhs(statement);
-  gcall *call = dyn_cast<gcall *>(statement);
-  if (gimple_clobber_p(statement) || (call && gimple_call_noreturn_p(call)))
-    return false;
-  return (target && is_on_path(target, path)) || (call && may_fill(call, path));
-}
-
 static void add_assignment(builder &code, tree variable, int value) {
   code.add(gimple_build_assign(variable, build_int_cst(TREE_TYPE(variable), value)));
 }
 
-static void add_reopening(builder &code, const following &all) {
+static void add_reopening(builder &code, const local_keys &all) {
   code.add(gimple_build_call(hook_declaration(hook::context_leave), 1, all.first_serial));
   add_assignment(code, all.first_serial, 0);
-  for (const follower *each : all.in_scope) {
+  for (const local_key *each : all.in_scope) {
     tree next = code.label();
     tree serial = code.variable(uint64_type_node);
     code.jump_if(each->is_set, EQ_EXPR, 0, next);
@@ -119,87 +78,137 @@ static void add_reopening(builder &code, const following &all) {
   }
 }
 
-static bool ends_block_of(gimple *statement, const follower &each) {
+// Whether control may come from within the key's block to just after this statement.
+static bool ends_block_of(gimple *statement, const local_key &each, const local_keys &all) {
   glabel *label = dyn_cast<glabel *>(statement);
-  return label ? each.exits.count(gimple_label_label(label))
-               : statement == each.block && gimple_stmt_may_fallthru(statement);
+  if (!label)
+    return statement == each.block && gimple_stmt_may_fallthru(statement);
+  tree name = gimple_label_label(label);
+  return each.exits.count(name) || (FORCED_LABEL(name) && !is_in_scope(each, all));
 }
 
-// Returns the code that must follow the statement, or nullptr.
-static gimple *code_after(gimple *statement, const following &all) {
-  builder code(gimple_has_location(statement) ? gimple_location(statement)
-                                              : cfun->function_end_locus);
-  bool assigns = false;
-  bool is_needed = false;
-  for (const follower *each : all.in_scope)
-    if (may_assign(statement, *each->path)) {
+static void add_closing(builder &code, const local_key &each, const local_keys &all) {
+  tree next = code.label();
+  code.jump_if(each.is_set, EQ_EXPR, 0, next);
+  add_assignment(code, each.is_set, 0);
+  add_reopening(code, all);
+  code.add(gimple_build_label(next));
+}
+
+static location_t location_near(gimple *statement) {
+  return gimple_has_location(statement) ? gimple_location(statement) : cfun->function_end_locus;
+}
+
+// Returns the code that must follow the statement, or nullptr. A longjmp closes contexts, so they
+// open again after a setjmp.
+static gimple *code_after(gimple *statement, local_keys &all) {
+  builder code(location_near(statement));
+  bool is_needed = is_gimple_call(statement) &&
+                   gimple_call_fndecl(statement) == hook_declaration(hook::after_setjmp);
+  for (local_key *each : all.in_scope) {
+    key_write write = write_of(statement, *each->path);
+    is_needed |= write != key_write::none;
+    each->is_assigned |= write == key_write::sets;
+    if (write == key_write::sets)
       add_assignment(code, each->is_set, 1);
-      is_needed = assigns = true;
-    }
-  if (assigns)
+  }
+  if (is_needed)
     add_reopening(code, all);
-  for (const follower &each : all.followers)
-    if (ends_block_of(statement, each)) {
-      tree next = code.label();
-      code.jump_if(each.is_set, EQ_EXPR, 0, next);
-      add_assignment(code, each.is_set, 0);
-      add_reopening(code, all);
-      code.add(gimple_build_label(next));
+  for (const local_key &each : all.locals)
+    if (ends_block_of(statement, each, all)) {
+      add_closing(code, each, all);
       is_needed = true;
     }
   return is_needed ? code.finish() : nullptr;
 }
 
-static void follow_in(gimple_seq *body, following &all);
+// Whether nothing could see a context before the function returns. Code in such a place would only
+// spoil a tail call.
+static bool only_returns_after(gimple_stmt_iterator at, bool returns_at_end) {
+  tree awaited = NULL_TREE;
+  for (gsi_next(&at); !gsi_end_p(at); gsi_next(&at)) {
+    gimple *statement = gsi_stmt(at);
+    if (glabel *label = dyn_cast<glabel *>(statement))
+      awaited = gimple_label_label(label) == awaited ? NULL_TREE : awaited;
+    else if (awaited || is_gimple_debug(statement) || is_gimple_assign(statement) ||
+             gimple_code(statement) == GIMPLE_PREDICT)
+      continue;
+    else if (is_a<ggoto *>(statement))
+      awaited = gimple_goto_dest(statement);
+    else
+      return is_a<greturn *>(statement);
+  }
+  return returns_at_end && !awaited;
+}
+
+static void follow_in(gimple_seq *body, local_keys &all, bool returns_at_end);
+
+// The exception may have come from within a key's block.
+static void follow_in_handler(gcatch *handler, local_keys &all) {
+  gimple_seq *body = gimple_catch_handler_ptr(handler);
+  follow_in(body, all, false);
+  builder code(location_near(handler));
+  for (const local_key &each : all.locals)
+    if (!is_in_scope(each, all))
+      add_closing(code, each, all);
+  gimple_stmt_iterator start = gsi_start(*body);
+  gsi_insert_before_without_update(&start, code.finish(), GSI_NEW_STMT);
+}
+
+static bool only_clobbers(gimple_seq cleanup) {
+  while (cleanup && gimple_clobber_p(cleanup))
+    cleanup = cleanup->next;
+  return !cleanup;
+}
 
 // The bodies of OpenMP's constructs are left alone, since those become other functions.
-static void follow_within(gimple *statement, following &all) {
+static void follow_within(gimple *statement, local_keys &all, bool returns_after) {
   size_t outer_count = all.in_scope.size();
-  for (follower &each : all.followers)
-    if (statement == each.block) {
-      each.is_reached = true;
+  for (local_key &each : all.locals)
+    if (statement == each.block)
       all.in_scope.push_back(&each);
-    }
-  if (gbind *block = dyn_cast<gbind *>(statement))
-    follow_in(gimple_bind_body_ptr(block), all);
-  else if (gcatch *handler = dyn_cast<gcatch *>(statement))
-    follow_in(gimple_catch_handler_ptr(handler), all);
-  else if (is_a<gtry *>(statement))
-    follow_in(gimple_try_eval_ptr(statement), all);
   gimple *cleanup = is_a<gtry *>(statement) ? gimple_try_cleanup(statement) : nullptr;
+  if (gbind *block = dyn_cast<gbind *>(statement))
+    follow_in(gimple_bind_body_ptr(block), all, returns_after);
+  else if (gcatch *handler = dyn_cast<gcatch *>(statement))
+    follow_in_handler(handler, all);
+  else if (is_a<gtry *>(statement))
+    follow_in(gimple_try_eval_ptr(statement), all, returns_after && only_clobbers(cleanup));
   if (cleanup && is_a<gcatch *>(cleanup))
-    follow_in(gimple_try_cleanup_ptr(statement), all);
+    follow_in(gimple_try_cleanup_ptr(statement), all, false);
   all.in_scope.resize(outer_count);
 }
 
-static void follow_in(gimple_seq *body, following &all) {
+static void follow_in(gimple_seq *body, local_keys &all, bool returns_at_end) {
   for (gimple_stmt_iterator at = gsi_start(*body); !gsi_end_p(at); gsi_next(&at)) {
-    follow_within(gsi_stmt(at), all);
-    if (gimple *code = code_after(gsi_stmt(at), all))
+    gimple *statement = gsi_stmt(at);
+    bool returns_after = !is_gimple_assign(statement) && !is_gimple_debug(statement) &&
+                         only_returns_after(at, returns_at_end);
+    follow_within(statement, all, returns_after);
+    if (gimple *code = code_after(statement, all); code && !returns_after)
       gsi_insert_after_without_update(&at, code, GSI_NEW_STMT);
   }
 }
 
 void follow_local_keys(const std::vector<key_path> &paths) {
   builder code(location_of(current_function_decl));
-  following all = {{}, code.variable(uint64_type_node), {}};
+  local_keys all = {{}, code.variable(uint64_type_node), {}};
   add_assignment(code, all.first_serial, 0);
   for (const key_path &path : paths) {
-    all.followers.push_back({&path, code.variable(uint64_type_node), {}, nullptr, false});
-    add_assignment(code, all.followers.back().is_set, 0);
+    all.locals.push_back({&path, code.variable(uint64_type_node), {}, nullptr, false});
+    add_assignment(code, all.locals.back().is_set, 0);
   }
   walk_statements(body_sequence(), find_blocks, &all);
   // The rest belong to the function's outermost block.
-  for (follower &each : all.followers)
+  for (local_key &each : all.locals)
     if (!each.block)
       all.in_scope.push_back(&each);
-  follow_in(body_sequence(), all);
-  for (const follower &each : all.followers)
-    if (each.block && !each.is_reached)
+  follow_in(body_sequence(), all, true);
+  for (const local_key &each : all.locals)
+    if (!each.is_assigned)
       inform(DECL_SOURCE_LOCATION(each.path->parts[0]),
-             "instr: the key %qs cannot follow a variable of an OpenMP construct; give it to a "
-             "function "
-             "that the construct calls",
+             "instr: the key %qs will have no value, since no assignment of this variable can be "
+             "followed; give the key to a function that is passed the variable",
              each.path->text.c_str());
   wrap_body(code, [&] {
     return gimple_build_call(hook_declaration(hook::context_leave), 1, all.first_serial);

@@ -21,6 +21,17 @@ bool parse_key_expression(key_expression &key, span text, parse_error *fault) {
   }
 }
 
+// Where a virtual base lies depends on the whole object.
+static bool is_virtual_base(tree field) {
+  tree type = DECL_CONTEXT(field);
+  tree bases = TREE_CODE(type) == RECORD_TYPE ? TYPE_BINFO(type) : NULL_TREE;
+  for (tree base = bases; base && DECL_ARTIFICIAL(field); base = TREE_CHAIN(base))
+    if (BINFO_VIRTUAL_P(base) && (BINFO_TYPE(base) == TREE_TYPE(field) ||
+                                  BINFO_TYPE(base) == TYPE_CONTEXT(TREE_TYPE(field))))
+      return true;
+  return false;
+}
+
 // A field may be within an unnamed member, or a base class. Appends the way there.
 static bool find_field(tree type, const std::string &name, std::vector<tree> &path) {
   for (bool within : {false, true})
@@ -48,8 +59,11 @@ static bool find_inner_pointer(tree type, std::initializer_list<const char *> na
       continue;
     path.push_back(field);
     auto is_wanted = [field](const char *name) { return strcmp(name, name_of(field)) == 0; };
-    if (POINTER_TYPE_P(TREE_TYPE(field)) ? std::any_of(names.begin(), names.end(), is_wanted)
-                                         : find_inner_pointer(TREE_TYPE(field), names, path))
+    // A unique_ptr keeps its deleter under the same name as its object.
+    bool is_data =
+        POINTER_TYPE_P(TREE_TYPE(field)) && !FUNC_OR_METHOD_TYPE_P(TREE_TYPE(TREE_TYPE(field)));
+    if (is_data ? std::any_of(names.begin(), names.end(), is_wanted)
+                : find_inner_pointer(TREE_TYPE(field), names, path))
       return true;
     path.pop_back();
   }
@@ -94,15 +108,17 @@ static std::string take_step(std::vector<tree> &parts, const key_step &step,
     find_inner_pointer(type_reached(parts), {"_M_ptr", "_M_head_impl"}, parts);
   bool is_pointer = POINTER_TYPE_P(type_reached(parts));
   if (step.through_pointer != is_pointer)
-    return before + (is_pointer ? " is a pointer; write ->" : " is no pointer");
+    return before + (is_pointer ? " is a pointer; write ->" : " is no pointer; write a dot");
   if (is_pointer)
     parts.push_back(NULL_TREE);
   tree type = type_reached(parts);
   if (RECORD_OR_UNION_TYPE_P(type) && !COMPLETE_TYPE_P(type))
     return "the type of " + before + " is incomplete in this file";
+  size_t first_field = parts.size();
   if (!RECORD_OR_UNION_TYPE_P(type) || !find_field(type, step.name, parts))
     return before + " has no field " + step.name;
-  if (!tree_fits_shwi_p(bit_position(parts.back())))
+  if (!tree_fits_shwi_p(bit_position(parts.back())) ||
+      std::any_of(parts.begin() + first_field, parts.end(), is_virtual_base))
     return step.name + " has no fixed place in " + before;
   follow_reference(parts);
   return "";
@@ -118,7 +134,8 @@ static std::string walk(key_path &path, const key_expression &key) {
         !problem.empty())
       return problem;
   std::vector<tree> length;
-  if (tree type = type_reached(path.parts); find_inner_pointer(type, {"_M_str"}, path.parts))
+  tree type = path.value_type = type_reached(path.parts);
+  if (find_inner_pointer(type, {"_M_str"}, path.parts))
     path.length = find_field(type, "_M_len", length) ? length.back() : NULL_TREE;
   else
     find_inner_pointer(type, {"_M_p"}, path.parts);
@@ -127,29 +144,42 @@ static std::string walk(key_path &path, const key_expression &key) {
              : key.text + " is not an integer, an enum or a string";
 }
 
-static void find_variables(tree chain, const std::string &name, std::vector<tree> &found) {
+struct variable_search {
+  const std::string &name;
+  std::vector<tree> found;
+};
+
+static void find_variables(tree chain, variable_search &search) {
   for (; chain; chain = DECL_CHAIN(chain))
     if ((VAR_P(chain) || TREE_CODE(chain) == PARM_DECL) && !DECL_EXTERNAL(chain) &&
-        name == name_of(chain))
-      found.push_back(chain);
+        search.name == name_of(chain))
+      search.found.push_back(chain);
 }
 
-static void find_locals(tree block, const std::string &name, std::vector<tree> &found) {
-  for (; block && TREE_CODE(block) == BLOCK; block = BLOCK_CHAIN(block)) {
-    find_variables(BLOCK_VARS(block), name, found);
-    find_locals(BLOCK_SUBBLOCKS(block), name, found);
-  }
+static tree find_locals(gimple_stmt_iterator *at, bool *, walk_stmt_info *walk) {
+  if (gbind *block = dyn_cast<gbind *>(gsi_stmt(*at)))
+    find_variables(gimple_bind_vars(block), *static_cast<variable_search *>(walk->info));
+  return NULL_TREE;
+}
+
+static tree find_locals_in_tree(tree *node, int *, void *search) {
+  if (TREE_CODE(*node) == BIND_EXPR)
+    find_variables(BIND_EXPR_VARS(*node), *static_cast<variable_search *>(search));
+  return NULL_TREE;
 }
 
 key_paths resolve_key(const key_expression &key, tree function) {
-  std::vector<tree> variables;
-  find_variables(DECL_ARGUMENTS(function), key.steps[0].name, variables);
-  if (variables.empty())
-    find_locals(DECL_INITIAL(function), key.steps[0].name, variables);
+  variable_search search = {key.steps[0].name, {}};
+  find_variables(DECL_ARGUMENTS(function), search);
+  // A function is explained before it has become GIMPLE. A constructor's blocks lack its locals.
+  if (gimple_seq body = gimple_body(function); search.found.empty() && body)
+    walk_statements(&body, find_locals, &search);
+  else if (search.found.empty())
+    walk_tree_without_duplicates(&DECL_SAVED_TREE(function), find_locals_in_tree, &search);
   key_paths paths = {{},
                      "it has no parameter " + key.steps[0].name + ", and no such local variable"};
-  for (tree variable : variables) {
-    key_path path = {key.text, {variable}, NULL_TREE};
+  for (tree variable : search.found) {
+    key_path path = {key.text, {variable}, NULL_TREE, NULL_TREE};
     std::string problem = walk(path, key);
     if (problem.empty())
       paths.found.push_back(path);

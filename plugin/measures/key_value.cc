@@ -63,11 +63,9 @@ static tree add_address_of_array(builder &code, const place &array) {
         gimple_build_assign(address, PLUS_EXPR, array.address, word(array.offset / BITS_PER_UNIT)));
     return address;
   }
-  // A copy, since it is too late to take the address of a variable.
-  tree copy = code.variable(array.type);
-  TREE_ADDRESSABLE(copy) = true;
-  code.add(gimple_build_assign(copy, unshare_expr(array.within_variable)));
-  code.add(gimple_build_assign(address, add_bits_of(code, build_fold_addr_expr(copy))));
+  mark_addressable(array.within_variable);
+  code.add(gimple_build_assign(
+      address, add_bits_of(code, build_fold_addr_expr(unshare_expr(array.within_variable)))));
   return address;
 }
 

@@ -282,12 +282,12 @@ EXPORTED void __instr_ev_push_format(const char *key, const char *format, ...) {
   errno = saved_errno;
 }
 
-EXPORTED uint64_t ABI_CONTEXT_ENTER(const char *function) {
-  return stat_ev_enabled ? submit_context_call(ENTER, "function", function) : 0;
-}
-
 uint64_t enter_context(const char *key, const char *value) {
   return submit_context_call(ENTER, key, value);
+}
+
+EXPORTED uint64_t ABI_CONTEXT_ENTER(const char *function) {
+  return stat_ev_enabled ? enter_context("function", function) : 0;
 }
 
 EXPORTED void ABI_CONTEXT_LEAVE(uint64_t serial) {

@@ -1,4 +1,5 @@
 // Each event is named after the value that its key should have, or `none`.
+#include <csetjmp>
 #include <instr/statev.h>
 #include <memory>
 #include <string>
@@ -77,6 +78,44 @@ static void two_keys() {
   }
 }
 
+static void caught() {
+  try {
+    job *it = jobs;
+    stat_ev(it ? "10" : "");
+    throw 1;
+  } catch (int) {
+    stat_ev("none");
+  }
+  stat_ev("none");
+}
+
+struct worker {
+  worker() {
+    job *it = jobs + 1;
+    stat_ev(it ? "11" : "");
+  }
+};
+
+static void dispose(job *it) { delete it; }
+
+static void with_deleter() {
+  stat_ev("none");
+  std::unique_ptr<job, void (*)(job *)> it(new job(), dispose);
+  it->seq = 13;
+  stat_ev("13");
+}
+
+static void jumped() {
+  static std::jmp_buf back;
+  job *volatile it = jobs;
+  stat_ev(it ? "10" : "");
+  if (!setjmp(back)) { // NOLINT(cert-err52-cpp)
+    it = jobs + 1;
+    std::longjmp(back, 1); // NOLINT(cert-err52-cpp)
+  }
+  stat_ev(it ? "11" : "");
+}
+
 static void texts(const std::string &by_reference, std::string by_value, std::string_view view,
                   const unsigned char *bytes, const job *it) {
   std::string local = by_value + "!";
@@ -103,5 +142,9 @@ int main(int count, char **) { // NOLINT(bugprone-exception-escape): it catches 
   owned();
   shadowed();
   two_keys();
+  caught();
+  worker made;
+  with_deleter();
+  jumped();
   stat_ev("none");
 }
