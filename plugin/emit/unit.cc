@@ -264,6 +264,8 @@ record_reference add_gate_record(tree function, location_t call, const std::stri
   record.flag_if(gate_throws(function) && why_no_result(function), RECORD_ONLY_THROWS);
   record.flag_if(result == result_kind::integer, RECORD_RETURNS_INTEGER);
   record.flag_if(result == result_kind::real, RECORD_RETURNS_REAL);
+  if (!at_call)
+    record.fields[RECORD_TAG] += std::to_string(count_statements());
   record.signature = signature;
   std::string label = record.label();
   return define(record, at_call ? current_function_decl : function,

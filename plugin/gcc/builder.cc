@@ -110,6 +110,20 @@ void walk_statements(gimple_seq *body, walk_stmt_fn visit, void *data) {
   walk_gimple_seq_mod(body, visit, nullptr, &walk);
 }
 
+static tree count_if_work(gimple_stmt_iterator *at, bool *, walk_stmt_info *walk) {
+  gimple *statement = gsi_stmt(*at);
+  *static_cast<unsigned *>(walk->info) +=
+      (is_gimple_assign(statement) && !gimple_clobber_p(statement)) || is_gimple_call(statement) ||
+      is_a<gcond *>(statement) || is_a<gswitch *>(statement);
+  return NULL_TREE;
+}
+
+unsigned count_statements() {
+  unsigned count = 0;
+  walk_statements(body_sequence(), count_if_work, &count);
+  return count;
+}
+
 std::vector<tree> labels_of_jump(gimple *statement) {
   std::vector<tree> labels;
   bool jumps = is_a<ggoto *>(statement) || is_a<gcond *>(statement) || is_a<gswitch *>(statement) ||

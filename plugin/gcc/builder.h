@@ -51,6 +51,8 @@ private:
 
 // Visits each statement, nested ones too. The walk's `info` is `data`.
 void walk_statements(gimple_seq *body, walk_stmt_fn visit, void *data);
+// The current function's assignments, calls and tests. The number is the same with -g.
+unsigned count_statements();
 // Where the statement may jump, a computed goto aside.
 std::vector<tree> labels_of_jump(gimple *statement);
 

@@ -5,7 +5,7 @@
 #define INSTR_ABI_RECORD_H
 
 enum record_field {
-  RECORD_TAG, /* a kind, then any flags */
+  RECORD_TAG, /* a kind, then any flags. A function's own gate then has its number of statements. */
   RECORD_FILE,
   RECORD_LINE,   /* decimal */
   RECORD_NAME,   /* the short name, or the text of a setting */
@@ -41,7 +41,7 @@ enum record_flag {
   RECORD_AT_CALL = 'c',        /* a gate around a call, not in the callee */
   RECORD_PUBLIC = 'p',         /* other files can call this symbol */
   RECORD_HIDDEN = 'h',         /* but only those of its own module */
-  RECORD_STATIC_INLINE = 'n',  /* as the gated function is declared */
+  RECORD_STATIC_INLINE = 'n',  /* the gated function is declared `static inline` */
   RECORD_THROWS = 't',         /* a skipped call can throw */
   RECORD_ONLY_THROWS = 'T',
   RECORD_MATCHED = 'm',         /* each of these patterns has matched something */

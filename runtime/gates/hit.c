@@ -5,6 +5,7 @@
 #include "shared/base/assertion.h"
 
 #include <errno.h>
+#include <sys/auxv.h>
 
 struct watched_hit {
   struct numbered_hit hit;
@@ -55,7 +56,7 @@ static void note_watched_hit(void *argument) {
         &(struct note_request){NOTE_HIT, watched->own_number, line,
                                .strings = {strings[WATCHED_FUNCTION], strings[WATCHED_CALLER],
                                            strings[WATCHED_FILE], watched->hit.value},
-                               .first_limit = (intptr_t)thread_pointer()},
+                               .extra = (intptr_t)thread_pointer()},
         site_of(watched));
   runtime_enter();
   struct entry *entry =
@@ -78,7 +79,8 @@ static void add_to_census(void *argument) {
                          NOTE_GATE, .strings = {fields[RECORD_NAME], fields[RECORD_SYMBOL],
                                                 signature_of(watched->gate), fields[RECORD_TAG]}});
   watched->binding->gate->census_note = note;
-  if (note)
+  /* In a static program the unwinder allocates, and the gate may be within the allocator. */
+  if (note && getauxval(AT_BASE))
     note->stack = tracer_record_stack(gates->tracer, site_of(watched), MOST_FRAMES).record;
 }
 

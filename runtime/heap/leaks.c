@@ -288,7 +288,7 @@ static void note_leaks(struct scan *scan) {
     if (note) {
       note->number += (int64_t)each->block.size;
       int64_t limit = hit_limit_of(&each->block);
-      note->first_limit = !note->count++ || limit < note->first_limit ? limit : note->first_limit;
+      note->extra = !note->count++ || limit < note->extra ? limit : note->extra;
     }
   }
 }

@@ -102,7 +102,7 @@ static void note_fate(const struct descriptor *entry, enum note_kind kind, recor
     note->other_stack = stack;
     note->number |= openings->count != entry->turn;
     int64_t later = entry->thread == SYSTEM(gettid) ? opened_by_thread - entry->turn_in_thread : 0;
-    note->first_limit = later > note->first_limit ? later : note->first_limit;
+    note->extra = later > note->extra ? later : note->extra;
     note->count++;
   }
 }

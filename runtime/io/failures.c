@@ -53,9 +53,9 @@ static void write_note(void *argument) {
   if (!known.stack && start_of_main())
     known.stack = tracer_record_caller(probe_tracer(), (const char *)start_of_main() + 1);
   failed_output = tracer_note_without_stack(
-      probe_tracer(), &(struct note_request){NOTE_OUTPUT_FAILED, weigh_output(failure, known),
-                                             failure->job, known.stack, .strings = {name},
-                                             .first_limit = (int64_t)failure->size});
+      probe_tracer(),
+      &(struct note_request){NOTE_OUTPUT_FAILED, weigh_output(failure, known), failure->job,
+                             known.stack, .strings = {name}, .extra = (int64_t)failure->size});
 }
 
 static void note_failure(int descriptor, enum call_job job, size_t size) {
@@ -74,7 +74,7 @@ INTERPOSED void __instr_call_fails(int job, int descriptor, size_t size) {
 
 void forgive_failure(uint64_t inode) {
   struct note_record *note = failed_output;
-  if (note && note->number == (int64_t)inode && !note->first_limit &&
+  if (note && note->number == (int64_t)inode && !note->extra &&
       (note->detail == JOB_SYNC || note->detail == JOB_CLOSE))
     note->count = 0;
 }

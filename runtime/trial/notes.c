@@ -25,7 +25,7 @@ struct note_record *tracer_note_without_stack(struct tracer *tracer,
   note->number = request->number;
   note->detail = request->detail;
   note->other_stack = request->other_stack;
-  note->first_limit = request->first_limit;
+  note->extra = request->extra;
   note->count = 1;
   char *next = note->strings;
   for (size_t i = 0; i < most && request->strings[i]; next += strlen(request->strings[i++]) + 1)

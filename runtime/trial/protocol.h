@@ -439,7 +439,7 @@ struct call_record {
 enum note_kind {
   /* A failed or watched call. `number` is its hit. The strings are the function, and for a gate its
      caller, its file and the value of the counter's key; `detail` is then its line, and
-     `first_limit` tells its thread from the others. */
+     `extra` tells its thread from the others. */
   NOTE_HIT,
   /* `number` is the signal. `count` falls again when a handler mends the fault and returns. The
      string may be STACK_OVERFLOW. */
@@ -450,14 +450,14 @@ enum note_kind {
   NOTE_LEAK,
   NOTE_INDIRECT_LEAK, /* the same, for blocks that only leaked blocks point to */
   /* The failed call wrote, flushed, synced or closed an output, and `detail` is its enum call_job.
-     `number` is an inode or an enum failed_output, and `first_limit` how many bytes were refused,
+     `number` is an inode or an enum failed_output, and `extra` how many bytes were refused,
      if that is known. The string names the output, and `other_stack` opened it. `count` falls again
      if a file that could not be synced or closed is synced or written anew. */
   NOTE_OUTPUT_FAILED,
   /* The next three come with INSTR_LEAKS. `stack` has opened `count` descriptors in one thread. */
   NOTE_OPENED,
   /* In a survey, `other_stack` has closed some of them. `number` is 1 if that thread had opened
-     another with that stack in the meantime, and `first_limit` is the most that it had opened in
+     another with that stack in the meantime, and `extra` is the most that it had opened in
      all. */
   NOTE_CLOSED,
   /* Likewise, but `count` of them were still open when `other_stack` exited. */
@@ -490,7 +490,7 @@ struct note_record {
   record_id other_stack;
   uint32_t detail;
   int64_t number;
-  int64_t first_limit;   /* of a leak: one more than the hit of its earliest block; or zero */
+  int64_t extra; /* as its kind says. For a leak, one more than its earliest block's hit; or 0. */
   _Atomic int64_t count; /* a note is void while this is zero */
   char strings[];        /* each ended by a zero byte */
 };

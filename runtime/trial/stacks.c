@@ -10,11 +10,15 @@
 #include <unistd.h>
 #include <unwind.h>
 
-/* The preloaded library brings libgcc_s, so no program need link it for this. A static program has
-   none of these, and so no stacks. */
+/* The preloaded library brings libgcc_s, so no program need link it for this. A static program may
+   have none of these, and so no stacks. */
 #pragma weak _Unwind_Backtrace
 #pragma weak _Unwind_GetIPInfo
 #pragma weak dladdr1
+
+/* libgcc exports this, but no header declares it. It fills in three addresses. */
+__attribute__((weak, visibility("default"))) const void *
+find_unwind_entry(const void *address, void *bases[3]) __asm__("_Unwind_Find_FDE");
 
 /* glibc 2.35 added this. Unlike dladdr1, it takes no lock. */
 struct found_object {
@@ -201,7 +205,9 @@ static void unwind(struct walk *walk) {
     tracer->unwinding--;
     sleep_briefly();
   }
-  if (!unwind_quickly(walk))
+  /* A static program's tables are known only from its constructors to its destructors, and the
+     unwinder aborts without them. */
+  if (!unwind_quickly(walk) && find_unwind_entry(__builtin_return_address(0), (void *[3]){0}))
     _Unwind_Backtrace(take_frame, walk);
   tracer->unwinding--;
 }

@@ -179,7 +179,7 @@ struct note_request {
   uint32_t detail;
   record_id other_stack;
   const char *strings[4]; /* up to a NULL */
-  int64_t first_limit;
+  int64_t extra;
 };
 
 /* NULL if there is no room. */

@@ -89,6 +89,7 @@ int main(int count, char **words) {
   mode = count > 1 ? words[1] : "";
   if (is("runaway"))
     run_away();
+  mode = count > 2 ? words[2] : mode;
   if (is("damage") && (access("input", F_OK) != 0 || (!is_precious() && remove("input") == 0)))
     return 1;
   test_all();

@@ -11,6 +11,9 @@ enum { MOST_ARGUMENTS_TRIED = 8 };
 static bool returns_mend(struct bisection *bisection, const char *returns) {
   struct trial_settings settings = bisection->experiment.settings;
   settings.variables[VARIABLE_RETURN] = returns;
+  /* A returned value may make a program spin, where zero made it crash. */
+  if (settings.timeout <= 0)
+    settings.timeout = 1 + 10 * bisection->untouched_seconds;
   char *none = end_spec(&bisection->space, false);
   bool mends = run_aside(bisection, settings, none, NULL) == VERDICT_PASSES &&
                !bisection->latest.crashes &&
@@ -30,7 +33,7 @@ static bool offer_returns(struct bisection *bisection, const char *items) {
     return false;
   char *quoted[] = {command_text(WORDS(ARENA_JOIN(&bisection->arena, "return=", items))),
                     command_text(WORDS(all))};
-  complain("the command passes if the skipped calls return their argument: build with %s, or set "
+  complain("the command passes if the skipped calls return another value: build with %s, or set "
            "INSTR_RETURN=%s",
            quoted[0], quoted[1]);
   free(quoted[0]);
@@ -65,6 +68,17 @@ static bool offer_arguments(struct bisection *bisection, const struct census *ce
   return is_offered;
 }
 
+/* Some steps return true for success, and some -1 to decline. */
+static bool offer_constants(struct bisection *bisection, const struct census *census) {
+  const char *counter = bisection->space.counter;
+  bool has_result = false;
+  for (size_t i = 0; i < census->functions.count; i++)
+    has_result |= is_named_by(function_at(census, i), counter) &&
+                  *function_at(census, i)->signature == ABI_HAS_RESULT;
+  return has_result && (offer_returns(bisection, ARENA_JOIN(&bisection->arena, counter, ":1")) ||
+                        offer_returns(bisection, ARENA_JOIN(&bisection->arena, counter, ":-1")));
+}
+
 void advise_on_skipping(struct bisection *bisection) {
   struct outcome outcome = bisection->other_outcome;
   bool crashes = bisection->other_crashed || outcome_is_crash(outcome);
@@ -81,10 +95,9 @@ void advise_on_skipping(struct bisection *bisection) {
     free(all);
     struct census census = {0};
     census_fill(&census, &bisection->latest.trial.trace);
-    /* A returned argument may make a program spin, where zero made it crash. */
-    if (settings.timeout <= 0)
-      bisection->experiment.settings.timeout = 1 + 10 * bisection->latest.trial.seconds;
-    if (!offer_arguments(bisection, &census) && census.functions.count > 1)
+    bisection->untouched_seconds = bisection->latest.trial.seconds;
+    if (!offer_arguments(bisection, &census) && !offer_constants(bisection, &census) &&
+        census.functions.count > 1)
       complain("the program may be unable to do without these calls. With no --counter, bisect "
                "looks for a function that it can skip");
     arena_free(&census.arena);

@@ -36,6 +36,10 @@ static void write_culprit(struct sink *sink, const struct bisection *bisection) 
   if (bisection->culprit.processes > 1)
     sink_text(sink, "This is the likeliest call: other processes had that hit too.\n"
                     "Narrow the command, the counter or --program to be sure.\n");
+  if (bisection->candidates.count)
+    sink_text(sink, "Bisect chose this function because skipping it cures the command. The fault "
+                    "is in this call,\n"
+                    "or in code that the call leads the program to.\n");
   if (search->misses)
     put(sink,
         format_text("The failure is flaky: it showed in about %.0f%% of the runs that had its "
@@ -107,14 +111,18 @@ static char *direct_search(const struct bisection *bisection) {
   words_add_all(&words, bisection->options);
   words_add(&words, "--");
   words_add_all(&words, settings->command);
+  struct text line;
+  FILE *out = text_open(&line);
   char *parts[] = {command_text(WORDS(returns ? returns : "")), command_text(words)};
-  char *line =
-      returns ? format_text("INSTR_RETURN=%s %s", parts[0], parts[1]) : format_text("%s", parts[1]);
+  if (returns)
+    fprintf(out, "INSTR_RETURN=%s ", parts[0]);
+  fputs(parts[1], out);
+  write_input(out, settings);
   free(parts[0]);
   free(parts[1]);
   free(words.items);
   arena_free(&scratch);
-  return line;
+  return text_close(&line);
 }
 
 static void write_candidates(struct sink *sink, const struct bisection *bisection) {
@@ -136,6 +144,12 @@ static void write_candidates(struct sink *sink, const struct bisection *bisectio
 void tell_candidates(const struct bisection *bisection) {
   struct output output;
   write_candidates(output_to_stream(&output, stderr, "the output"), bisection);
+  sink_flush(&output.sink);
+}
+
+void tell_call(const struct call *call) {
+  struct output output;
+  write_call(output_to_stream(&output, stderr, "the output"), call);
   sink_flush(&output.sink);
 }
 
@@ -248,6 +262,8 @@ static void write_text(struct sink *sink, const struct bisection *bisection) {
   put(sink, gdb_line(bisection));
   sink_text(sink, "\n");
   write_candidates(sink, bisection);
+  if (stdin_has_brought_bytes())
+    sink_text(sink, "\nThe command read from a pipe, so give these lines the same input.\n");
 }
 
 void tell_answer(const struct bisection *bisection) {

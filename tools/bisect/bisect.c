@@ -5,7 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_BUDGET = 200, MOST_SEARCHES = 3 };
+enum {
+  DEFAULT_BUDGET = 200,
+  MOST_SEARCHES = 3,
+  SECONDS_TO_REMINDER = 20,
+  TRIES_FOR_FLAKY_HANG = 5
+};
 
 /* Whether threads have been seen to share the numbers of all the hits that are still in doubt. */
 static bool range_is_shared(const struct bisection *bisection) {
@@ -103,6 +108,27 @@ static void explain_dead_end(struct bisection *bisection, enum search_end end) {
   }
 }
 
+/* A loop that never ends stops at the first hit that is skipped. The boundary is then merely where
+   the clock ran out, and a little more time moves it. Says so, and returns true. */
+static bool only_runs_out_of_time(struct bisection *bisection) {
+  const double more_time = 1.5;
+  if (bisection->failure.example.kind != OUTCOME_TIMEOUT || !bisection->sighting_count)
+    return false;
+  struct trial_settings settings = bisection->experiment.settings;
+  settings.timeout *= more_time;
+  char *spec = decisions_spec(&bisection->space, &bisection->search.failing);
+  int tries = bisection->search.misses ? TRIES_FOR_FLAKY_HANG : 1;
+  while (tries && run_aside(bisection, settings, spec, NULL) == VERDICT_PASSES)
+    tries--;
+  free(spec);
+  if (tries)
+    return false;
+  complain("no one hit makes the command hang: it runs out of time after many, and passes with a "
+           "little more. A loop may be repeating this call without end:");
+  tell_call(&bisection->sightings[bisection->sighting_count - 1].call);
+  return true;
+}
+
 /* Whether the failing run has hits that the survey did not: more in this sequence, or some in
    another process. */
 static bool survey_is_stale(const struct bisection *bisection) {
@@ -120,6 +146,8 @@ static bool find_culprit(struct bisection *bisection, enum verdict empty) {
                  (bisection->space.count > 1 ? (int64_t)bisection->space.count : 0));
     enum search_end end = search_boundary(search, bisection->space.decisions, empty);
     bool is_one_call = identify_culprit(bisection);
+    if (end != SEARCH_UNRESOLVED && only_runs_out_of_time(bisection))
+      return false;
     if (end != SEARCH_FOUND || !is_one_call) {
       explain_dead_end(bisection, end);
       return false;
@@ -143,7 +171,7 @@ static bool find_culprit(struct bisection *bisection, enum verdict empty) {
 
 enum progress { IS_STUCK, NEEDS_SCREENING, HAS_ANSWER };
 
-/* With main skipped there is nothing to skip, and with it alone executed there is no program. */
+/* Such a counter cannot be searched as it is: its first hits decide whether there is a program. */
 static bool starts_with_main(const struct bisection *bisection) {
   return bisection->space.on_executes && bisection->sighting_count &&
          !strcmp(bisection->sightings[0].call.site.function, "main");
@@ -169,6 +197,7 @@ static enum progress search_counter(struct bisection *bisection) {
           "%s may fail only because of what it calls, so the counter's functions must be tried "
           "one at a time",
           bisection->culprit.site.function);
+      tell_range(bisection);
       return NEEDS_SCREENING;
     }
     bisection->has_culprit = true;
@@ -230,6 +259,7 @@ static enum status run(int argc, char **argv) {
   if (bisection.failure.by_output)
     experiment->setup.wanted_line = &bisection.failure.output;
   experiment->setup.when_interrupted = when_interrupted;
+  experiment->setup.seconds_to_reminder = SECONDS_TO_REMINDER;
   experiment->settings.library = PROBE_LIBRARY;
   experiment->settings.survey.records_traits = true;
   experiment->settings.variables[VARIABLE_DETAILS] = "1";

@@ -41,6 +41,7 @@ struct bisection {
   /* A script can hide a crash. There may be as many as in the ends; any number before that is
      known. */
   int usual_crashes;
+  double untouched_seconds; /* known only while advice is tried */
 
   /* The latest run that was unresolved. */
   struct outcome other_outcome;
@@ -100,6 +101,7 @@ void tell_culprit(const struct bisection *bisection);
 void tell_answer(const struct bisection *bisection);
 
 /* And these to stderr. */
+void tell_call(const struct call *call);
 void tell_range(const struct bisection *bisection);
 void tell_candidates(const struct bisection *bisection);
 

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_CALLEES_TRIED = 16, FLAKY_TRIES = 20 };
+enum { MOST_CALLEES_TRIED = 64, FLAKY_TRIES = 20 };
 
 /* Without -g, an inlined callee has no frame of its own. */
 static bool is_callee(const struct call *call, const struct call *culprit) {
@@ -17,7 +17,7 @@ static bool is_callee(const struct call *call, const struct call *culprit) {
 
 /* Runs the failing set with its first decisions up to `end` on, but for `left_out`. It watches
    `end`. */
-static enum verdict run_until(struct bisection *bisection, int64_t end, int64_t left_out) {
+static enum verdict run_prefix(struct bisection *bisection, int64_t end, int64_t left_out) {
   const struct hit_set *kept = &bisection->search.kept;
   struct hit_set on = {0};
   hit_set_append(&on, 0, left_out - 1);
@@ -52,14 +52,14 @@ bool may_blame_callees(struct bisection *bisection) {
   int64_t first = bisection->search.last + 1;
   int64_t end = first;
   for (bool is_within = true; is_within;) {
-    if (++end > first + MOST_CALLEES_TRIED || run_until(bisection, end, end) == VERDICT_PASSES)
+    if (++end > first + MOST_CALLEES_TRIED || run_prefix(bisection, end, end) == VERDICT_PASSES)
       return true;
     struct call next =
         end < bisection->space.decisions ? latest_call(bisection, end) : (struct call){0};
     is_within = is_callee(&next, &bisection->culprit);
   }
   for (int64_t callee = first; callee < end - 1; callee++)
-    if (run_until(bisection, end, callee) == VERDICT_PASSES)
+    if (run_prefix(bisection, end, callee) == VERDICT_PASSES)
       return true;
   return false;
 }

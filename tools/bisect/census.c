@@ -4,6 +4,7 @@
 #include "shared/spec/pattern.h"
 #include "shared/spec/signature.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,11 +28,14 @@ static int symbol_order(const void *left, const void *right) {
                 ((const struct gated_function *)right)->symbol);
 }
 
-/* The four strings of a NOTE_GATE are in fields that were named for those of a hit. */
+/* The trace names a note's four strings after those of a NOTE_HIT. */
 static struct gated_function function_of(const struct note *note) {
-  return (struct gated_function){note->text, note->caller, .signature = note->file,
-                                 .is_static_inline =
-                                     *note->value && strchr(note->value + 1, RECORD_STATIC_INLINE)};
+  const char *tag = note->value;
+  return (struct gated_function){.name = note->text,
+                                 .symbol = note->caller,
+                                 .signature = note->file,
+                                 .is_static_inline = strchr(tag, RECORD_STATIC_INLINE),
+                                 .statements = strtol(tag + strcspn(tag, "0123456789"), NULL, 10)};
 }
 
 static struct gated_function *find_function(const struct census *census, const struct note *note) {
@@ -115,6 +119,33 @@ bool is_named_by(const struct gated_function *function, const char *pattern) {
 bool was_called_within(const struct gated_function *inner, const struct gated_function *outer) {
   return inner->index > outer->index && outer->first_stack.count &&
          words_have(inner->first_stack, outer->first_stack.items[0]);
+}
+
+bool may_be_callee(const struct gated_function *inner, const struct gated_function *outer) {
+  return was_called_within(inner, outer) || (inner != outer && !inner->has_whole_stack);
+}
+
+/* The word comes first, as in checkInt and test_the_parser, or after a prefix, as in lua_error and
+   XMLTest. A longer name, such as remove_bounds_check, may well be a rewrite's. */
+bool is_named_like_a_check(const struct gated_function *function) {
+  static const char *const words[] = {"test",    "tests",  "check",    "assert", "expect",
+                                      "require", "verify", "validate", "fail",   "failed",
+                                      "failure", "error",  "fatal",    "panic",  "die"};
+  const char *scope_end = strrchr(function->name, ':');
+  const char *name = scope_end ? scope_end + 1 : function->name;
+  name += strspn(name, "_");
+  for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+    size_t length = strlen(words[i]);
+    if (strlen(name) < length)
+      continue;
+    const char *last = strchr(name, '\0') - length;
+    bool follows_prefix = last > name && (last[-1] == '_' ? strchr(name, '_') == last - 1
+                                                          : isupper((unsigned char)*last));
+    if ((!strncasecmp(name, words[i], length) && !islower((unsigned char)name[length])) ||
+        (follows_prefix && !strcasecmp(last, words[i])))
+      return true;
+  }
+  return false;
 }
 
 int fitting_parameter(const struct gated_function *function, int after) {

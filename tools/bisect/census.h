@@ -2,6 +2,7 @@
 #ifndef INSTR_TOOLS_BISECT_CENSUS_H
 #define INSTR_TOOLS_BISECT_CENSUS_H
 
+#include "abi/abi.h"
 #include "shared/base/table.h"
 #include "trial/trace.h"
 
@@ -11,7 +12,8 @@ struct gated_function {
   const char *counter;   /* names it, and none of the others */
   const char *signature; /* abi/abi.h */
   bool is_static_inline;
-  size_t index; /* in the order of first calls */
+  long statements; /* zero for a gate around a call */
+  size_t index;    /* in the order of first calls */
   int64_t calls;
   struct words first_stack; /* the functions, innermost first */
   bool has_whole_stack;
@@ -36,6 +38,10 @@ static inline const struct gated_function *function_at(const struct census *cens
 bool is_named_by(const struct gated_function *function, const char *pattern);
 /* Whether the first call of `inner` is known to have come from within `outer`. */
 bool was_called_within(const struct gated_function *inner, const struct gated_function *outer);
+/* The same, or too little of that call's stack is known to tell. */
+bool may_be_callee(const struct gated_function *inner, const struct gated_function *outer);
+/* Whether its name has a word such as "test", "assert" or "error" in a telling place. */
+bool is_named_like_a_check(const struct gated_function *function);
 /* The next parameter after this one that could stand for the result, from 1; or 0. */
 int fitting_parameter(const struct gated_function *function, int after);
 

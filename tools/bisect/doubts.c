@@ -2,7 +2,8 @@
 
    A command also passes if its loop ends at once, or if its check is skipped. The first shows in
    the calls that are missing. The second shows when another function is sabotaged by skipping it
-   too: a command that is cured still detects that, and one with no check does not. */
+   too: a command that is cured still detects that, and one with no check does not. Where a suite
+   has many checks, the others detect it, so a name such as check_int is reason enough for doubt. */
 #include "screening.h"
 
 #include <stdlib.h>
@@ -12,16 +13,16 @@ enum {
   NEAR_SABOTAGES = 16,
   MOST_SABOTAGES = 24,
   FEWEST_CURES_PROBED = 2,
+  FEWEST_HARMLESS_CALLS = 4,
   /* Each is one part in so many. */
   LARGE_SHARE = 4,
   SHARE_SPARED = 16,
 };
 
-static bool may_be_callee(const struct gated_function *inner, const struct gated_function *outer) {
-  return was_called_within(inner, outer) || (inner != outer && !inner->has_whole_stack);
-}
+static const char hides_failures[] = "it looks like the check itself, since other faults pass too";
+static const char has_name_of_check[] = "its name is that of a test or a check";
 
-bool leaves_work_undone(const struct census *census, const struct skip *skip) {
+static bool leaves_work_undone(const struct census *census, const struct skip *skip) {
   int64_t usual = 0;
   int64_t kept = 0;
   int64_t stopped = 0;
@@ -35,6 +36,12 @@ bool leaves_work_undone(const struct census *census, const struct skip *skip) {
     stopped += stops(skip, function) ? function->calls : 0;
   }
   return kept * LARGE_SHARE < usual && stopped * LARGE_SHARE >= usual;
+}
+
+const char *doubt_at_sight(const struct census *census, const struct skip *skip) {
+  return leaves_work_undone(census, skip)        ? "most of the work is then never done"
+         : is_named_like_a_check(skip->function) ? has_name_of_check
+                                                 : NULL;
 }
 
 struct sabotages {
@@ -89,11 +96,22 @@ static void find_harmful_call(struct screening *screening, struct skip *cure) {
     int64_t middle = cure->harmless_calls + (harmful - cure->harmless_calls) / 2;
     *(passes_sparing(screening, cure, middle) ? &cure->harmless_calls : &harmful) = middle;
   }
+  cure->has_harmless_call =
+      cure->harmless_calls ||
+      (cure->function->calls > 1 &&
+       run_skipping(screening, (struct skipping){cure, .skips_only_first = true}) == PASSES);
   run_skipping(screening, (struct skipping){cure, cure->harmless_calls, .watches_next = true});
   const struct trace *trace = &screening->bisection->latest.trial.trace;
   for (const struct note *note = trace->notes; note < trace->notes + trace->note_count; note++)
     if (note->kind == NOTE_HIT)
       cure->caller = caller_in(named_stack(note->stack), cure->function);
+}
+
+static int count_bits(uint32_t bits) { return __builtin_popcount(bits); }
+
+/* Whether its own calls catch as many sabotages as the rest of the command does. */
+static bool masks_as_much(const struct skip *cure) {
+  return cure->masked && count_bits(cure->masked) >= count_bits(cure->detected);
 }
 
 static void probe(struct screening *screening, const struct sabotages *sabotages,
@@ -111,17 +129,22 @@ static void probe(struct screening *screening, const struct sabotages *sabotages
   }
   /* A sabotage may renumber its calls, which must not bring the harmful one among those spared. */
   int64_t spared = (cure->harmless_calls + SHARE_SPARED - 1) / SHARE_SPARED;
-  cure->own_calls_detect = false;
-  for (size_t i = 0; !cure->detected && spared && i < sabotages->count; i++)
-    cure->own_calls_detect =
-        cure->own_calls_detect ||
-        (cure->missed >> i & 1 &&
-         run_skipping(screening, (struct skipping){cure, spared,
-                                                   .sabotage = sabotages->items[i]}) == GOES_WRONG);
+  spared = cure->detected && cure->harmless_calls < FEWEST_HARMLESS_CALLS ? 0 : spared;
+  cure->masked = 0;
+  for (size_t i = 0; spared && i < sabotages->count; i++) {
+    /* Stop once the rest could not change what masks_as_much() says. */
+    if (masks_as_much(cure) ||
+        count_bits(cure->masked | cure->missed >> i << i) < count_bits(cure->detected))
+      break;
+    if (cure->missed >> i & 1 &&
+        run_skipping(screening, (struct skipping){cure, spared, .sabotage = sabotages->items[i]}) ==
+            GOES_WRONG)
+      cure->masked |= UINT32_C(1) << i;
+  }
 }
 
-/* Whether it misses more of what another cure detects than it detects itself. Skipping a caller
-   leaves other work to do, and so does a cure under which the sabotaged function runs more. */
+/* Whether it misses more of the sabotages that other cures detect than it detects itself. A rival
+   is no measure if it is a caller, or if the sabotaged function runs more often under it. */
 static bool hides_from_rivals(const struct screening *screening, const struct sabotages *sabotages,
                               const struct skip *cure) {
   uint32_t hidden = 0;
@@ -134,25 +157,25 @@ static bool hides_from_rivals(const struct screening *screening, const struct sa
         hidden |= cure->missed & rival->detected & UINT32_C(1) << i;
     }
   }
-  return __builtin_popcount(hidden) > __builtin_popcount(cure->detected);
+  return count_bits(hidden) > count_bits(cure->detected);
 }
 
 static const char *doubt_of(const struct screening *screening, const struct sabotages *sabotages,
                             const struct skip *cure) {
-  static const char hides_failures[] =
-      "it looks like the check itself, since other faults pass too";
-  if (cure->own_calls_detect || hides_from_rivals(screening, sabotages, cure))
+  if (masks_as_much(cure) || hides_from_rivals(screening, sabotages, cure))
     return hides_failures;
   if (cure->detected)
     return NULL;
   for (size_t i = 0; i < screening->cure_count; i++) {
     const struct skip *check = screening->cures[i];
-    if (check->doubt == hides_failures && stops(cure, check->function))
+    if ((check->doubt == hides_failures || check->doubt == has_name_of_check) &&
+        stops(cure, check->function))
       return "the check is then never made";
   }
-  return sabotages->count && !cure->harmless_calls
-             ? "nothing shows that the command then checks anything"
-             : NULL;
+  /* With nothing to sabotage, a returned argument at least shows that the result is passed on. */
+  return cure->has_harmless_call || (!sabotages->count && cure->argument)
+             ? NULL
+             : "nothing shows that the command then checks anything";
 }
 
 /* Probes one of the likeliest cures, or else finds that one is none. Returns whether it did. */
@@ -172,6 +195,20 @@ static bool learn_more(struct screening *screening, const struct sabotages *sabo
   return false;
 }
 
+/* If the likeliest cure is the caller of one that was doubted for its name alone, the command has
+   its checks elsewhere. Returns whether there was such a one. */
+static bool forgive_name(struct screening *screening) {
+  for (size_t i = 1; i < screening->cure_count && is_cure(screening->cures[0]); i++) {
+    struct skip *cure = screening->cures[i];
+    if (cure->doubt == has_name_of_check && stops(screening->cures[0], cure->function) &&
+        was_called_within(cure->function, screening->cures[0]->function)) {
+      cure->doubt = NULL;
+      return true;
+    }
+  }
+  return false;
+}
+
 void doubt_cures(struct screening *screening) {
   if (!screening->cure_count)
     return;
@@ -179,6 +216,6 @@ void doubt_cures(struct screening *screening) {
     screening->cures[i]->is_probed = false;
   rank_cures(screening);
   struct sabotages sabotages = choose_sabotages(screening);
-  while (learn_more(screening, &sabotages))
+  while (learn_more(screening, &sabotages) || forgive_name(screening))
     rank_cures(screening);
 }

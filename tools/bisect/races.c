@@ -30,22 +30,22 @@ static struct owner *find_owner(struct table *table, struct owner key, struct ar
   return found ? found : table_add(table, arena, hash, &key, sizeof key);
 }
 
-struct trial_key {
+struct rated_key {
   const struct fact *fact;
   size_t values;   /* zero if it will not do */
   uint64_t digest; /* of how often each came */
 };
 
-static struct trial_key try_key(const struct bisection *bisection, const struct fact *fact) {
+static struct rated_key rate_key(const struct bisection *bisection, const struct fact *fact) {
   const struct trace *trace = &bisection->latest.trial.trace;
   struct arena scratch = {0};
   struct table hits = {0};
   for (const struct note *note = trace->notes; note < trace->notes + trace->note_count; note++)
     if (note->kind == NOTE_HIT)
-      find_owner(&hits,
-                 (struct owner){(uint64_t)note->process->pid, note->value, note->number,
-                                note->first_limit, ""},
-                 &scratch);
+      find_owner(
+          &hits,
+          (struct owner){(uint64_t)note->process->pid, note->value, note->number, note->extra, ""},
+          &scratch);
   for (size_t i = 0; i < bisection->latest.run.details.count; i++) {
     const struct detail_row *row = bisection->latest.run.details.rows[i];
     if (!strcmp(row->name, fact->name) &&
@@ -54,7 +54,7 @@ static struct trial_key try_key(const struct bisection *bisection, const struct 
           ->key_value = row->text;
   }
   struct table values = {0};
-  struct trial_key key = {.fact = fact};
+  struct rated_key key = {.fact = fact};
   bool has_threads = false;
   bool is_shared = false;
   for (size_t i = 0; i < hits.count; i++) {
@@ -89,7 +89,7 @@ static bool can_be_key(const struct call *call, const struct fact *fact) {
 
 /* A context needs no new build. The key with the most values is likelier a job's than a thread's.
  */
-static bool is_better(const struct trial_key *key, const struct trial_key *best) {
+static bool is_better(const struct rated_key *key, const struct rated_key *best) {
   return key->values &&
          (!best || (key->fact->is_context != best->fact->is_context ? key->fact->is_context
                                                                     : key->values > best->values));
@@ -102,17 +102,17 @@ static const struct fact *find_key(struct bisection *bisection, const struct cal
   struct hit_set watched = {&(struct hit_range){first, first + MOST_HITS_WATCHED - 1}, 1};
   char *spec = end_spec(&bisection->space, true);
   char *watch = decisions_watch(&bisection->space, &watched);
-  struct trial_key *keys = allocate(example->fact_count, sizeof *keys);
+  struct rated_key *keys = allocate(example->fact_count, sizeof *keys);
   for (int run = 0; run < RUNS && example->fact_count; run++) {
     run_aside(bisection, bisection->experiment.settings, spec, watch);
     for (size_t i = 0; i < example->fact_count; i++) {
-      struct trial_key key = try_key(bisection, &example->facts[i]);
+      struct rated_key key = rate_key(bisection, &example->facts[i]);
       bool differs = run && (!keys[i].values || (watches_all && keys[i].digest != key.digest));
       key.values = differs || !can_be_key(example, key.fact) ? 0 : key.values;
       keys[i] = key;
     }
   }
-  const struct trial_key *best = NULL;
+  const struct rated_key *best = NULL;
   for (size_t i = 0; i < example->fact_count; i++)
     best = is_better(&keys[i], best) ? &keys[i] : best;
   const struct fact *fact = best ? best->fact : NULL;
@@ -128,19 +128,23 @@ void advise_on_races(struct bisection *bisection, const struct call *example) {
   if (!key) {
     char *callers = describe_stack(example->stack, MOST_CALLERS_SHOWN);
     complain("%s. No argument or context of this call will do, so look for a variable that names a "
-             "thread's job%s%s. The plugin's key= makes a context of it for --by",
+             "thread's job%s%s. Then build with 'key=*:VARIABLE', and give --by=VARIABLE",
              advice, *callers ? ", in " : "", callers);
     free(callers);
     return;
   }
   struct arena *arena = &bisection->arena;
+  /* The search that is printed last must have it too. */
+  if (!bisection->space.key)
+    words_add(&bisection->options, ARENA_JOIN(arena, "--by=", key->name));
   char *quoted[] = {
       command_text(WORDS(ARENA_JOIN(arena, "key=", bisection->space.counter, ":", key->name))),
       command_text(WORDS(ARENA_JOIN(arena, "--by=", key->name)))};
   if (key->is_context)
-    complain("%s: try %s", advice, quoted[1]);
+    complain("%s. Each value of %s stayed in one thread, so try %s", advice, key->name, quoted[1]);
   else
-    complain("%s: build with %s, and give %s", advice, quoted[0], quoted[1]);
+    complain("%s. Each value of %s stayed in one thread, so build with %s, and give %s", advice,
+             key->name, quoted[0], quoted[1]);
   free(quoted[0]);
   free(quoted[1]);
 }

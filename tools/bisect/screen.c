@@ -7,6 +7,7 @@
 
 enum {
   FIRST_RUNS = 3,
+  MOST_CUTS_SHOWN = 8,
   RUNS_BETWEEN_CHECKS = 100,
   SECONDS_FOR_THE_REST = 60, /* once there is a cure, for the functions that are far from it */
   PATIENCE_WITH_A_CURE = 4,
@@ -14,8 +15,7 @@ enum {
   MOST_PATIENCE = 1 << 20, /* which leaves only the user's own --timeout */
 };
 
-/* The larger parts of a program are likelier to hold the fault, and a cure among them says where to
-   go on. */
+/* Functions with many callees go first. If skipping one cures the command, its callees are next. */
 static int breadth_order(const void *left, const void *right) {
   const struct skip *a = left;
   const struct skip *b = right;
@@ -62,13 +62,14 @@ static void weigh_urgency(struct screening *screening) {
     for (size_t i = 0; i < screening->cure_count; i++) {
       const struct skip *cure = screening->cures[i];
       enum urgency urgency = urgency_beside(cure, skip->function);
-      if (is_cure(cure) && !cure->cures_within && urgency > skip->urgency)
+      if (is_cure(cure) && !cure->has_cure_within && urgency > skip->urgency)
         skip->urgency = urgency;
     }
   }
 }
 
-/* Whatever came after this would be judged on damaged files. */
+/* Exits unless the untouched command still fails as it did, since a skip may have damaged its
+ * files. */
 static void expect_failure(struct screening *screening, bool checks_work) {
   bool is_as_before = run_until_failure(screening, checks_work);
   const struct trial *trial = &screening->bisection->latest.trial;
@@ -116,14 +117,14 @@ static const char *describe_skip(struct screening *screening, const struct skip 
 static void try_skip(struct screening *screening, struct skip *skip) {
   skip->seconds_allowed = seconds_allowed(screening, skip);
   skip->effect = run_skipping(screening, (struct skipping){.skip = skip});
+  skip->outcome = screening->bisection->latest.trial.outcome;
   skip->passes = 1;
   confirm(screening, skip);
   if (skip->effect != PASSES)
     return;
   complain("%s makes the command pass", describe_skip(screening, skip));
-  if (leaves_work_undone(&screening->census, skip))
-    skip->doubt = "most of the work is then never done";
-  else if (screening->patience > PATIENCE_WITH_A_CURE)
+  skip->doubt = doubt_at_sight(&screening->census, skip);
+  if (!skip->doubt && screening->patience > PATIENCE_WITH_A_CURE)
     screening->patience = PATIENCE_WITH_A_CURE;
   weigh_urgency(screening);
 }
@@ -149,7 +150,7 @@ static struct skip *next_skip(struct screening *screening) {
   return next;
 }
 
-/* Returns false if no run could have more. */
+/* Raises the limits of the runs that were cut short. Returns false if they are at their highest. */
 static bool gain_patience(struct screening *screening) {
   bool has_timeout = screening->bisection->experiment.settings.timeout > 0;
   int patience = has_cure(screening)                      ? PATIENCE_WITH_A_CURE
@@ -192,47 +193,57 @@ static bool learn_failure(struct screening *screening) {
   const struct trial *trial = &bisection->latest.trial;
   if (!run_until_failure(screening, false)) {
     complain("the command %s (%s), so there is no failure to search",
-             verdict_text(failure_judge(&bisection->failure, trial)),
+             bisection->failure.by_output ? "prints no line that matches"
+                                          : verdict_text(failure_judge(&bisection->failure, trial)),
              name_outcome(trial->outcome).text);
     return false;
   }
   for (int i = 0; i < FIRST_RUNS; i++)
     expect_failure(screening, false);
-  if (run_until_failure(screening, true))
-    census_fill(&screening->census, &trial->trace);
-  else
-    complain("the failure does not come while instr lists the functions that run");
+  if (!run_until_failure(screening, true)) {
+    complain("the failure does not come while instr lists the functions that run (%s); choose a "
+             "function with --counter",
+             name_outcome(trial->outcome).text);
+    return false;
+  }
+  census_fill(&screening->census, &trial->trace);
   if (!screening->census.functions.count)
-    complain("the command fails (%s), but no gated function was seen to run; build with "
-             "'-fplugin-arg-instr-gate=*', and link this release of libinstr",
+    complain("the command fails (%s), but no gated function was seen to run. If the program did "
+             "start, build it with '-fplugin-arg-instr-gate=*', and link this release of libinstr",
              name_outcome(screening->outcome).text);
   return screening->census.functions.count;
 }
 
+static void tell_cut_short(struct screening *screening) {
+  size_t count = 0;
+  for (const struct skip *skip = screening->skips; skip < screening->skips + screening->count;
+       skip++)
+    if (skip->effect == IS_CUT_SHORT && count++ < MOST_CUTS_SHOWN)
+      complain("%s was cut short (%s)", describe_skip(screening, skip),
+               name_outcome(skip->outcome).text);
+  if (count > MOST_CUTS_SHOWN)
+    complain("the runs that were cut short are %zu in all", count);
+  if (count && screening->bisection->experiment.settings.timeout <= 0)
+    complain("if the command takes much longer when it passes, give that time as --timeout");
+}
+
 static void tell_gaps(struct screening *screening) {
   size_t untried = 0;
-  size_t cut_short = 0;
-  for (size_t i = 0; i < screening->count; i++) {
+  for (size_t i = 0; i < screening->count; i++)
     untried += is_due(screening, &screening->skips[i], true) && !screening->skips[i].argument;
-    cut_short += screening->skips[i].effect == IS_CUT_SHORT;
-  }
   for (size_t i = 0; i < screening->cure_count; i++) {
     const struct skip *skip = screening->cures[i];
     if (skip->effect == PASSES && skip->doubt)
       complain("%s is no cure: %s", describe_skip(screening, skip), skip->doubt);
   }
   if (untried)
-    complain("%zu functions that the cure does not affect were not tried", untried);
+    complain("functions that the cure does not affect, and that were not tried: %zu", untried);
   if (has_cure(screening))
     return;
+  tell_cut_short(screening);
   complain("no function was found whose skipping cures the command. The fault may be in one that "
            "the program cannot do without, or that has no gate");
-  if (cut_short)
-    complain(
-        "%zu runs were cut short for their time, memory or output%s", cut_short,
-        screening->bisection->experiment.settings.timeout > 0
-            ? ""
-            : "; if the command takes much longer when it passes, give that time as --timeout");
+  complain("to search a function that you suspect, or a gate in source, give --counter=NAME");
 }
 
 bool screen_functions(struct bisection *bisection) {
@@ -245,7 +256,7 @@ bool screen_functions(struct bisection *bisection) {
     trial_show_output(&bisection->latest.trial);
     return false;
   }
-  complain("the command fails (%s); screening %zu functions", name_outcome(screening.outcome).text,
+  complain("the command fails (%s); functions to screen: %zu", name_outcome(screening.outcome).text,
            list_skips(&screening, bisection->experiment.counter));
   try_skips(&screening);
   tell_gaps(&screening);

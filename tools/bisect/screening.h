@@ -15,21 +15,23 @@ struct skip {
   int argument; /* that they return; zero for what they return anyway */
   enum effect effect;
   double seconds_allowed; /* in its latest run */
+  struct outcome outcome; /* of that run */
   enum urgency { CAN_WAIT, IS_NEAR_A_CURE, IS_WITHIN_A_CURE } urgency;
 
   /* For one that passes. */
   int passes;
-  int64_t *calls;    /* of each function, in such a run */
-  const char *doubt; /* why it is no cure, or NULL */
-  size_t cures_within, functions_disturbed;
-  bool yields_to_caller;
+  int64_t *calls;     /* of each function, in such a run */
+  const char *doubt;  /* why it is no cure, or NULL */
+  double disturbance; /* how far those calls are from the failing run's */
+  bool has_cure_within, yields_to_caller;
 
   /* For one of the likeliest cures. */
   bool is_probed;
   int64_t harmless_calls;    /* the first ones, with which the command still passes */
   const char *caller;        /* of the next, as a stack names it; or NULL */
   uint32_t detected, missed; /* a bit for each of the sabotages that were added to it */
-  bool own_calls_detect;     /* it detects none, but some once its harmless calls execute */
+  uint32_t masked; /* those of the missed that are detected if its first harmless calls execute */
+  bool has_harmless_call; /* before the harmful one, or after */
 };
 
 struct screening {
@@ -62,8 +64,9 @@ static inline bool has_time(const struct screening *screening) {
 /* Each field may be left out. */
 struct skipping {
   const struct skip *skip;
-  int64_t spared;    /* how many of its first calls execute after all */
-  bool watches_next; /* the first that does not */
+  int64_t spared;        /* how many of its first calls execute after all */
+  bool skips_only_first; /* in place of that */
+  bool watches_next;     /* the first call that is skipped */
   const struct skip *sabotage;
   bool takes_census;
 };
@@ -86,9 +89,8 @@ static inline bool stops(const struct skip *skip, const struct gated_function *f
   return !skip->calls[function->index];
 }
 
-/* Whether the run that passed has left out most of the work that follows the skipped function. */
-bool leaves_work_undone(const struct census *census, const struct skip *skip);
-/* This takes no runs. */
+/* These two take no runs. The first gives a reason why a skip that passes is no cure, or NULL. */
+const char *doubt_at_sight(const struct census *census, const struct skip *skip);
 void rank_cures(struct screening *screening);
 /* Runs the command to see whether the likeliest cures only hide the failure, and ranks again. */
 void doubt_cures(struct screening *screening);

@@ -55,8 +55,7 @@ static void set_limits(const struct screening *screening, struct skipping skippi
   settings->most = usage_allowed(screening);
 }
 
-/* An exact name would also mean the overloads that never ran, and the argument may not suit those.
- */
+/* It uses the symbol. A short name would take in overloads, which the argument may not suit. */
 static void add_return(struct trial_settings *settings, const struct skip *skip,
                        struct arena *arena) {
   const char **list = &settings->variables[VARIABLE_RETURN];
@@ -65,14 +64,19 @@ static void add_return(struct trial_settings *settings, const struct skip *skip,
         *list, arena_format(arena, "%s:arg%d", skip->function->symbol, skip->argument), arena);
 }
 
-static void add_skip(struct trial_settings *settings, const struct skip *skip, int64_t spared,
+static void add_skip(struct trial_settings *settings, struct skipping skipping,
                      struct arena *arena) {
   const char **list = &settings->variables[VARIABLE_COUNTER];
-  *list = with_item(*list, arena_format(arena, "%s:0:%" PRId64, skip->function->counter, spared),
+  const char *counter = skipping.skip->function->counter;
+  *list = with_item(*list,
+                    skipping.skips_only_first
+                        ? arena_format(arena, "%s=1-", counter)
+                        : arena_format(arena, "%s:0:%" PRId64, counter, skipping.spared),
                     arena);
-  add_return(settings, skip, arena);
+  add_return(settings, skipping.skip, arena);
 }
 
+/* A screening has no hits to go by, so every process counts. */
 static int crashes_in(const struct trace *trace) {
   int count = 0;
   for (size_t i = 0; i < trace->count; i++)
@@ -105,9 +109,9 @@ enum effect run_skipping(struct screening *screening, struct skipping skipping) 
   struct trial *trial = &bisection->latest.trial;
   struct trial_settings settings = bisection->experiment.settings;
   struct arena scratch = {0};
-  add_skip(&settings, skipping.skip, skipping.spared, &scratch);
+  add_skip(&settings, skipping, &scratch);
   if (skipping.sabotage)
-    add_skip(&settings, skipping.sabotage, 0, &scratch);
+    add_skip(&settings, (struct skipping){.skip = skipping.sabotage}, &scratch);
   if (skipping.watches_next) {
     const char *counter = settings.variables[VARIABLE_TRACED] = skipping.skip->function->counter;
     settings.variables[VARIABLE_WATCH] =
@@ -115,6 +119,7 @@ enum effect run_skipping(struct screening *screening, struct skipping skipping) 
   }
   settings.survey.takes_census = skipping.takes_census;
   set_limits(screening, skipping, &settings);
+  /* Unlike trial_run, this takes a damaged journal for the skip's doing, and goes on. */
   do {
     trial_start(trial, &settings);
     trials_wait();
@@ -135,7 +140,8 @@ bool run_until_failure(struct screening *screening, bool takes_census) {
   struct trial_settings settings = bisection->experiment.settings;
   settings.survey.takes_census = takes_census;
   settings.most = (struct usage){INT64_MAX, INT64_MAX};
-  /* With damaged files, it too may run away. A hang that is the failure has the user's timeout. */
+  /* The untouched command needs limits too, since it may run away on files that a skip has damaged.
+     If the failure is itself a hang, the user's timeout is the limit. */
   if (screening->failures && screening->outcome.kind != OUTCOME_TIMEOUT) {
     set_limits(screening, (struct skipping){.takes_census = takes_census}, &settings);
     settings.timeout *=

@@ -32,8 +32,8 @@ void learn_descriptors(struct clean_run *run) {
     struct usual_fate *fate =
         keyed_row(&run->descriptors, note->stack->hash, sizeof *fate, &trace->arena);
     fate->overlap |= note->number;
-    if (note->first_limit > fate->most_opened_meanwhile)
-      fate->most_opened_meanwhile = note->first_limit;
+    if (note->extra > fate->most_opened_meanwhile)
+      fate->most_opened_meanwhile = note->extra;
     if (note->kind == NOTE_LEFT_OPEN) {
       fate->most_left_open =
           note->count > fate->most_left_open ? note->count : fate->most_left_open;
@@ -64,8 +64,7 @@ static bool has_owner_returned(const struct note *left_open, const struct note *
    files count only if it ends well. */
 static bool has_gone_on(const struct note *left_open, const struct usual_fate *fate) {
   return (left_open->number && !fate->overlap) ||
-         (!exit_status_of(left_open->process) &&
-          left_open->first_limit > fate->most_opened_meanwhile);
+         (!exit_status_of(left_open->process) && left_open->extra > fate->most_opened_meanwhile);
 }
 
 void find_descriptor_leaks(const struct clean_run *run, const struct trace *trace,

@@ -296,8 +296,8 @@ void add_clean_faults(struct clean_faults *clean, const struct trace *trace) {
       continue;
     uint64_t key = clean_key(&fault);
     struct known_fault *known = add_known(&clean->faults, key, &clean->arena);
-    if (!known->count || note->first_limit < known->first_limit)
-      known->first_limit = note->first_limit;
+    if (!known->count || note->extra < known->first_limit)
+      known->first_limit = note->extra;
     int64_t count = count_of(&census, note, key);
     known->count = count > known->count ? count : known->count;
   }
@@ -319,8 +319,8 @@ static bool is_new(const struct clean_faults *clean, struct census *census,
     return false;
   if (note->kind == NOTE_SIGNAL)
     return !failed->in_clean_run->has_noted_crash && !is_crash_signal(failed->in_clean_run->signal);
-  return failed->has_steady_number && note->first_limit && note->first_limit < known->first_limit &&
-         note->first_limit <= failed->note->number;
+  return failed->has_steady_number && note->extra && note->extra < known->first_limit &&
+         note->extra <= failed->note->number;
 }
 
 /* A sanitizer aborts after its report, or lets the line crash, and libc aborts after a bad free. A

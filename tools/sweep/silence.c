@@ -29,7 +29,7 @@ static void gather_from_trial(struct outputs *outputs, const struct sweep *sweep
 
 /* The fields of a NOTE_OUTPUT_FAILED. */
 static enum call_job job_of(const struct note *failure) { return failure->line; }
-static int64_t refused_bytes(const struct note *failure) { return failure->first_limit; }
+static int64_t refused_bytes(const struct note *failure) { return failure->extra; }
 
 static const struct note *failed_output_of(const struct result *result) {
   const struct trace *trace = &result->trial->trace;

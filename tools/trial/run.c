@@ -158,6 +158,8 @@ static void launch(struct trial *trial) {
   trial->started = seconds_now();
   trial->next_look = trial->settings.first_look;
   trial->next_weighing = trial->settings.most.resident ? between_weighings : 0;
+  trial->written_before = trial->next_weighing > 0 ? written_by(keeper_of(trial).pid) : 0;
+  trial->next_reminder = trial->settings.timeout > 0 ? 0 : runner.setup->seconds_to_reminder;
   trial->stage = TRIAL_RUNNING;
   struct words environment = trial_environment(&trial->settings, trial->folder, &trial->arena);
   keeper_run(keeper_of(trial), origin ? origin->folder : NULL, trial->settings.command, environment,
@@ -228,12 +230,24 @@ static void cut_short(struct trial *trial, struct outcome why) {
 
 /* A limit on its address space would stop a sanitizer, or any program that reserves much. */
 static void weigh(struct trial *trial) {
-  raise_usage(&trial->usage, usage_below(keeper_of(trial).pid));
+  struct usage now = usage_below(keeper_of(trial).pid);
+  now.written -= trial->written_before;
+  raise_usage(&trial->usage, now);
   trial->next_weighing = seconds_now() - trial->started + between_weighings;
   if (trial->usage.resident > trial->settings.most.resident)
     cut_short(trial, (struct outcome){OUTCOME_TOO_MUCH_MEMORY, 0});
   else if (trial->usage.written > trial->settings.most.written)
     cut_short(trial, (struct outcome){OUTCOME_TOO_MUCH_OUTPUT, 0});
+}
+
+/* A command that is merely slow gets one reminder, and not one in every run. */
+static void remind_of_timeout(struct trial *trial) {
+  static bool has_reminded;
+  if (!has_reminded)
+    complain("this run has taken %.0f s; if it hangs, stop it and give --timeout",
+             trial->next_reminder);
+  has_reminded = true;
+  trial->next_reminder = 0;
 }
 
 /* One look could catch a slow run as it passes the place of a known hang, so it takes two. */
@@ -316,9 +330,11 @@ static double keep_time(struct trial *trial) {
       look_for_known_hang(trial, elapsed);
     } else if (trial->next_weighing > 0 && elapsed >= trial->next_weighing) {
       weigh(trial);
+    } else if (trial->next_reminder > 0 && elapsed >= trial->next_reminder) {
+      remind_of_timeout(trial);
     }
     deadline = sooner(sooner(deadline, settings->timeout), trial->next_look);
-    deadline = sooner(deadline, trial->next_weighing);
+    deadline = sooner(sooner(deadline, trial->next_weighing), trial->next_reminder);
   }
   return deadline - elapsed;
 }

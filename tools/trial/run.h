@@ -46,7 +46,8 @@ struct trial {
   struct run_stdin input;
   uint64_t journal_size;
   double started;
-  double next_look, next_weighing; /* seconds after that */
+  double next_look, next_weighing, next_reminder; /* seconds after that */
+  int64_t written_before;                         /* by its keeper */
   struct observations seen;
 };
 
@@ -55,6 +56,7 @@ struct runner_setup {
   const char
       *folder;  /* a new one for the trials' files, to have in place of one in TMPDIR; or NULL */
   double grace; /* seconds for a trial to tidy up, if instr is interrupted or killed */
+  double seconds_to_reminder;     /* of --timeout, in a run that has none; or zero */
   void (*when_interrupted)(void); /* called once the trials have been killed; or NULL */
   void (*when_cut_short)(const struct trial *trial); /* before that, for each of them; or NULL */
   /* For a trial that is still running, whose trace has its threads. Without it, the threads of one

@@ -281,7 +281,7 @@ static const char *input_of(const struct trial_settings *settings) {
   return settings->origin && settings->origin->input ? settings->origin->input : stdin_file();
 }
 
-static void write_input(FILE *out, const struct trial_settings *settings) {
+void write_input(FILE *out, const struct trial_settings *settings) {
   if (input_of(settings)) {
     fputs(" < ", out);
     const char *folder = settings->origin ? settings->origin->folder : NULL;

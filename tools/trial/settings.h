@@ -6,6 +6,8 @@
 #include "base/words.h"
 #include "trial/protocol.h"
 
+#include <stdio.h>
+
 /* With no library, the run has no journal, and the user's own variables. */
 enum trial_library { NO_LIBRARY, PROBE_LIBRARY, HEAP_LIBRARY };
 
@@ -62,6 +64,9 @@ bool can_show_changes(struct words changes);
 /* A line for the shell, which the caller frees. With INSTR_BREAK or INSTR_HEAP_BREAK, it runs gdb.
  */
 char *replay_line(const struct trial_settings *settings);
+
+/* The redirection of stdin that ends such a line, if it needs one. */
+void write_input(FILE *out, const struct trial_settings *settings);
 
 /* `items`, which may be NULL, after those of the user's own INSTR_COUNTER. The caller frees it. */
 char *with_users_counters(const char *items);

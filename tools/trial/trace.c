@@ -129,7 +129,7 @@ static void read_note(struct reader *reader, const struct note_record *record, s
                  (struct note){record->kind, process, record->number, record->count, strings[0],
                                strings[1], strings[2], strings[3], record->detail,
                                stack_at(reader, record->stack),
-                               stack_at(reader, record->other_stack), record->first_limit});
+                               stack_at(reader, record->other_stack), record->extra});
 }
 
 static void read_tally(struct reader *reader, const struct tally_record *record) {

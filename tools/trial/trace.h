@@ -112,7 +112,7 @@ struct note {
   const char *text, *caller, *file, *value;
   unsigned line;
   struct raw_stack *stack, *other_stack;
-  int64_t first_limit;
+  int64_t extra;
 };
 
 /* Beside the journal's own losses. The program may write anywhere in its memory. */

@@ -19,14 +19,17 @@ static int64_t figure_of(pid_t pid, const char *file, const char *label) {
   return figure;
 }
 
-/* The kernel adds what a process has written to the figure of the one that reaps it. */
+int64_t written_by(pid_t pid) { return figure_of(pid, "io", "\nwchar:"); }
+
+/* Pss divides a page among the processes that share it. The kernel adds what a process has written
+   to the figure of the one that reaps it, which for an orphan is the ancestor. */
 struct usage usage_below(pid_t ancestor) {
-  struct usage now = {0};
+  struct usage now = {.written = written_by(ancestor)};
   size_t count;
   pid_t *alive = descendants_of(ancestor, &count);
   for (size_t i = 0; i < count; i++) {
-    now.resident += figure_of(alive[i], "status", "\nVmRSS:") << 10;
-    now.written += figure_of(alive[i], "io", "\nwchar:");
+    now.resident += figure_of(alive[i], "smaps_rollup", "\nPss:") << 10;
+    now.written += written_by(alive[i]);
   }
   free(alive);
   return now;
