@@ -43,9 +43,12 @@ static bool only_obeys(const struct skip *helper, const struct skip *caller) {
          calls_left != inner->calls && inner->calls - calls_left < outer->calls;
 }
 
-/* Skipping a test that its caller begins with has the same effect as skipping that caller. */
+/* Skipping a test that most calls of its caller begin with has the same effect as skipping that
+   caller. Disturbance alone cannot show this, since it varies with such things as hash collisions.
+ */
 static bool only_guards(const struct skip *helper, const struct skip *caller) {
   return *helper->function->signature == ABI_HAS_RESULT &&
+         2 * helper->function->calls > caller->function->calls &&
          caller->disturbance < alike_ratio * helper->disturbance &&
          caller->disturbance < alike_difference + helper->disturbance;
 }
