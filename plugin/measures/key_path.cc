@@ -114,7 +114,7 @@ static std::string take_step(std::vector<tree> &parts, const key_step &step,
   tree type = type_reached(parts);
   if (RECORD_OR_UNION_TYPE_P(type) && !COMPLETE_TYPE_P(type))
     return "the type of " + before + " is incomplete in this file";
-  size_t first_field = parts.size();
+  auto first_field = static_cast<std::ptrdiff_t>(parts.size());
   if (!RECORD_OR_UNION_TYPE_P(type) || !find_field(type, step.name, parts))
     return before + " has no field " + step.name;
   if (!tree_fits_shwi_p(bit_position(parts.back())) ||
